@@ -5,7 +5,7 @@
     host ◄── frame ── scene and panels
 
 Frames are drawn only on demand: after input, when a worker has a result, while something moves, or
-when a timer asks. A separate timer, `App._tick`, tells the player to advance the world.
+when a timer asks. A separate timer, `App._tick`, tells the `Player` to advance the world.
 
 Everything runs on the window's thread, which runs the host's event loop, unless its docstring says
 otherwise. An error in an action or a frame is shown to the user and leaves the window open, so that
@@ -64,7 +64,8 @@ class App:
     _has_offered_recovery = False
     """Whether a viewer in this process has already offered to restore unsaved edits.
 
-    Only the first does, since a later one would find only edits that the script still holds.
+    Only the first viewer makes the offer. A later one would find only the edits of worlds that the
+    user's program still holds in memory.
     """
 
     def __init__(self, host: Host, device: Any, settings: Settings, options: LaunchOptions) -> None:
@@ -76,9 +77,9 @@ class App:
         self.exit_reason: BaseException | None = None
         """The exception that made the window close, if the user did not close it."""
         self.on_closing: Callable[[], None] = lambda: None
-        """A callback for when `close` begins, before it waits for the workers."""
+        """A callback that `close` calls first, before it waits for the workers to end."""
         self.on_closed: Callable[[], None] = lambda: None
-        """A callback for when the workers have ended."""
+        """A callback that `close` calls last, once the viewer's workers have ended."""
         self.on_script_error: Callable[[BaseException], None] | None = None
         """A callback that gets any error from the user's `on_step`, on the worker's thread.
 
@@ -142,7 +143,10 @@ class App:
             self.on_closed()
 
     def set_visible(self, is_visible: bool) -> None:
-        """Suspend the worlds while nobody can see them, or resume them. Only notebooks do this."""
+        """Suspend the worlds while the viewer is out of sight, or resume them.
+
+        Only a viewer in a notebook is told whether it can be seen.
+        """
         self._is_visible = is_visible
         if not is_visible:
             self.workspace.player.suspend()
@@ -151,7 +155,7 @@ class App:
         self.canvas.request_draw()
 
     def _tick(self) -> None:
-        """Let the player advance the world, and set a timer for when it next needs to."""
+        """Let the `Player` step the running world, and set a timer for its next turn."""
         if self._is_visible:
             self._schedule(self._tick, self.workspace.player.tick(time.perf_counter()))
 
@@ -219,7 +223,10 @@ class App:
             self._handle(self._system_dialogs.take_answer)
 
     def _quit_or_tick(self) -> None:
-        """Close the window if the user has quit. Otherwise tick, once the first frame is drawn."""
+        """Close the window if the user has quit, and otherwise let the running world advance.
+
+        No world advances before the first frame is drawn.
+        """
         if self.workspace.closer.has_quit:
             self.host.loop.call_soon(self.canvas.close)
         elif self.frames:
@@ -249,7 +256,7 @@ class App:
             self.canvas.request_draw()
 
     def _panes(self, top: int = 0) -> list[Pane]:
-        """Return the panes for the scene to draw, moved down by `top` pixels to clear the bars."""
+        """Return a `Pane` for each visible document, moved `top` pixels down to clear the bars."""
         return [
             Pane(document.shown, document.camera.view, rect.x, top + rect.y, document.colours)
             for document, rect in self.workspace.layout.panes.items()
@@ -291,7 +298,7 @@ class App:
         self._quit_or_tick()
 
     def _wait_for_cells(self) -> None:
-        """Wait briefly for the workers, when a late frame is better than one that lacks cells."""
+        """Wait briefly for the workers, if the frame would lack a new tab's cells or an edit."""
         workspace, worker = self.workspace, self.workspace.active.worker
         if unseen := [one for one in workspace.layout.panes if not one.has_been_seen]:
             # A new tab's first frame should show its cells, and not a blank pane.
@@ -304,7 +311,10 @@ class App:
             worker.wait_until_idle(_EDIT_SECONDS)
 
     def _seconds_to_timed_frame(self, now: float) -> float | None:
-        """Return the delay until time alone will change the picture, or None if it will not."""
+        """Return the seconds until the window must be redrawn without any input, or None.
+
+        Such a frame shows a load's progress, blinks the caret, or removes a brief message.
+        """
         notices = self.workspace.notices
         if self.workspace.loader.is_busy and not notices.dialog:
             return _LOADING_SECONDS
@@ -318,10 +328,10 @@ class App:
         pipeline.screenshot(path, self._panes(), self.workspace.theme, self.workspace.shows_grid)
 
     def _call_script(self, script: Script, world: World) -> None:
-        """Call the user's `on_step` on a worker's thread, for only one world at a time.
+        """Call the user's `on_step` function on a worker's thread, for one world at a time.
 
-        If it raises, all stepping stops. The error goes to `on_script_error` if that is set, and
-        otherwise closes the window and is raised again by `run`.
+        If the function raises, all stepping stops. The error goes to `on_script_error` if that is
+        set, and otherwise closes the window and is raised again by `run`.
         """
         with self._script_lock:
             try:

@@ -19,15 +19,16 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, TextIO
 
-# The delays that gather many changes into one update of the printed text, or of the still.
+# The delays that gather many changes into one update of the printed text, or of the still image.
 _PRINT_SECONDS, _STILL_SECONDS = 0.2, 1.0
-# The still's CSS, which hides the error that JupyterLab shows for a widget with no kernel.
+# The still image's CSS, which hides the error that JupyterLab shows for a widget with no kernel.
 _HIDE_DEAD_WIDGET = (
     ".jp-OutputArea-child:has(+ .jp-OutputArea-child .lifescope-still)"
     ":not(:has(.lifescope-viewer)) { display: none; }"
 )
-# The live widget's CSS, which hides the still. Other front ends find the still by its own class,
-# NAME. JupyterLab goes by position, since its page may also hold a copy of the notebook.
+# The live widget's CSS, which hides the still image. JupyterLab finds that image by its position,
+# since its page may also hold a copy of the notebook. Other front ends find it by its own CSS
+# class, which is substituted for NAME.
 _HIDE_STILL = (
     ".jp-OutputArea-child:has(.lifescope-viewer) + .jp-OutputArea-child:has(.lifescope-still),"
     ".NAME:not(.jp-OutputArea-child *) { display: none; }"
@@ -41,7 +42,7 @@ _capture_target: ContextVar["PrintedText | None"] = ContextVar("capture_target",
 
 
 class CellOutputs:
-    """The widget and the still picture that show one viewer's `PageCanvas` in a cell."""
+    """The two outputs that show a viewer in a notebook cell: a live widget and a still image."""
 
     def __init__(self, canvas: Any) -> None:
         self._canvas = canvas
@@ -63,7 +64,8 @@ class CellOutputs:
         )
         self._still_data = self._render_still()
         self._still = display(self._still_data, raw=True, display_id=True)
-        # Update the still only when idle, or a running viewer would keep the notebook unsaved.
+        # Update the still image only when the canvas is idle. Otherwise a running viewer would keep
+        # marking the notebook as unsaved.
         canvas.on_idle = lambda: canvas.schedule_once(self._update_still, _STILL_SECONDS)
         canvas.add_event_handler(lambda _: _wrap_standard_streams(), "before_draw")
 
@@ -81,7 +83,7 @@ class CellOutputs:
         self.printed.write("".join(lines))
 
     def close(self) -> None:
-        """Bring the still picture up to date, and remove the widget so that the still shows."""
+        """Update the notebook cell's still image, and remove the live widget that hides it."""
         self._update_still()
         self._widget.update({"text/plain": ""}, raw=True)
 
@@ -94,7 +96,10 @@ class CellOutputs:
             self._still.update(still, raw=True)
 
     def _render_still(self) -> dict[str, str]:
-        """Return the latest frame and the printed text as display data, keyed by MIME type."""
+        """Return the viewer's latest frame, and what its workers printed, as notebook output.
+
+        The result is Jupyter's display data, keyed by MIME type.
+        """
         canvas, printed = self._canvas, self.printed.take()
         picture = base64.b64encode(canvas.last_frame("PNG")).decode()
         width = round(canvas.get_logical_size()[0])
@@ -116,14 +121,20 @@ class PrintedText:
     """
 
     def __init__(self, notify: Callable[[], object]) -> None:
-        """Start empty. `write` calls `notify`, on its own thread, once between calls to `take`."""
+        """Create an empty buffer that calls `notify` when it has new text.
+
+        `notify` runs on the thread that called `write`, and at most once between calls to `take`.
+        """
         self._notify = notify
         self._lock = threading.Lock()
         self._text = ""
         self._is_taken = True
 
     def capture_this_thread(self) -> None:
-        """Send what the calling thread prints to this buffer, once the streams are wrapped."""
+        """Divert whatever the calling thread prints into this buffer.
+
+        This takes effect once `_wrap_standard_streams` has wrapped stdout and stderr.
+        """
         _capture_target.set(self)
 
     def write(self, text: str) -> None:
@@ -137,7 +148,7 @@ class PrintedText:
             self._notify()
 
     def take(self) -> str:
-        """Return all the text that is kept, without clearing it, and let `write` notify again."""
+        """Return the buffer's text without clearing it. The next `write` will call `notify`."""
         with self._lock:
             self._is_taken = True
             lines = self._text.split("\n")
@@ -146,7 +157,10 @@ class PrintedText:
 
 
 class _CapturingStream:
-    """A wrapper for stdout or stderr that diverts the writes of captured threads only."""
+    """A wrapper for stdout or stderr that diverts some threads' output to a `PrintedText`.
+
+    A thread asks for that by calling `PrintedText.capture_this_thread`.
+    """
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -168,8 +182,8 @@ class _CapturingStream:
 def _wrap_standard_streams() -> None:
     """Wrap stdout and stderr in `_CapturingStream`, unless they are wrapped already.
 
-    This runs before every frame, because a cell that redirects a stream later puts back the one
-    that it found, which may be unwrapped.
+    This runs before every frame, because a notebook cell that redirects a stream later puts back
+    the one that it found, which may be unwrapped.
     """
     for name in ("stdout", "stderr"):
         if not isinstance(stream := getattr(sys, name), _CapturingStream):

@@ -101,7 +101,7 @@ class DesktopWindow:
             self._set_minimum_size()
 
     def _set_minimum_size(self) -> None:
-        """Tell GLFW the smallest size allowed, if the display's scale differs from last time."""
+        """Tell GLFW the window's minimum size, if the display's scale has changed."""
         # On macOS and Wayland GLFW counts in logical pixels already.
         is_logical = glfw.get_platform() in (glfw.PLATFORM_COCOA, glfw.PLATFORM_WAYLAND)
         scale = 1 if is_logical else self.canvas.get_pixel_ratio()
@@ -170,11 +170,14 @@ class DesktopWindow:
             glfw.set_window_monitor(window, monitor, 0, 0, *mode.size, mode.refresh_rate)
 
     def can_pick_files(self) -> bool:
-        """Return whether the system's file dialogs can be used. A full screen may hide them."""
+        """Return whether the system's file dialogs can be used.
+
+        They are not used in full screen, where the window might hide them.
+        """
         return not self._windowed_rect and pickers.are_available()
 
     def letter_at(self, us_letter: str) -> str:
-        """Return the letter that the user's layout has on the key that is `us_letter` in the US.
+        """Return the letter on the user's keyboard at the place where a US one has `us_letter`.
 
         On a layout without Latin letters, shortcuts keep their US positions.
         """

@@ -143,22 +143,22 @@ class _CellRun:
     """One execution of a notebook cell, in which a viewer was opened."""
 
     cell_id: str | None
-    """The identifier of the cell, or None if the front end does not send one."""
+    """The identifier of the notebook cell, or None if the front end does not send one."""
     request_id: str | None
-    """The identifier of the message that asked the kernel to run the cell."""
+    """The identifier of the message that asked the Jupyter kernel to run the notebook cell."""
 
     def replaces(self, other: "_CellRun") -> bool:
-        """Return whether this is a new run of `other`'s cell, which replaces its outputs."""
+        """Return whether this execution reruns the notebook cell of `other`, erasing its output."""
         is_same_cell = self.cell_id is not None and self.cell_id == other.cell_id
         return is_same_cell and self.request_id != other.request_id
 
 
 _cell_runs: dict["App", _CellRun] = {}
-"""The run of a cell that opened each of the notebook's open viewers."""
+"""For each viewer that is open in the notebook, the cell execution that opened it."""
 
 
 def _open_in_notebook(options: LaunchOptions, shell: Any) -> None:
-    """Open the viewer as the running cell's output, and return at once.
+    """Open the viewer as the output of the running notebook cell, and return at once.
 
     The kernel's own event loop drives it. Earlier viewers whose outputs have gone are closed.
     """

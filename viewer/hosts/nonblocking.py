@@ -28,13 +28,14 @@ viewers: list["App"] = []
 """The viewers opened by `open_viewer` that have not closed yet, oldest first."""
 
 _left_unsaved: list[World] = []
-"""The worlds that had unsaved edits when their viewers closed without asking the user."""
+"""The worlds whose edits were unsaved when their viewers closed with no offer to save them."""
 
 
 class _CellCanceller(ast.NodeTransformer):
-    """An IPython code transformer that replaces a cell's code with `raise KeyboardInterrupt`.
+    """An IPython transformer that replaces a notebook cell's code with `raise KeyboardInterrupt`.
 
-    IPython would otherwise run the cell even though the wait before it was interrupted.
+    Before each cell, the viewer waits for its workers to let go of their worlds. If the user
+    interrupts that wait, IPython would otherwise run the cell all the same.
     """
 
     def visit_Module(self, node: ast.Module) -> ast.Module:
@@ -45,7 +46,8 @@ class _CellCanceller(ast.NodeTransformer):
 def _raising_on_interrupt() -> Iterator[None]:
     """Make Ctrl-C raise `KeyboardInterrupt` at once, for the length of a `with` block.
 
-    Before a cell that uses `await`, the kernel's own handler would only note it for later.
+    Before a notebook cell that uses `await`, the Jupyter kernel's own handler would only note the
+    interrupt for later.
     """
     with ExitStack() as on_exit:
         if threading.current_thread() is threading.main_thread():
@@ -55,32 +57,37 @@ def _raising_on_interrupt() -> Iterator[None]:
 
 
 class _WorldLender:
-    """The IPython hooks that lend every open viewer's worlds to each cell while it runs.
+    """The IPython hooks that keep the viewers' workers off their worlds while a notebook cell runs.
 
-    One lender serves all viewers, so that a single interrupt ends the wait for them all.
+    The cell's code can then use the worlds safely. One instance serves all viewers, so that a
+    single Ctrl-C ends the wait for all their workers.
     """
 
     def __init__(self, shell: Any) -> None:
         self._shell = shell
         self._loans: dict[Workspace, Callable[[], None] | None] = {}
-        """The function that takes back each workspace's worlds, or None if they are not lent."""
+        """For each workspace, the function that gives its worlds back to their workers.
+
+        It is None unless a running notebook cell has the use of those worlds.
+        """
         self._canceller = _CellCanceller()
         shell.events.register("pre_run_cell", self._before_cell)
         shell.events.register("post_run_cell", self._after_cell)
 
     def add(self, workspace: Workspace) -> None:
-        """Start lending a workspace's worlds to cells, beginning with the cell that is running."""
+        """Keep a workspace's workers off its worlds during this and every later notebook cell."""
         self._loans[workspace] = workspace.lend_worlds()
 
     def remove(self, workspace: Workspace) -> None:
-        """Stop lending a workspace's worlds, and take them back if a cell has them."""
+        """Stop pausing a workspace's workers for notebook cells, and release them if paused."""
         if take_back := self._loans.pop(workspace, None):
             take_back()
 
     def _before_cell(self, _: object) -> None:
-        """Wait until every worker has let go of its world, which a long seek may delay.
+        """Before a notebook cell runs, wait until every worker has let go of its world.
 
-        If the user interrupts the wait, cancel the cell and abort the work that held it up.
+        A long jump to another generation may delay that. If the user interrupts the wait, cancel
+        the cell and abort the work that held it up.
         """
         try:
             with _raising_on_interrupt():
@@ -103,7 +110,7 @@ class _WorldLender:
 
 
 _lender_for = cache(_WorldLender)
-"""A function that returns the one lender of an IPython shell, making it on first use."""
+"""A function that returns an IPython shell's one `_WorldLender`, making it on first use."""
 
 
 def open_viewer(
@@ -116,11 +123,12 @@ def open_viewer(
     """Open a viewer with `make_app`, keep it in `viewers` until it closes, and return it.
 
     Any earlier viewer of the same worlds is closed first. `report_error` gets the errors that no
-    caller is there to catch. Turn `lends_worlds` off if the caller will block until the viewer
-    closes, since the worlds could not run while lent to its cell.
+    caller is there to catch. With `lends_worlds`, the worlds stand still while any notebook cell
+    runs. Turn that off if the calling cell will block until the viewer closes, or they never run.
     """
     _close_viewers_of(options.worlds)
-    # Side by side, orphans would be stepped with the other worlds, so they wait for a later viewer.
+    # Side by side, the unsaved worlds of earlier viewers would be stepped with the other worlds, so
+    # they wait for a later viewer.
     orphans = [] if options.side_by_side else _orphaned_worlds(options.worlds, shell.user_ns)
     app = make_app(replace(options, worlds=[*options.worlds, *orphans], on_failure=report_error))
     viewers.append(app)
@@ -163,10 +171,13 @@ def _orphaned_worlds(subjects: Sequence[Subject], variables: dict[str, object]) 
 
 
 def _announce_orphans(workspace: Workspace, orphans: int) -> None:
-    """Pause the last `orphans` tabs, left unsaved by earlier viewers, and tell the user of them."""
+    """Pause the tabs that hold earlier viewers' unsaved worlds, and tell the user about them.
+
+    `orphans` is the number of those tabs, which come last.
+    """
     if orphans:
         for document in workspace.tabs.open[-orphans:]:
             document.player.running = False
-            # A list or an object may still hold the world, so it must be lent to cells too.
+            # A list or an object may still hold the world, so a notebook cell could still use it.
             document.is_from_script = True
         workspace.notices.say("Unsaved edits from an earlier viewer are in a tab of their own", 10)

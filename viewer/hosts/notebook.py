@@ -51,12 +51,15 @@ class NotebookCell:
         self.show_failure: Callable[[str], None] = lambda _: None
         """A callback that shows the user an error message."""
         self.on_conventions: Callable[[KeyConventions], None] = lambda _: None
-        """A callback that gets the key conventions of the machine that the browser runs on."""
+        """A callback that gets the `KeyConventions` (Ctrl or Cmd) of the browser's machine."""
         self._text = self._title = ""
         self._has_fresh_paste = False
-        """Whether `text` came from a paste, and the viewer has kept the focus ever since."""
+        """Whether `text` is known to match the browser's clipboard, because the user pasted it.
+
+        That holds only until the viewer loses the focus.
+        """
         self._has_pending_copy = False
-        """Whether `text` was copied in the viewer, and is not yet on the browser's clipboard."""
+        """Whether the user has copied text in the viewer that has yet to reach the browser."""
         self._page_id = ""
         """The browser page that the user last worked in; several may have the notebook open."""
         self._on_text: Callable[[], None] | None = None
@@ -83,7 +86,7 @@ class NotebookCell:
         return True
 
     def _on_message(self, message: dict[str, Any]) -> None:
-        """Handle a page's messages about the clipboard, the focus and the browser's platform."""
+        """Handle a browser page's message about the clipboard, the focus or its platform."""
         kind = message["type"]
         if kind in ("key_down", "pointer_down"):
             self._page_id = message["page"]
@@ -110,7 +113,7 @@ class NotebookCell:
             )
 
     def listen(self, on_close: Callable[[], None], on_drop: Callable[[list[Path]], None]) -> None:
-        """Do nothing, since a cell has no close button and accepts no dropped files."""
+        """Do nothing, since a notebook cell has no close button and accepts no dropped files."""
 
     def set_title(self, title: str) -> None:
         if title != self._title:
@@ -122,7 +125,7 @@ class NotebookCell:
         raise DisplayError("a notebook's cell cannot fill the screen; drag its corner instead")
 
     def can_pick_files(self) -> bool:
-        """Return False, since the system's dialogs would open on the kernel's machine."""
+        """Return False, since a system file dialog would open on the Jupyter kernel's machine."""
         return False
 
     def letter_at(self, us_letter: str) -> str:

@@ -84,7 +84,7 @@ def _keeping_interrupt_handler(kernel: asyncio.AbstractEventLoop) -> Iterator[No
 
 
 class PageCanvas(BaseRenderCanvas, anywidget.AnyWidget):  # type: ignore[misc]
-    """A canvas that is also a Jupyter widget, and shows in every page that displays it.
+    """A canvas that is also a Jupyter widget, and shows in every browser page that displays it.
 
     The `_rc_` methods are those that rendercanvas requires of a back end.
     """
@@ -105,13 +105,13 @@ class PageCanvas(BaseRenderCanvas, anywidget.AnyWidget):  # type: ignore[misc]
     def __init__(self, max_fps: int) -> None:
         self.kernel_loop = asyncio.get_running_loop()
         self.is_visible = False
-        """Whether a page has the viewer on screen, and is answering frames."""
+        """Whether a browser page has the viewer on screen, and is acknowledging its frames."""
         self.on_visibility: Callable[[bool], None] = lambda _: None
-        """A callback that gets `is_visible` whenever it changes."""
+        """A callback that is told whether the viewer is on screen, whenever that changes."""
         self.on_idle: Callable[[], None] = lambda: None
-        """A callback for when no new frame has been drawn for a moment."""
+        """A callback that is called once the canvas has drawn no frame for `_IDLE_SECONDS`."""
         self.on_message: Callable[[Message], None] = lambda _: None
-        """A callback that gets every message that a page sends."""
+        """A callback that gets every message that a browser page sends to this canvas."""
         self._timers: dict[Callable[[], None], asyncio.TimerHandle] = {}
         self._last_image = Image.new("RGB", (1, 1))
         self._sent_index = self._answered_index = 0
@@ -128,7 +128,7 @@ class PageCanvas(BaseRenderCanvas, anywidget.AnyWidget):  # type: ignore[misc]
 
     @property
     def is_removed(self) -> bool:
-        """Whether the canvas's output has been removed from the page, so it is about to close."""
+        """Whether the notebook has stopped displaying this canvas, which will soon close."""
         return self.close in self._timers
 
     def last_frame(self, image_format: str) -> bytes:
@@ -176,9 +176,9 @@ class PageCanvas(BaseRenderCanvas, anywidget.AnyWidget):  # type: ignore[misc]
             self._submit_input(kind, message)
 
     def _receive_visibility(self, kind: str, index: int) -> None:
-        """Handle a page's report that the viewer is "seen", "hidden" or "removed".
+        """Handle a browser page's message that the viewer is "seen", "hidden" or "removed".
 
-        `index` is that of the last frame that the page has shown, or 0 if it has shown none.
+        `index` is the number of the last frame that the page has shown, or 0 if it has shown none.
         """
         self.schedule(self.close, _REMOVED_SECONDS if kind == "removed" else None)
         if kind == "removed":
@@ -218,7 +218,7 @@ class PageCanvas(BaseRenderCanvas, anywidget.AnyWidget):  # type: ignore[misc]
             self._release_keys()  # macOS reports no release of a key while Cmd is down.
 
     def _release_keys(self) -> None:
-        """Submit a release for every held key, because the page will not report the real one."""
+        """Submit a key-up event for every held key, when the browser will not send the real one."""
         while self._held_keys:
             key = self._held_keys.pop()
             self.submit_event({"event_type": "key_up", "key": key, "modifiers": ()})
@@ -226,7 +226,7 @@ class PageCanvas(BaseRenderCanvas, anywidget.AnyWidget):  # type: ignore[misc]
     # Frames to the page.
 
     def _draw_if_due(self) -> None:
-        """Draw a frame if one has been asked for, unless the page is too far behind."""
+        """Draw a requested frame, unless the browser has yet to acknowledge too many others."""
         if self._wants_to_draw and self._sent_index - self._answered_index < _MAX_UNANSWERED_FRAMES:
             self._wants_to_draw = False
             self._time_to_draw()
@@ -242,7 +242,7 @@ class PageCanvas(BaseRenderCanvas, anywidget.AnyWidget):  # type: ignore[misc]
         self.schedule_once(self._become_hidden, _ANSWER_SECONDS)
 
     def _become_idle(self) -> None:
-        """Replace the page's last JPEG frame with a lossless one, and call `on_idle`."""
+        """Send the browser the last frame again, as a PNG instead of a JPEG, and call `on_idle`."""
         if self.is_visible:
             self._send_frame("PNG")
         self.on_idle()
@@ -261,10 +261,10 @@ class PageCanvas(BaseRenderCanvas, anywidget.AnyWidget):  # type: ignore[misc]
         self.schedule(self._become_idle, _IDLE_SECONDS)
 
     def _rc_force_paint(self) -> None:
-        """Do nothing, since each frame goes to the page as soon as it is presented."""
+        """Do nothing, since each frame is sent to the browser as soon as it is drawn."""
 
     def _rc_set_logical_size(self, width: float, height: float) -> None:
-        """Set the size at which to draw until a page reports its own size."""
+        """Set the size at which to draw until the browser reports the widget's real size."""
         self._size_info.set_physical_size(round(width), round(height), 1.0)
 
     def _rc_set_title(self, title: str) -> None:

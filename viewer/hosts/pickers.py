@@ -16,7 +16,7 @@ _DIALOG_PROGRAMS = "zenity", "matedialog", "qarma", "kdialog"
 
 
 def are_available() -> bool:
-    """Return whether this machine has file dialogs, and the user has not turned them off."""
+    """Return whether the system has file dialogs, and the user has not turned them off."""
     if os.environ.get("LIFESCOPE_OWN_DIALOGS"):
         return False
     if sys.platform in ("win32", "darwin"):

@@ -19,24 +19,27 @@ class Action:
     """One command: its label, its keys, what it does, and when it is offered."""
 
     label: str
-    """The text in the menu and the help sheet. The panels also find an action by this text."""
+    """The action's text in the menu and the help sheet, and its key in `ACTIONS`."""
     keys: tuple[str, ...] = ()
-    """The keys that run the action; the menu shows the first that the host passes on.
+    """The shortcuts that run the action.
 
-    Each is a typed character (a letter as a capital) or a key's name, after any
-    "Ctrl+" and "Shift+".
+    The menu shows the first one that the system or browser does not keep for itself. Each is a
+    typed character (a letter as a capital) or a key's name, after any "Ctrl+" and "Shift+".
     """
     run: Callable[[Workspace], object] | None = None
-    """The function that does the work. A mouse gesture has none, and is listed only in the help."""
-    is_enabled: Callable[[Workspace], object] = lambda workspace: True
-    """A test that, when false, greys out the action's menu item and button.
+    """The function that performs the action.
 
-    The action's keys still work, because the test may have read a report that is out of date.
+    It is None for a mouse gesture, which is only listed in the help sheet.
+    """
+    is_enabled: Callable[[Workspace], object] = lambda workspace: True
+    """A function that returns whether to enable the action's menu item and button.
+
+    The action's keys work regardless, because the function may have read an outdated report.
     """
     is_on: Callable[[Workspace], bool] = lambda workspace: False
-    """A test for whether the menu item is ticked and the button is highlighted."""
+    """A function that returns whether to tick the action's menu item and highlight its button."""
     needs_editor: bool = False
-    """Whether the action applies only to a document that has an editor, as a world's has."""
+    """Whether the action applies only to a document with an `Editor`: a world, and not an array."""
 
     def is_available(self, workspace: Workspace) -> bool:
         """Return whether the action's menu item and button are shown as usable."""
@@ -330,15 +333,15 @@ ACTIONS = {
 }
 """Every action, by its label."""
 HINT = "Enter run/pause · Space step · R reset · H help"
-"""The reminder of the first keys to learn, which the status bar shows."""
+"""The status bar's reminder of the most basic keyboard shortcuts."""
 
 _BY_KEY = {key: action for action in ACTIONS.values() if action.run for key in action.keys}
 
 
 def press(workspace: Workspace, key: str) -> None:
-    """Run the action bound to `key`, or start panning if it is an arrow key.
+    """Run the action bound to `key`, or start panning the view if it is an arrow key.
 
-    Shift with a letter counts as the plain letter, unless the pair has an action of its own.
+    Shift with a letter counts as the plain letter, unless that combination has its own action.
     """
     if len(plain := key.removeprefix("Shift+")) == 1 and key not in _BY_KEY:
         key = plain

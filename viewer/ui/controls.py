@@ -74,9 +74,9 @@ class PanelInput(Protocol):
         """Whether imgui has been fed events that it has not yet acted on."""
 
     def pixel_in_view(self, x: float, y: float) -> tuple[Pixel, bool]:
-        """Convert a pointer position to physical pixels from the corner of the cells' area.
+        """Convert a pointer position to physical pixels within the area where cells are drawn.
 
-        Also return whether the position is inside that area.
+        The origin is that area's top left corner. Also return whether the position is inside it.
         """
 
     def feed(self, event: Event) -> None:
@@ -86,7 +86,10 @@ class PanelInput(Protocol):
         """Close any open menu or drop-down list in the next frame."""
 
     def focus_field(self, key: str) -> bool:
-        """Focus the side panel's text field if `key` is the panel's key; return whether it did."""
+        """Focus the open side panel's text field, if `key` is that panel's shortcut.
+
+        Return whether it was focused.
+        """
 
 
 @dataclass
@@ -94,7 +97,7 @@ class _Drag:
     """A drag on the cells, from the press of a mouse button until its release."""
 
     document: Document
-    """The document being dragged on. The drag ends if another becomes active."""
+    """The document in which the mouse drag began. The drag ends if another one becomes active."""
     button: int
     pan_from: Pixel | None = None
     """The pointer's last position if the drag pans the view, or None if it uses a tool."""
@@ -102,7 +105,7 @@ class _Drag:
 
 @dataclass
 class _HeldKey:
-    """A key that is held down to move the selection or the paste.
+    """An arrow key that is held down, with Shift, to move the selection or a pasted pattern.
 
     We repeat it ourselves, since the desktop's canvas repeats only character keys.
     """
@@ -115,8 +118,8 @@ class _HeldKey:
     def is_due(self) -> bool:
         """Return whether the held key should repeat now. Call this once a frame.
 
-        It never repeats in its first frames, since after one slow frame the key's release may still
-        be unread.
+        A key never repeats in the first few frames after its press, since after one slow frame its
+        release may still be unread.
         """
         self.frames += 1
         if self.frames <= _FOCUS_FRAMES or time.perf_counter() < self.due:
@@ -139,16 +142,19 @@ class Controls:
         self._workspace, self._panels, self._letter_at = workspace, panels, letter_at
         self._queue: deque[Event] = deque()
         self._frames_to_wait = 0
-        """The number of frames for which events must still wait, while the focus moves."""
+        """The number of frames for which input must still wait while imgui moves the focus."""
         self._focus_state: object = None, "", False
-        """The dialog, side panel and request for focus last seen. A change may move the focus."""
+        """The open dialog, the open side panel and `notes_want_focus`, as they were last seen.
+
+        When any of them changes, the keyboard focus may be about to move.
+        """
         self._last_key = ""
-        """The character at the US position of the last key pressed, if it has one."""
+        """The character that a US keyboard has on the key last pressed, or "" if it has none."""
         self._last_had_shift = False
         self._drag: _Drag | None = None
         self._held: _HeldKey | None = None
         self._panels_have_pointer = False
-        """Whether a button that went down on the panels is still held."""
+        """Whether a mouse button that was pressed over a menu, bar or panel is still held."""
 
     def handle(self, event: Event) -> None:
         """Queue an event from the canvas, and act on as many queued events as need not wait."""
@@ -161,7 +167,7 @@ class Controls:
         self._dispatch()
 
     def after_frame(self) -> bool:
-        """Act on the events that were waiting for this frame; return whether another is needed."""
+        """Act on the input that was waiting for a frame; return whether to draw another frame."""
         was_waiting_for_focus = self._frames_to_wait > 0
         if not self._panels.has_queued_input:
             self._frames_to_wait = max(0, self._frames_to_wait - 1)
@@ -180,7 +186,7 @@ class Controls:
         )
 
     def _dispatch(self) -> None:
-        """Route queued events in order, until one has to wait."""
+        """Handle the queued input events in order, until one of them has to wait."""
         workspace = self._workspace
         try:
             while self._queue and self._is_ready():
@@ -193,7 +199,10 @@ class Controls:
             workspace.input_is_waiting = bool(self._queue or self._drag)
 
     def _is_ready(self) -> bool:
-        """Return whether the next event can be routed. Start a wait if the focus may move."""
+        """Return whether the next input event can be handled now.
+
+        If the keyboard focus may be about to move, make all input wait for a few frames.
+        """
         # This is checked before every event, since a worker can open a dialog at any time.
         focus_state = (
             self._workspace.notices.dialog,
@@ -242,7 +251,10 @@ class Controls:
                 self._held = _HeldKey(name, time.perf_counter() + _REPEAT_AFTER)
 
     def _answer(self, question: Question, name: str) -> None:
-        """Choose the answer to `question` whose key is `name`, if any. Enter chooses the first."""
+        """Press the button of the dialog `question` whose shortcut is the key `name`, if any.
+
+        Enter presses the first button.
+        """
         by_key = {answer.key: answer for answer in question.answers if answer.key}
         if answer := (by_key | {"Enter": question.answers[0]}).get(name.removeprefix("Shift+")):
             self._workspace.notices.answer(answer)
@@ -274,7 +286,7 @@ class Controls:
         return "Ctrl+" * has_command + "Shift+" * has_shift + ("Space" if key == " " else key)
 
     def _key_name(self, key: str) -> str:
-        """Translate the canvas's name for a key to ours, following the user's layout."""
+        """Translate the canvas's name for a key to the viewer's, in the user's keyboard layout."""
         if len(key) == 1 and key.isascii() and key != " ":
             return self._letter_at(key.upper())
         return _KEY_NAMES.get(key, key)
@@ -311,7 +323,7 @@ class Controls:
                 self._frames_to_wait = _FOCUS_FRAMES
 
     def _press_on_cells(self, event: Event, pixel: Pixel) -> None:
-        """Start a drag, or place the paste, when a button goes down over a pane."""
+        """Handle a mouse press on the cells: start a drag, or place the pattern being pasted."""
         workspace, button = self._workspace, event["button"]
         if workspace.shows_help or self._panels.is_typing:
             # This click only closes the help or leaves the text field.

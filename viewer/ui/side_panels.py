@@ -19,7 +19,7 @@ class SidePanel:
     name: str
     """The panel's heading, which is also the value of `Workspace.panel` while it is open."""
     label: str
-    """The text of the panel's item in the Explore menu and of its row in the help sheet."""
+    """The text that names the side panel in the Explore menu and in the help sheet."""
     key: str
     """The key that opens the panel, written as in `Action.keys`."""
     contents: str
@@ -28,19 +28,22 @@ class SidePanel:
     The code is named and not imported, because the actions must work without a GUI library.
     """
     needs: Literal["editor", "parameters"] | None = None
-    """The part of a `Document` that the panel uses. In a tab without it, the panel is not drawn."""
-    command: Callable[[Workspace], object] | None = None
-    """The function that the key and the menu item call. By default they open or close the panel."""
-    starts_with_field: bool = False
-    """Whether the first widget is a text field, which takes the focus on the panel's key.
+    """The attribute of `Document` that the side panel requires, if any.
 
-    That key then never closes the panel. `Workspace.cancel` names the panels that Esc closes.
+    In a tab where that attribute is None, an explanation takes the place of the panel's contents.
+    """
+    command: Callable[[Workspace], object] | None = None
+    """The function that the side panel's shortcut and menu item call, or None to toggle it."""
+    starts_with_field: bool = False
+    """Whether the side panel starts with a text field, which the panel's shortcut focuses.
+
+    That shortcut then never closes the panel. `Workspace.cancel` names the panels that Esc closes.
     """
     is_wide: bool = False
-    """Whether the panel takes room for two columns when the window is large."""
+    """Whether the side panel widens in a large window, to lay its contents out in two columns."""
 
     def applies_to(self, document: Document) -> bool:
-        """Return whether `document` has the part that this panel needs."""
+        """Return whether this side panel can be used with `document`, according to `needs`."""
         return self.needs is None or getattr(document, self.needs) is not None
 
 

@@ -12,9 +12,9 @@ from lifescope.viewer.workspace.saving import Saver
 from lifescope.viewer.workspace.tabs import Tabs
 
 Discarded = dict[Document, tuple[Design, Notes]]
-"""The edits that the user has agreed to discard, for each document.
+"""For each document, the edited cells and notes that the user has agreed to discard.
 
-Nothing is lost until the closing goes ahead, so cancelling a later question keeps them all.
+Nothing is lost until the tab or window closes, so cancelling a later dialog keeps every edit.
 """
 
 
@@ -29,7 +29,10 @@ class Closer:
         self._tabs, self._notices, self._saver, self._make_blank = tabs, notices, saver, make_blank
 
     def close(self, document: Document) -> None:
-        """Close a tab once its edits are saved or discarded. The last tab gives way to a blank."""
+        """Close a tab once its edits are saved or discarded.
+
+        If it is the only tab, an empty world takes its place.
+        """
 
         def proceed() -> None:
             if self._tabs.open == [document]:
@@ -63,7 +66,8 @@ class Closer:
     ) -> None:
         """Call `proceed` at a moment when all `documents` are paused and no edit would be lost.
 
-        The user may go on working while a save is written, so every answer starts the check again.
+        The user is asked whether to save or discard each document's unsaved edits. They may go on
+        editing while a file is written, so every document is checked again after each answer.
         """
         again = partial(self._confirm, documents, discarded, proceed)
         waiting = set(documents())

@@ -22,7 +22,7 @@ from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.saving import SaveTarget
 
 DISCARD_KEY = "Ctrl+D"
-"""The shortcut for Discard. A bare letter could be typed by accident, as part of a word."""
+"""The shortcut for a dialog's Discard button. It has Ctrl, so stray typing cannot lose edits."""
 _REMARK_SECONDS = 2.5
 _MIN_FAILURE_SECONDS = 3.0
 
@@ -34,7 +34,10 @@ class Answer:
     label: str
     act: Callable[[], object]
     key: str = ""
-    """The button's shortcut. A button that overwrites a file has none, and must be clicked."""
+    """The keyboard shortcut of this dialog button, or "" if it has none.
+
+    A button that overwrites a file has none, and must be clicked.
+    """
 
 
 @dataclass(eq=False)
@@ -45,14 +48,14 @@ class Dialog:
     text: str = field(default="", kw_only=True)
     error: str = field(default="", kw_only=True)
     answers: tuple[Answer, ...] = field(default=(), kw_only=True)
-    """The buttons, apart from Cancel and the main button of a form or file dialog."""
+    """The dialog's buttons, apart from Cancel and the main button of a `Form` or `FileDialog`."""
     parent: "Dialog | None" = field(default=None, kw_only=True)
-    """The dialog that reopens if this one is cancelled."""
+    """The earlier dialog that led to this one, and that reopens if this one is cancelled."""
     on_cancel: Callable[[], object] = field(default=lambda: None, kw_only=True)
 
 
 class Question(Dialog):
-    """A dialog with only buttons. Enter presses the first, so that one must lose no data."""
+    """A dialog with only buttons. Enter presses the first, which must therefore never lose data."""
 
 
 @dataclass(eq=False)
@@ -60,9 +63,9 @@ class Form(Dialog):
     """A dialog with labelled text fields and drop-down lists."""
 
     button: str
-    """The label of the main button, which calls `accept` with `values`."""
+    """The label of the form's main button. Pressing that button calls `accept` with `values`."""
     values: dict[str, str]
-    """The text in each field, by the field's label."""
+    """The text in each of the form's fields, keyed by the field's label."""
     accept: Callable[[dict[str, str]], object]
     hints: dict[str, str] = field(default_factory=dict)
     """The placeholder that a field shows while it is empty, by the field's label."""
@@ -78,11 +81,11 @@ class FileDialog(Dialog):
     """
 
     button: str
-    """The label of the main button, which calls `accept` with the chosen path."""
+    """The label of the dialog's main button. Pressing it calls `accept` with the chosen path."""
     folder: Path
     accept: Callable[[SaveTarget], object]
     name: str = ""
-    """The text in the name field: a file's name or a path."""
+    """The text in the file dialog's name field: a file's name or a path."""
     suffixes: tuple[str, ...] = ()
     """The suffixes that a file may be saved with, or none if the dialog is not for saving.
 
@@ -92,13 +95,16 @@ class FileDialog(Dialog):
     entries: list[str] = field(default_factory=list)
     """The names in `folder`: subfolders, which end in a slash, and then files."""
     kinds: tuple[str, ...] = field(default=(), kw_only=True)
-    """The suffixes of the files to list. The default is `suffixes`."""
+    """The suffixes of the files that the dialog lists. If none are given, `suffixes` is used."""
     lists_all: bool = field(default=False, init=False)
     """Whether the user has asked to see all files, whatever their suffix."""
     shown: list[str] = field(default_factory=list, init=False)
-    """The entries that are listed: those with a suitable suffix that match the typed text."""
+    """The names that the file dialog lists, after filtering by suffix and by the typed text."""
     highlight: int | None = field(default=None, init=False)
-    """The index in `shown` of the highlighted entry, which takes precedence over `name`."""
+    """The index in `shown` of the highlighted file or folder, or None if there is none.
+
+    Pressing Enter chooses the highlighted one, and not the name that was typed.
+    """
     has_system_dialog: bool = field(default=False, init=False)
     """Whether the operating system's own file dialog is available."""
     uses_system_dialog: bool = field(default=False, init=False)
@@ -131,9 +137,10 @@ class FileDialog(Dialog):
         self._filter()
 
     def go_into(self, name: str) -> None:
-        """Enter the subfolder `name`, one of `entries`.
+        """Show the contents of the subfolder `name`, which is one of `entries`.
 
-        The name to save under is kept, unless it was typed in order to find the subfolder.
+        In a dialog for saving, the typed file name is kept, unless it was typed in order to find
+        the subfolder.
         """
         if name in self.entries:
             was_query = bool(self._query)
@@ -174,7 +181,10 @@ class FileDialog(Dialog):
         return text.lstrip().startswith(("~", ".")) or "/" in text or os.sep in text
 
     def _filter(self) -> None:
-        """Rebuild `shown`. An exact match comes first, then names that start with the query."""
+        """Work out which files and folders to list, from their suffixes and the typed text.
+
+        An exact match comes first, and then the names that start with that text.
+        """
         query = self._query.casefold()
         kinds = ("/", *self.kinds) if self.kinds and not self.lists_all else ("",)
 
@@ -237,32 +247,35 @@ def nearest_folder(folder: Path) -> Path:
 
 
 class Notices:
-    """Everything that the window is telling or asking the user: two messages and a dialog."""
+    """The brief message, the error message and the dialog that the window is showing, if any."""
 
     def __init__(self) -> None:
         self.remark = ""
         """A brief message that disappears by itself, such as "Saved gun.rle"."""
         self.remark_ends = 0.0
-        """The `time.perf_counter()` at which the remark is to disappear."""
+        """The `time.perf_counter()` at which the brief message in `remark` is to disappear."""
         self.failure = ""
-        """An error message. It stays until the user has had time to read it, and then acts."""
+        """The error message that is showing, or "".
+
+        It stays until the user presses a key or clicks, having had time to read it.
+        """
         self.dialog: Dialog | None = None
         self._failed_at = 0.0
         self._waiting: deque[Dialog] = deque()
 
     def say(self, text: str, seconds: float = _REMARK_SECONDS) -> None:
-        """Show `text` as the remark for `seconds`."""
+        """Show `text` as a brief message, which disappears after `seconds`."""
         self.remark = text
         self.remark_ends = time.perf_counter() + seconds
 
     def fail(self, message: str) -> None:
-        """Show `message` as the failure, and clear the remark."""
+        """Show the error message `message`, and remove any brief status message."""
         self.failure = message
         self.remark = ""
         self._failed_at = time.perf_counter()
 
     def user_acted(self) -> None:
-        """Clear the failure after a key or a click, if it has been showing for long enough."""
+        """Dismiss the error message on a key or a click, if it has been showing for long enough."""
         if time.perf_counter() - self._failed_at > _MIN_FAILURE_SECONDS:
             self.failure = ""
 
@@ -275,9 +288,9 @@ class Notices:
             self.dialog = dialog
 
     def answer(self, answer: Answer | None = None) -> None:
-        """Press a button of the open dialog, which closes unless the answer is refused.
+        """Press the button `answer` of the open dialog, or by default the one that Enter presses.
 
-        With no `answer`, press the default button, as Enter does.
+        The dialog closes, unless the button's callback raises a `LifescopeError` for it to show.
         """
         dialog, self.dialog = self.dialog, None
         assert dialog

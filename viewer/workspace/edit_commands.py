@@ -10,7 +10,7 @@ from lifescope.viewer.workspace.workspace import Workspace
 
 
 def press(workspace: Workspace, tool: Tool, has_shift: bool) -> None:
-    """Start to use `tool`, which is not panning, when a mouse button goes down on the cells."""
+    """Start to draw, select or pick a state with `tool`, on a mouse press over the cells."""
     if tool is Tool.DRAW and workspace.active.editor and workspace.camera.view.scale < 1:
         text = "Cells are too small to draw on; zoom in, or press 8 for 8 pixels a cell"
         workspace.notices.say(text, 4)
@@ -23,7 +23,7 @@ def press(workspace: Workspace, tool: Tool, has_shift: bool) -> None:
 
 
 def run_or_place(workspace: Workspace) -> None:
-    """Handle Enter: place the floating paste if there is one, and otherwise run or pause."""
+    """Handle Enter: place the pattern being pasted if there is one, and otherwise run or pause."""
     if workspace.tools.paste:
         place_paste(workspace, workspace.cell)
     else:
@@ -31,7 +31,7 @@ def run_or_place(workspace: Workspace) -> None:
 
 
 def place_paste(workspace: Workspace, cell: Cell) -> None:
-    """Place the floating paste at `cell`, asking first if part of it would fall off the board."""
+    """Place the pattern being pasted at `cell`, asking first if it would overhang the board."""
     editor = workspace.editor
 
     def ask(overhang: int) -> None:
@@ -70,7 +70,7 @@ def set_generation_to_zero(workspace: Workspace) -> None:
 
 
 def ask_for_step_size(workspace: Workspace) -> None:
-    """Ask how many generations make one step. A blank answer lets the speed decide."""
+    """Ask how many generations to advance at a time. If left blank, that follows the speed."""
     player = workspace.player
 
     def accept(values: dict[str, str]) -> None:

@@ -102,7 +102,7 @@ def _resized(view: Viewport, pixels: tuple[int, int]) -> Viewport:
 def _ask_where(
     workspace: Workspace, title: str, accept: Callable[[Path], None], suffixes: tuple[str, ...]
 ) -> None:
-    """Ask for the path to export to, suggesting a free name with the first of `suffixes`."""
+    """Ask where to save a screenshot or film, suggesting an unused name ending in `suffixes[0]`."""
     report = workspace.report
     path = free_name(folder_for(report) / (stem_for(report) + suffixes[0]))
     workspace.notices.ask(
@@ -144,7 +144,7 @@ class _FilmProcess:
         self._task.start(self._watch, self._show_success, self._show_failure)
 
     def send(self, transfer: FilmTransfer) -> None:
-        """Send the child all that it needs. This runs on the document's worker."""
+        """Send the child process all that it needs for the film. Runs on the document's worker."""
         if transfer.frames:
             self._write(transfer)  # Only the worker may step the model that makes the frames.
         else:
@@ -152,7 +152,10 @@ class _FilmProcess:
             Task("film", self._mailbox, delays_exit=True).start(partial(self._write, transfer))
 
     def _write(self, transfer: FilmTransfer) -> None:
-        """Send the request and then any frames, each as soon as the child is ready to take it."""
+        """Send the child process the description of the film, and then any frames of a model.
+
+        Each write blocks until the child is ready to take it.
+        """
         try:
             self._child.begin_call(MAKE_FILM, transfer.request, transfer.open_source)
             for frame in transfer.frames or ():

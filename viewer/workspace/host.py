@@ -11,10 +11,10 @@ from typing import Any, Protocol
 
 @dataclass(frozen=True)
 class KeyConventions:
-    """The ways in which keyboard shortcuts differ from one host to another."""
+    """The ways in which keyboard shortcuts differ between platforms, and in a notebook."""
 
     command_keys: tuple[str, ...] = ("Control",)
-    """The canvas's names for the modifiers that count as "Ctrl" in the table of actions."""
+    """The modifier keys, as rendercanvas names them, that count as "Ctrl" in a shortcut."""
     command_name: str = "Ctrl"
     """The name that menus and messages show in place of "Ctrl"."""
     taken_keys: tuple[str, ...] = ()
@@ -23,7 +23,7 @@ class KeyConventions:
     """Whether Save always opens a dialog, since Ctrl+S may be meant for the notebook."""
 
     def hints(self, keys: Sequence[str]) -> list[str]:
-        """Return those of `keys` that reach the viewer, spelt as this host's users know them."""
+        """Return the shortcuts in `keys` that reach the viewer, with "Ctrl" as "Cmd" on macOS."""
         received = (key for key in keys if key not in self.taken_keys)
         return [key.replace("Ctrl", self.command_name) for key in received]
 
@@ -72,4 +72,4 @@ class Host(Protocol):
         """Return whether the system's file dialogs would appear on the user's own screen."""
 
     def letter_at(self, us_letter: str) -> str:
-        """Return the user's letter for the key that is `us_letter` on a US keyboard."""
+        """Return the letter on the user's keyboard at the place where a US one has `us_letter`."""

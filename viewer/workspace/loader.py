@@ -38,17 +38,17 @@ class LoadRequest:
     name: str
     """The world's name in the progress message, such as "gun.rle" or "a new world"."""
     make: Callable[[Budget], WorldContent]
-    """The function that makes the world, on the loader's thread, within the given budget."""
+    """The function that makes the world on a background thread, within a given memory budget."""
     replaces: Document | None = None
-    """The tab to replace, provided that it has no edits when the world is ready."""
+    """The document whose tab the new world takes, unless it has edits once that world is ready."""
     prepare: Callable[[Document], object] = lambda _: None
-    """A callback that sets up the new document before it is shown."""
+    """A callback that sets up the new world's document, such as its speed, before it is shown."""
     on_error: Callable[[str], object] | None = None
-    """A callback that gets the error message. By default the window shows the message."""
+    """A callback that gets the error message if loading fails. With None, the window shows it."""
     takes_input: bool = False
-    """Whether the next keys are meant for the new world, as after Ctrl+N.
+    """Whether the user's next keystrokes are meant for the new world, as after Ctrl+N.
 
-    Those keys are held back until the world is shown, or until the request turns out to be slow.
+    They are held back until the world is shown, or until its loading turns out to be slow.
     """
     on_several_patterns: Callable[[Sequence[Path]], object] | None = None
     """A callback that gets the paths of the patterns in a zip that holds several."""
@@ -69,12 +69,15 @@ class _Loaded(NamedTuple):
 
 
 class Loader:
-    """The window's queue of worlds to open. Only `_make` runs off the window's thread."""
+    """The queue of worlds to open, which makes each in the background and gives it a tab.
+
+    `_make` runs on a background thread, and all other methods on the window's thread.
+    """
 
     def __init__(self, tabs: Tabs, notices: Notices, services: Services) -> None:
         self._tabs, self._notices, self._services = tabs, notices, services
         self._requests: deque[LoadRequest] = deque()
-        """The requests that have no tab yet. Only the first has been started."""
+        """The queued requests to open a world, oldest first. Only the first is being worked on."""
         self._task: Task | None = None
         self._loaded: _Loaded | None = None
 
@@ -84,7 +87,7 @@ class Loader:
 
     @property
     def holds_input(self) -> bool:
-        """Whether keys and clicks should wait for a world that is about to appear."""
+        """Whether keys and clicks should be held back for a new world that is about to open."""
         return any(request.takes_input and not request.is_slow for request in self._requests)
 
     @property
@@ -99,7 +102,7 @@ class Loader:
             self._start_next()
 
     def cancel(self) -> None:
-        """Drop every request. A world that is being made is discarded when it is ready."""
+        """Cancel every request to open a world. One that is being made is discarded once ready."""
         self._requests.clear()
         if self._task:
             self._task.cancel()
@@ -108,9 +111,10 @@ class Loader:
             self._loaded = None
 
     def show_loaded(self, input_is_waiting: bool) -> None:
-        """Give a tab to the world that is ready, if any, and start the next request.
+        """Give a tab to the world that has finished loading, if any, and start to load the next.
 
-        The world waits while a dialog is open, and while `input_is_waiting` for the current tab.
+        Nothing happens while a dialog is open, or while `input_is_waiting` says that queued keys or
+        a drag are meant for the current tab.
         """
         if not self._loaded or self._notices.dialog or (input_is_waiting and not self.holds_input):
             return
@@ -173,5 +177,5 @@ class Loader:
 
 
 def _discard(loaded: _Loaded) -> None:
-    """Close a world that will get no tab. A recovery file that it came from is kept."""
+    """Close a loaded world that will not be shown, keeping any recovery file that it came from."""
     loaded.content.close(discard=False)

@@ -74,7 +74,7 @@ class Opener:
         services: Services,
         engine: str,
     ) -> None:
-        """Set up the commands. New worlds use `engine`, the one that the window started with."""
+        """Set up the opening commands. New worlds use `engine`, the engine chosen at launch."""
         self._tabs, self._loader, self._notices = tabs, loader, notices
         self._settings, self._services, self._engine = settings, services, engine
         self._form_values = {
@@ -84,9 +84,12 @@ class Opener:
             "Symmetry": _NO_SYMMETRY,
             "Seed": "",
         }
-        """The last values in the New world form. They include a rule once the user chooses one."""
+        """The values last entered in the New world dialog, keyed by the field's label.
+
+        "Rule" is left out until the user chooses one, so that it defaults to the active world's.
+        """
         self.reruns_soups = False
-        """Whether changing a soup's rule restarts the soup from its seed."""
+        """Whether changing a soup's rule also restarts the soup from its first random cells."""
 
     @property
     def _active_rule(self) -> Rule:
@@ -94,7 +97,10 @@ class Opener:
 
     @property
     def _rule_for_new_world(self) -> RuleRequest:
-        """The active world's rule, with its grid too if the rule would fill the plane."""
+        """The rule for a new empty world, which is that of the active world.
+
+        If the rule would fill the unbounded plane, the active world's size and edges come with it.
+        """
         rule, active = self._active_rule, self._tabs.active
         if rule.fills_empty_space:
             grid = replace(active.latest.topology, offset_rows=None, mask=None, truly_dead=False)
@@ -163,9 +169,9 @@ class Opener:
         )
 
     def _open_rule(self, name: str, read: Callable[[], Rule]) -> None:
-        """Give the active world the rule that `read` returns.
+        """Give the active world the rule that the function `read` returns.
 
-        A simulation has no rule to replace, so an empty world with the rule opens in a new tab.
+        If the active tab shows a model, which has no rule, open an empty world in a new tab.
         """
 
         def make(budget: Budget) -> WorldContent:
@@ -215,9 +221,10 @@ class Opener:
         self._loader.load(LoadRequest("a new world", make, replaces, _select_pen, takes_input=True))
 
     def blank(self) -> Document:
-        """Return an empty document at once, without the loader, to replace the last tab.
+        """Return a document with an empty world, to take the place of the only tab as it closes.
 
-        It uses the `auto` engine, which has nothing to load before it starts.
+        It is made at once, and not in the background. So it uses the `auto` engine, which has
+        nothing to load before it starts.
         """
         content = self.make_content(_empty(rule=self._rule_for_new_world))
         document = Document.of_world(content, content.report(ReportRequest()), self._services)
@@ -255,9 +262,10 @@ class Opener:
         self._notices.ask(form)
 
     def change_rule(self, document: Document, text: str) -> None:
-        """Give the active `document` the rule in `text`, or restart its soup with that rule.
+        """Give the active `document` the rule in `text`.
 
-        A restarted soup is a new world, which never replaces a tab that has edits.
+        If it holds a soup and `reruns_soups` is set, open the same soup afresh with that rule. That
+        makes a new world, which never replaces a tab that has edits.
         """
 
         editor = document.editor
@@ -275,15 +283,16 @@ class Opener:
     def new_soup(
         self, new_rule: str | None = None, on_error: Callable[[str], object] | None = None
     ) -> None:
-        """Open another soup like the active world, with its speed, script and view of the board.
+        """Open a new random soup like the active world, with its speed and `on_step` function.
 
-        With `new_rule`, the soup keeps its seed too. `on_error` gets the message of any failure.
+        On the same board, the view is kept too. With `new_rule`, open the same soup (the same
+        random seed) in that rule instead. `on_error` gets the message of any failure.
         """
         old = self._tabs.active
         speed, running = old.player.speed, old.player.running
 
         def capture(content: WorldContent) -> MakeContent:
-            """Read the old world on its worker, and return the function for the loader to run."""
+            """Read the world's settings on its worker; return a function that makes the soup."""
             automaton, script = content.automaton, content.script
             soup, rule, topology = automaton.soup, automaton.rule, automaton.topology
             engine, georeference = automaton.wanted_engine, automaton.georeference
@@ -318,7 +327,7 @@ class Opener:
         name = _name_for_copy(old.latest.name, {one.latest.name for one in self._tabs.open})
 
         def capture(content: WorldContent) -> MakeContent:
-            """Read the old world on its worker, and return the function for the loader to run."""
+            """Snapshot the world on its worker, and return a function that builds the copy."""
             automaton, timeline = content.automaton, content.timeline
             first = automaton.snapshot(), name, automaton.wanted_engine
             last = automaton.soup, automaton.georeference
@@ -340,7 +349,7 @@ class Opener:
     def make_content(
         self, world: World, script: Script | None = None, unsaved: EditLog | None = None
     ) -> WorldContent:
-        """Wrap a new `world` for a document, and raise its memory limit to the window's.
+        """Wrap a new `world` in a `WorldContent`, and let it use the window's whole memory budget.
 
         The world was made within the memory that was free, but may use more once other tabs close.
         """
@@ -351,7 +360,10 @@ class Opener:
     def _maker(
         self, make: Callable[..., World], **options: Unpack[create.WorldOptions]
     ) -> MakeContent:
-        """Return a function for the loader, which calls `make` with `options` and a budget."""
+        """Return a `LoadRequest.make` function that builds a world by calling `make(**options)`.
+
+        It adds the memory budget, and the window's engine unless `options` names another.
+        """
         return lambda budget: self.make_content(make(**self._options(budget) | options))
 
     def _options(self, budget: Budget) -> create.WorldOptions:
@@ -359,7 +371,7 @@ class Opener:
 
 
 def protect_library_file(world: World, settings: Settings) -> None:
-    """Stop Save from overwriting the file of `world` unasked, if it is in the library."""
+    """Make Save ask before it overwrites the file of `world`, if that is in the pattern library."""
     automaton = automaton_of(world)
     if automaton.origin and is_in_library(automaton.origin.path, settings):
         automaton.origin = replace(automaton.origin, loss="is part of the library")

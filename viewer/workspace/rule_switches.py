@@ -1,4 +1,4 @@
-"""A rule as the switches of the Rule panel.
+"""The logic of the Rule panel's switches: buttons that each toggle a condition such as B3.
 
 There is a birth switch and a survival switch for each number of neighbours. In the Moore
 neighbourhood there is also one for each Hensel letter: the "a" in B2a names one arrangement
@@ -28,7 +28,10 @@ class Switch:
     is_survival: bool
     count: int
     letter: str = ""
-    """The Hensel letter, or "" for every arrangement of `count` neighbours."""
+    """The Hensel letter that names one arrangement of neighbours, such as the "a" of B2a.
+
+    It is "" for a condition that covers every arrangement of `count` neighbours.
+    """
 
     @property
     def name(self) -> str:
@@ -36,14 +39,14 @@ class Switch:
 
     @cached_property
     def example(self) -> int:
-        """One 3×3 neighbourhood with this switch's letter, as an index into a `TruthTable`."""
+        """One 3×3 neighbourhood that meets a condition such as B2a, as a `TruthTable` index."""
         return max(neighbourhoods.hensel_arrangements(self.count, self.letter)) | (
             CENTRE * self.is_survival
         )
 
 
 class Switches:
-    """The state of every switch for one rule, and the rule that flipping each would give."""
+    """Which conditions (B3, S2a and so on) a rule has, and the rule that toggling each gives."""
 
     def __init__(self, rule: Rule, base: Binary) -> None:
         self._rule, self._base = rule, base
@@ -53,18 +56,24 @@ class Switches:
 
     @classmethod
     def of(cls, rule: Rule) -> "Switches | None":
-        """Return the switches of `rule`, or None if it is not written as birth and survival."""
+        """Return the `Switches` of `rule`, or None if it is not written as birth and survival."""
         base = rule.base if isinstance(rule, _HAS_A_BASE) else rule
         return cls(rule, base) if isinstance(base, Binary) and base.name.startswith("B") else None
 
     def fraction_on(self, switch: Switch) -> float:
-        """Return the fraction of the switch's arrangements that give a live cell: 0 off, 1 on."""
+        """Return how much of a condition such as B3 the rule has, from 0 (none) to 1 (all).
+
+        That is the fraction of the condition's arrangements of neighbours that give a live cell.
+        """
         if switch not in self._fractions:
             self._fractions[switch] = float(self._base.table[self._entries(switch)].mean())
         return self._fractions[switch]
 
     def flipped(self, switch: Switch, topology: Topology) -> str:
-        """Return the rule's text with `switch` flipped. A partly on switch goes fully on."""
+        """Return the rule's text with one condition, such as B3, added or removed.
+
+        If the rule has only part of the condition, such as B3a, it gets all of it.
+        """
         table, neighbourhood = self._base.table.copy(), self._base.neighbourhood
         table[self._entries(switch)] = self.fraction_on(switch) < 1
         birth, survival = binary.spell_conditions(table, neighbourhood)
@@ -77,7 +86,7 @@ class Switches:
             raise RuleError(f"that rule {error.cause}") from None
 
     def _entries(self, switch: Switch) -> TruthTable:
-        """Return a mask of the truth table's entries that `switch` controls."""
+        """Return a `TruthTable` mask of the neighbourhoods that meet a condition such as B3."""
         if switch.letter:
             around = np.isin(
                 ALL & ~CENTRE, list(neighbourhoods.hensel_arrangements(switch.count, switch.letter))

@@ -39,20 +39,21 @@ from lifescope.viewer.workspace.host import KeyConventions
 from lifescope.viewer.workspace.settings import Settings
 
 _KEPT_SUFFIXES = (".rle.gz", ".mc", ".mc.gz", ".npy", ".npz", ".tif", ".tiff")
-"""The formats in which a copy of a file is offered, instead of RLE, if the original is in one.
+"""The suffixes that Save as suggests instead of ".rle", if the world's file already has one.
 
-They can hold more than RLE does, or are smaller.
+These formats can hold more than RLE does, or are smaller.
 """
 _MAX_STEM_LENGTH = 100
 
 OnSaved = Callable[[], object] | None
-"""An optional callback to make once the file has been written."""
+"""A function to call once a world has been saved to its file, or None."""
 
 
 class Saver:
     """The Save and Save as commands for worlds.
 
-    In its methods, `design` says whether to write the world as last edited, or as it is shown.
+    Several methods take a flag `design`. If it is true, they write the world as it was just after
+    the last edit, and otherwise the generation that is shown.
     """
 
     def __init__(self, notices: Notices, settings: Settings, conventions: KeyConventions) -> None:
@@ -74,7 +75,7 @@ class Saver:
         document.pause_then(decide)
 
     def save_design(self, document: Document, then: OnSaved = None) -> None:
-        """Save the world as it was last edited. `document` must be paused already."""
+        """Save the world as it was just after the last edit. `document` must be paused already."""
         self._save(document, True, then)
 
     def save_as(self, document: Document) -> None:
@@ -159,7 +160,7 @@ class Saver:
         self._notices.ask(dialog, error)
 
     def _suggest_path(self, report: Report, generation: int) -> Path:
-        """Return a path that is not taken, in a format that can hold the world."""
+        """Return an unused path to save the world to, in a format that can hold it."""
         origin, folder = report.origin, folder_for(report)
         if origin and (
             is_in_library(origin.path, self._settings) or not os.access(folder, os.W_OK)

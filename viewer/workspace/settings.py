@@ -75,10 +75,11 @@ class Settings:
         self._update(lambda saved: {"folders": [one for one in saved.folders if Path(one) != path]})
 
     def _update(self, changes_to: Callable[["Settings"], SavedSettings]) -> None:
-        """Apply the changes that `changes_to` returns, both to the file and to this object.
+        """Change some settings, both in the settings file and in this object.
 
-        `changes_to` is given the settings in the file, so that other windows' changes are kept. If
-        the file cannot be written, the changes last only as long as this window.
+        `changes_to` takes the settings that are in the file, which other windows may have changed,
+        and returns the fields to change. If the file cannot be written, the changes last only as
+        long as this window.
         """
         changes = changes_to(self)
         with suppress(OSError, FileError):

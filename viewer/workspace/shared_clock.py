@@ -24,43 +24,55 @@ from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.player import TimelineMove
 
 _ROUND_SECONDS = 0.06
-"""The longest that side-by-side worlds should step before they wait for each other.
+"""The longest, in seconds, that side-by-side worlds should step before waiting for each other.
 
 It is also the longest that a pause should be delayed.
 """
 _ROUNDS_TO_FINISH = 8
-"""The most rounds of stepping that a pause waits for, to stop at the end of a whole step."""
+"""How long a pause of side-by-side worlds may wait to end on a multiple of the step size.
+
+It is counted in batches of `SharedClock.batch` generations.
+"""
 _MAX_UNDO_POINTS = 10_000
 
 Positions = dict[Document, int]
-"""A generation for each of the worlds."""
+"""A generation number for each of the documents that are shown side by side."""
 
 
 class SharedClock:
-    """The `Clock` that a `Player` drives when several worlds run side by side.
+    """A `Clock` that keeps several side-by-side worlds in step as one `Player` runs them.
 
-    `Clock` describes the methods that the player calls. All run on the window's thread.
+    `Clock` documents the methods that the `Player` calls. All methods run on the window's thread.
     """
 
     def __init__(self, documents: Sequence[Document], active: Callable[[], Document]) -> None:
         self.batch = 1
-        """How many generations all the worlds step at a time: a power of two, to suit HashLife."""
+        """The generations that side-by-side worlds advance before they wait for each other.
+
+        It is a power of two, to suit HashLife.
+        """
         self._documents, self._active = documents, active
         self._targets: Positions = {}
-        """The generation that each worker was last told to reach. Empty while they are unknown."""
+        """The generation that each world's worker was last told to reach.
+
+        It is empty from `stop_rounds` until the worlds' generations are known again.
+        """
         self._goals: Positions = {}
-        """The generations to reach in the end, perhaps after many rounds."""
+        """The generation at which each side-by-side world is to stop, perhaps after many jobs."""
         self._undo_points: deque[Positions] = deque(maxlen=_MAX_UNDO_POINTS)
-        """The worlds' generations before each move, so that undo and redo can restore them all."""
+        """The side-by-side worlds' generations before each run or jump, for undo and redo."""
         self._pending = 0
-        """The number of jobs sent to the workers that have not finished."""
+        """The number of unfinished stepping jobs on the side-by-side worlds' workers."""
         self._epoch = 0
-        """The number of calls to `stop_rounds`, by which an outdated callback is recognised."""
+        """A count of the calls to `stop_rounds`, so that callbacks from before one do nothing."""
         self._starts_undo_step = True
         self._unit = 1
-        """The number of generations in a whole step. A run stops and is drawn at its multiples."""
+        """The step size, in generations. Running worlds are drawn, and pause, after whole steps."""
         self._round_was_full = False
-        """Whether the latest round was not cut short by the goals, so that `batch` may grow."""
+        """Whether the worlds' latest jobs stepped a full batch, and did not stop at `_goals`.
+
+        Only then does the time that they took show whether `batch` may grow.
+        """
         self._round_seconds = 0.0
         self.resynchronise()
 
@@ -77,11 +89,11 @@ class SharedClock:
         return self._pending > 0
 
     def resynchronise(self) -> None:
-        """Find out which generation each world is at, after other code has moved them."""
+        """Read each side-by-side world's generation afresh, after other code has changed it."""
         self._when_idle(lambda: self._go({one: one.latest.generation for one in self._documents}))
 
     def stop_rounds(self) -> None:
-        """Send the workers no more rounds of stepping. One that is under way still finishes."""
+        """Send the side-by-side worlds no more stepping jobs. Those already sent still finish."""
         self._targets, self._goals = {}, {}
         self._epoch += 1
 
@@ -101,7 +113,7 @@ class SharedClock:
 
     @property
     def _owed(self) -> int:
-        """The number of generations left to run after those already sent to the workers."""
+        """The number of generations still to run, beyond those in jobs already sent to workers."""
         return max((goal - self._targets[one] for one, goal in self._goals.items()), default=0)
 
     def step(self, generations: int) -> None:
@@ -161,17 +173,21 @@ class SharedClock:
             self.resynchronise()
 
     def _follow(self, leader: Document, before: Positions) -> None:
-        """Move the other worlds to match `leader`, which has just been moved from `before`.
+        """Bring the other side-by-side worlds into line after an undo or redo in `leader`.
 
-        They return to where they last were when `leader` was at its new generation. If that is not
-        recorded, they move by as many generations as it did.
+        `before` holds every world's generation before that. The others return to where they last
+        were when `leader` was at its new generation. If that is not recorded, they move by as many
+        generations as it did.
         """
         now = leader.latest.generation
         known = (point for point in reversed(self._undo_points) if point[leader] == now)
         self._go(next(known, _moved(before, now - before[leader])))
 
     def _when_idle(self, then: Callable[[], None]) -> None:
-        """Stop stepping, and call `then` once every world's report is up to date."""
+        """Stop stepping the side-by-side worlds, and call `then` once all their workers are idle.
+
+        Every world's report is then up to date.
+        """
         self.stop_rounds()
         epoch, waiting = self._epoch, set(self._documents)
 
@@ -184,19 +200,25 @@ class SharedClock:
             document.worker.submit_holding_input(lambda _: None, partial(on_idle, document))
 
     def _go_by(self, generations: int) -> None:
-        """Move every world by `generations`, but no further back than all of them can go."""
+        """Move all side-by-side worlds by `generations`, but none back past its first generation.
+
+        If one world cannot go back so far, they all go back only as far as it can.
+        """
         limits = (one.latest.past.first - generation for one, generation in self._targets.items())
         self._go(_moved(self._targets, max([generations, *limits])))
 
     def _go(self, goals: Positions) -> None:
-        """Jump towards `goals` as far as every world's timeline reaches, then step the rest."""
+        """Take each side-by-side world to its generation in `goals`.
+
+        They jump together as far as all their timelines have recorded, and then step the rest.
+        """
         self._goals = _clamped_to_first(goals)
         beyond = (goal - one.latest.past.furthest for one, goal in self._goals.items())
         self._send(_clamped_to_first(_moved(self._goals, -max([0, *beyond]))), seeks=True)
 
     def _next_round(self) -> None:
         if self.is_running and not self.is_in_a_round:
-            # End the round on a whole step (`_unit` generations), if the batch reaches one.
+            # End these jobs on a whole step (`_unit` generations), if `batch` reaches that far.
             beyond = (self.batch - self._owed) % self._unit
             targets = _moved(self._targets, self.batch - (beyond if beyond < self.batch else 0))
             is_full = any(self._goals[one] >= target for one, target in targets.items())
@@ -204,7 +226,7 @@ class SharedClock:
             self._round_was_full = is_full
 
     def _send(self, targets: Positions, seeks: bool = False) -> None:
-        """Start a round, by sending each worker a job to reach its generation in `targets`."""
+        """Send each side-by-side world's worker a job to reach its generation in `targets`."""
         self._targets = targets
         self._round_was_full = False
         for document, target in targets.items():
@@ -219,7 +241,7 @@ class SharedClock:
         self._on_reached(0)
 
     def _on_reached(self, seconds: float) -> None:
-        """Note that one worker has finished, and start the next round if it was the last."""
+        """Note that one side-by-side world has finished its job; once all have, send more."""
         self._pending -= 1
         self._round_seconds = max(self._round_seconds, seconds)
         if self.is_in_a_round or not self._targets:
@@ -235,7 +257,7 @@ class SharedClock:
             self._next_round()
 
     def _adjust_batch(self) -> None:
-        """Shrink or grow `batch`, so that stepping that far takes at most `_ROUND_SECONDS`."""
+        """Tune `batch`, the generations per job, so that a job takes at most `_ROUND_SECONDS`."""
         seconds, self._round_seconds = self._round_seconds, 0.0
         if seconds > _ROUND_SECONDS:
             self.batch = max(1, self.batch // 2)
@@ -248,15 +270,15 @@ def _moved(generations: Positions, by: int) -> Positions:
 
 
 def _clamped_to_first(generations: Positions) -> Positions:
-    """Return `generations`, with none earlier than its world's first generation."""
+    """Return `generations`, with each raised if need be to the start of its document's timeline."""
     return {one: max(generation, one.latest.past.first) for one, generation in generations.items()}
 
 
 def _reach(generation: int, begins: bool, seeks: bool, stop: Stop, content: Content) -> float:
     """Bring one world to `generation` on its worker, and return the seconds spent stepping.
 
-    `begins` starts a new undo step. `seeks` first jumps through the timeline, which
-    can go backwards.
+    If `begins` is true, start a new undo step. If `seeks` is true, first jump through the timeline,
+    which can also go backwards.
     """
     if begins:
         content.timeline.begin_undo_step()

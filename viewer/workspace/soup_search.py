@@ -36,20 +36,20 @@ _CLOSING_SECONDS = 10
 
 
 def folder() -> Path:
-    """Return the folder that holds the files of the window's searches."""
+    """Return the folder in which the viewer saves the results of its soup searches."""
     return platformdirs.user_data_path("lifescope", appauthor=False) / "searches"
 
 
 class Searcher:
-    """The state of the Search panel, and the commands that start and stop its search."""
+    """The window's soup search: its rule, its results, and the commands that start and stop it."""
 
     def __init__(self, services: Services) -> None:
         self.rule: Rule | None = None
         self.symmetry = "C1"
         self.findings: Findings | None = None
-        """The findings so far for `rule` and `symmetry`, including those of earlier launches."""
+        """The soup search's results for `rule` and `symmetry`, including earlier launches'."""
         self.path: Path | None = None
-        """The file in which the findings are saved."""
+        """The file in which the soup search's results are saved."""
         self.rate: float | None = None
         """The number of soups searched per second, once there are enough samples to tell."""
         self.error = ""
@@ -90,18 +90,21 @@ class Searcher:
             task.start(partial(self._run, task, self.rule, self.symmetry), on_error=self._fail)
 
     def stop(self) -> None:
-        """Ask the search to save and stop, without waiting for it."""
+        """Ask the soup search to save its results and stop, without waiting for it."""
         if self._searching:
             self._searching.stop()
 
     def close(self) -> None:
-        """Stop the search, and wait until its findings are saved and its processes have ended."""
+        """Stop the soup search, and wait until its results are saved and its processes end.
+
+        The wait lasts at most `_CLOSING_SECONDS`.
+        """
         if self._searching:
             self._searching.stop()
             self._searching.wait(_CLOSING_SECONDS)
 
     def _run(self, task: Task, rule: Rule, symmetry: str) -> None:
-        """Run a search until it is stopped or fails, on the thread of `task`."""
+        """Run a soup search until it is stopped or fails. This runs on the thread of `task`."""
         with claim_search_file(rule, symmetry) as (search, path):
             _watch(search, task, lambda *seen: task.post(partial(self._show, path, *seen)))
 
@@ -118,7 +121,10 @@ class Searcher:
 
 
 def _read_findings(rule: Rule, symmetry: str) -> tuple[Findings, Path] | None:
-    """Return the findings in the first readable file for a search, and that file's path."""
+    """Return the saved results of a soup search with this rule and symmetry, and their file's path.
+
+    Of several files, the first that can be read is used. Return None if there is none.
+    """
     for path in filter(Path.exists, _paths(rule, symmetry)):
         with suppress(FileError):
             return Search(None, None, rule, symmetry, path).findings(), path
@@ -126,7 +132,7 @@ def _read_findings(rule: Rule, symmetry: str) -> tuple[Findings, Path] | None:
 
 
 def _watch(search: Search, task: Task, show: Callable[[Findings, float | None], None]) -> None:
-    """Run `search` until `task` is stopped, calling `show` with new findings and their rate."""
+    """Run a soup search until `task` is stopped, passing `show` its results and soups a second."""
     shown = search.totals
     show(search.findings(), None)
     samples: deque[tuple[float, int]] = deque(maxlen=_RATE_SAMPLES)
@@ -149,10 +155,10 @@ def _watch(search: Search, task: Task, show: Callable[[Findings, float | None], 
 
 
 def _paths(rule: Rule, symmetry: str) -> list[Path]:
-    """Return the files that a search may use. There are several, for windows that search at once.
+    """Return the paths at which a soup search with this rule and symmetry may save its results.
 
-    A file's name includes a hash of the rule, because the rule's name may be too long, or may be
-    shared by two different tables.
+    There are several, so that several windows can search at once. A file's name includes a hash of
+    the rule, because the rule's name may be too long, or may be shared by two different tables.
     """
     digest = hashlib.sha256(repr((rule.name, rule.definition)).encode()).hexdigest()[:6]
     stem = "-".join((re.sub(r"[^A-Za-z0-9-]", "", rule.name)[:40], symmetry, digest))
@@ -162,7 +168,7 @@ def _paths(rule: Rule, symmetry: str) -> list[Path]:
 
 @contextmanager
 def claim_search_file(rule: Rule, symmetry: str) -> Iterator[tuple[Search, Path]]:
-    """Lock a file for a search, and yield the `Search` that resumes from it, with its path.
+    """Lock a soup search's results file, and yield the `Search` that resumes from it and its path.
 
     A file that another window is using, or that cannot be resumed, is skipped and left as it is.
     """

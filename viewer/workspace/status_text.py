@@ -23,7 +23,7 @@ from lifescope.viewer.workspace.workspace import Workspace
 
 _LONGEST_RULE = 30
 _FULL_LINE = 55
-"""The length from which a line of comments is taken to have been wrapped."""
+"""The length, in characters, from which a line of a pattern's comments is assumed to be wrapped."""
 
 
 def title(report: Report) -> str:
@@ -93,7 +93,7 @@ def status_fields(workspace: Workspace) -> dict[str, str]:
 
 
 def _editing_fields(workspace: Workspace) -> dict[str, str]:
-    """Return the status bar's field for the floating paste or the selection, if any."""
+    """Return the status bar's label and text for any selection, or any pattern being pasted."""
     report, tools = workspace.report, workspace.tools
     if not workspace.active.editor:
         return {}
@@ -235,7 +235,7 @@ def describe_apgcode(code: str) -> str:
 
 
 def describe_unsupported_rule(what: str, rule: str) -> str:
-    """Return the reason why `rule` has no census or no search. `what` names which."""
+    """Return the message that `rule` does not support `what`, which is "census" or "search"."""
     needs = "two states, a 3×3 neighbourhood and no B0"
     return f"The rule {rule} has no {what}, which needs a rule with {needs}."
 

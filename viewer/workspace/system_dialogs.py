@@ -26,7 +26,10 @@ class SystemDialogs:
         start: Callable[[FileRequest], Picker],
         clock: Callable[[], float] = time.perf_counter,
     ) -> None:
-        """Watch the dialogs in `notices`. `start` opens one of the system's dialogs."""
+        """Prepare to open a system file dialog whenever `notices` shows a `FileDialog`.
+
+        `start` is the function that opens one.
+        """
         self._notices, self._is_available, self._start = notices, is_available, start
         self._clock = clock
         self._open: tuple[FileDialog, Picker] | None = None
@@ -41,7 +44,7 @@ class SystemDialogs:
         return self._open is not None and self._open[1].is_done()
 
     def follow(self) -> None:
-        """Open or close the system's dialog, to match the dialog that is open in the window."""
+        """Open or close the system's file dialog, to match the viewer's own open `FileDialog`."""
         dialog = self._notices.dialog
         if self._open and not (dialog is self._open[0] and self._open[0].uses_system_dialog):
             self.close()
@@ -57,7 +60,7 @@ class SystemDialogs:
             dialog.uses_system_dialog, self._opened_at = True, self._clock()
 
     def take_answer(self) -> None:
-        """Pass the outcome of the system's dialog on to the window's, if it has ended."""
+        """If the system's file dialog has ended, pass its outcome to the viewer's `FileDialog`."""
         self.follow()
         if not (self._open and self.has_answer):
             return

@@ -20,7 +20,10 @@ from lifescope.viewer.workspace.shared_clock import SharedClock
 
 _MAX_CLOSED = 20
 _CLOSED_SHARE = 1 / 4
-"""The share of the budget that closed tabs may hold. A single closed tab may hold more."""
+"""The fraction of the memory budget that closed tabs may hold, so that they can be reopened.
+
+If only one closed tab is kept, it may hold more.
+"""
 MOST_SIDE_BY_SIDE = 9
 CAPTION_HEIGHT, _GAP = 26, 6  # In logical pixels.
 
@@ -31,7 +34,7 @@ class Tabs:
     """The open documents, the active one among them, and closed ones that can be reopened."""
 
     def __init__(self, documents: Sequence[Document], on_change: Callable[[], None]) -> None:
-        """Open `documents`. `on_change` is called whenever the tabs or the active tab change."""
+        """Give each document a tab. `on_change` is called on any change of tabs or active tab."""
         self.open = list(documents)
         """The open documents, in the order of their tabs. There is always at least one."""
         self.active = self.open[0]
@@ -79,7 +82,10 @@ class Tabs:
             self.activate(document)
 
     def _put_away(self, document: Document, index: int, successor: Document) -> None:
-        """Activate `successor`, and keep `document` for reopening unless it is blank."""
+        """Finish closing the tab of `document`, and make `successor` the active document.
+
+        `document` is kept so that it can be reopened, unless it is an untouched empty world.
+        """
         was_blank = document.is_blank
         self.activate(successor)
         if was_blank:
@@ -90,7 +96,10 @@ class Tabs:
             self.closed[document] = index
 
     def forget_closed(self, memory: MemoryPool) -> None:
-        """Discard the oldest closed documents while they are too many or hold too much memory."""
+        """Discard the oldest documents kept for reopening, while they exceed their limits.
+
+        Both their number and their memory are limited.
+        """
         while self.closed:
             held = sum(document.latest.nbytes for document in self.closed)
             is_excessive = len(self.closed) > _MAX_CLOSED or held > _CLOSED_SHARE * memory.limit
@@ -105,14 +114,14 @@ class Tabs:
 
 
 class SideBySide:
-    """A group of documents that share one camera and one player, until `end` is called."""
+    """A group of documents that share one `Camera` and one `Player`, until `end` is called."""
 
     def __init__(
         self, documents: Sequence[Document], active: Callable[[], Document], leader: Document
     ) -> None:
-        """Group `documents`, starting from the view and the speed of `leader`.
+        """Make `documents` share a view and a speed, starting from those of the document `leader`.
 
-        `active` returns whichever of the documents is active at the time.
+        `active` is a function that returns whichever of the documents is active at the time.
         """
         self.documents = list(documents)
         speed, running = leader.player.speed, leader.player.running
@@ -128,9 +137,9 @@ class SideBySide:
             document.player = self._player
 
     def end(self, successor: Document) -> None:
-        """Give each document its own camera and player back.
+        """Give each side-by-side document its own `Camera` and `Player` back.
 
-        `successor` keeps the shared view and speed.
+        The document `successor` inherits the view and the speed that they shared.
         """
         self.clock.stop_rounds()
         successor.own_camera = successor.camera = self._camera
@@ -147,7 +156,10 @@ class PaneLayout:
 
     def __init__(self, tabs: Tabs, memory: MemoryPool) -> None:
         self.panes: dict[Document, Rect] = {}
-        """Each visible document's pane, in physical pixels from the corner of the cells' area."""
+        """The rectangle in which each visible document is drawn, in physical pixels.
+
+        The origin is the top left corner of the part of the window that shows cells.
+        """
         self._tabs, self._memory = tabs, memory
         self._wants_side_by_side = False
         self._group: SideBySide | None = None
@@ -163,7 +175,7 @@ class PaneLayout:
         self.update_panes()
 
     def update_panes(self) -> None:
-        """Choose the visible documents and their panes, after the tabs have changed."""
+        """Decide which documents are visible and where each is drawn, after a change of tabs."""
         tabs = self._tabs
         self._wants_side_by_side &= len(tabs.open) > 1
         shown = [tabs.active]
@@ -182,11 +194,11 @@ class PaneLayout:
         self._arrange(shown)
 
     def _can_keep_panes(self) -> bool:
-        """Return whether the visible documents are all open and include the active one."""
+        """Return whether the documents on screen are all still open, and include the active one."""
         return self._tabs.active in self.panes and set(self.panes) <= set(self._tabs.open)
 
     def _regroup(self, shown: list[Document]) -> None:
-        """End any side-by-side group, and start another if `shown` has several documents."""
+        """End any `SideBySide` group, and start a new one if `shown` has several documents."""
         active = self._tabs.active
         if self._group:
             self._group.end(active)
@@ -195,7 +207,7 @@ class PaneLayout:
             self._group = SideBySide(shown, lambda: self._tabs.active, active)
 
     def resize(self, width: int, height: int, pixel_ratio: float) -> None:
-        """Set the size of the area for cells, in physical pixels."""
+        """Set the size of the part of the window that shows cells, in physical pixels."""
         self._size = width, height, pixel_ratio
         self._arrange(list(self.panes))
 
@@ -222,21 +234,23 @@ class PaneLayout:
         return None
 
     def pixel_in(self, document: Document, pixel: Pixel) -> Pixel:
-        """Convert `pixel` to a position relative to the corner of the document's pane."""
+        """Convert `pixel` from the area that all panes share to the pane that shows `document`."""
         rect = self.panes[document]
         return pixel[0] - rect.x, pixel[1] - rect.y
 
     def resynchronise(self) -> None:
-        """Tell the side-by-side clock, if any, that other code has moved the worlds in time."""
+        """Tell the `SharedClock`, if any, that other code has changed the worlds' generations."""
         if self._group:
             self._group.clock.resynchronise()
 
     def prepare_frame(self, now: float, theme: Theme, has_plot: bool) -> None:
-        """Take the workers' reports, move the camera, and request the cells that are then visible.
+        """Collect the workers' reports, move the camera, and request the cells that are in view.
 
-        `has_plot` says whether the active document's plot is showing.
+        `has_plot` says whether a side panel is plotting the active document's population, or the
+        values that its model measures.
         """
-        # During a round some worlds are ahead of others, so the clock takes the reports at its end.
+        # While side-by-side worlds are stepping, some are ahead of others. So their clock collects
+        # the reports itself, once all have caught up.
         if not (self._group and self._group.clock.is_in_a_round):
             for document in self.panes:
                 document.take_report()

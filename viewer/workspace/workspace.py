@@ -53,9 +53,9 @@ class LaunchOptions:
     from_script: Sequence[World] = ()
     """The worlds among `worlds` that a script passed to `show`, and so still holds."""
     script: Script | None = None
-    """The `on_step` function passed to `show`; it applies only to the worlds in `from_script`."""
+    """The `on_step` function given to `lifescope.show`; it applies only to that call's worlds."""
     colours: Colours = field(default_factory=Colours)
-    """The colours passed to `show`; they apply to models and to the worlds in `from_script`."""
+    """The colours passed to `lifescope.show`, which apply to the models and worlds passed to it."""
     theme: Theme | None = None
     """The theme to use instead of the one in the settings, which is left unchanged."""
     on_failure: Callable[[Exception], object] = lambda _: None
@@ -109,21 +109,21 @@ class Workspace:
         self.is_editing_notes = False
         """Whether the Comments panel shows its fields for editing."""
         self.notes_want_focus = False
-        """Whether those fields are to take the keyboard focus in the next frame."""
+        """Whether the Comments panel's first text field is to take the focus in the next frame."""
         self.shows_grid = bool(automata)
         self.shows_help = False
         self.pointer: Pixel | None = None
-        """The pointer's position from the corner of the pane under it, or None if there is none."""
+        """The mouse pointer's position within the pane under it, or None if it is over no pane."""
         self.pointed = tabs.active
-        """The document in the pane that `pointer` refers to."""
+        """The document under the mouse pointer, or the active one if the pointer is over none."""
         self.input_is_waiting = False
-        """Whether a queued key or a drag is meant for the active tab, which must not be replaced.
+        """Whether input events are queued or a drag is in progress. `Controls` sets this.
 
-        The controls set this.
+        That input is meant for the active tab, so a newly loaded world must not replace it yet.
         """
 
     def _first_document(self, world: World | Model, options: LaunchOptions) -> Document:
-        """Return a document for one of the worlds or models that the viewer opens with."""
+        """Make the `Document` for one of the worlds or models that the viewer was launched with."""
         if isinstance(world, Model):
             document = Document.of_model(world, options.colours, self.services, options.on_failure)
         else:
@@ -155,13 +155,13 @@ class Workspace:
 
     @property
     def editor(self) -> Editor:
-        """The active document's editor, for commands that are offered only when it has one."""
+        """The active document's `Editor`. Use it only where the document is known to have one."""
         assert self.active.editor
         return self.active.editor
 
     @property
     def analysis(self) -> Analysis:
-        """The active document's analysis, for commands that are offered only when it has one."""
+        """The active document's `Analysis`. Use it only where the document is known to have one."""
         assert self.active.analysis
         return self.active.analysis
 
@@ -212,11 +212,11 @@ class Workspace:
 
     @property
     def input_must_wait(self) -> bool:
-        """Whether the meaning of the next key or click depends on a job that has not finished."""
+        """Whether keys and clicks must wait for an unfinished job, such as one that opens a tab."""
         return self.loader.holds_input or any(one.worker.input_holds for one in self.tabs.open)
 
     def abort_jobs_blocking_input(self) -> None:
-        """Break off the work of each document whose jobs queued input is waiting for."""
+        """Abort the jobs of every document that is keeping the user's keys and clicks waiting."""
         for document in self.tabs.open:
             if document.worker.input_holds:
                 document.player.abort()
@@ -227,7 +227,7 @@ class Workspace:
         self.notices.fail(describe_error(error))
 
     def lend_worlds(self) -> Callable[[], None]:
-        """Keep the workers off the worlds passed to `show`, so that the script can use them.
+        """Keep the workers off the worlds passed to `lifescope.show`, so its caller can use them.
 
         Return the function that gives the worlds back to their workers.
         """
@@ -255,7 +255,11 @@ class Workspace:
     # Commands that keys, menus and panels call.
 
     def cancel(self) -> None:
-        """Handle Esc: dismiss or stop the first thing that applies, or otherwise pause."""
+        """Handle Esc, by doing the first of these that applies.
+
+        Dismiss the help, an error or a paste; cancel a world's loading; cancel an analysis; close
+        the Library or Rule panel if the world is idle; or stop the world.
+        """
         if self.shows_help or self.notices.failure or self.tools.paste:
             self.shows_help = False
             self.tools.paste = None

@@ -50,7 +50,7 @@ def draw_identity(workspace: Workspace) -> None:
 
 
 def _draw_task_state(workspace: Workspace, task: AnalysisTask[Any], while_busy: str) -> None:
-    """Say if the analysis is still running, is out of date, or has failed."""
+    """Draw a message if a census or identification is running, is out of date, or has failed."""
     if task.is_busy:
         widgets.paragraph(while_busy, workspace.theme.quiet_text)
     elif task.is_outdated:
@@ -62,7 +62,7 @@ def _draw_task_state(workspace: Workspace, task: AnalysisTask[Any], while_busy: 
 def _draw_task_button(
     workspace: Workspace, task: AnalysisTask[Any], verb: str, start: Callable[[], None]
 ) -> None:
-    """Draw the button that starts the analysis, or cancels it while it runs."""
+    """Draw the button that starts a census or identification, or cancels it while it runs."""
     label = "Cancel" if task.is_busy else f"{verb} again" if task.answer else verb
     if imgui.button(f"{label}###task"):
         (task.cancel if task.is_busy else start)()
@@ -70,7 +70,7 @@ def _draw_task_button(
 
 
 def _draw_identity_result(workspace: Workspace, identity: Identity) -> None:
-    """Draw the pattern's kind and name, its facts, and the objects that it has or makes."""
+    """Draw an identified pattern's kind, name and measurements, and the objects it has or emits."""
     theme, area = workspace.theme, workspace.analysis.identified_area
     rule = workspace.editor.rule.name
     imgui.push_font(None, style.TITLE_SIZE)

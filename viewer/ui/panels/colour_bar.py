@@ -32,21 +32,21 @@ _HINT = "Drag a limit to change the colours. Double-click to reset the limits"
 
 
 def width(workspace: Workspace) -> int:
-    """Return the bar's width in logical pixels, or 0 if the active tab has no colour scale."""
+    """Return the colour bar's width in logical pixels, or 0 if the active tab needs none."""
     return _WIDTH if workspace.report.scale else 0
 
 
 class ColourBar:
-    """The colour bar of the active tab, and the state of any drag on its handles."""
+    """The bar that shows the active tab's colour scale, with a handle to drag at each limit."""
 
     def __init__(self) -> None:
         self._offset: float = 0
-        """A round number that is subtracted from every number on the bar, to keep its precision."""
+        """A round number subtracted from every value on the colour bar, to preserve precision."""
         self._span = Limits(0, 1)
-        """The numbers at the bottom and the top of the bar, less `_offset`."""
+        """The values at the bottom and the top of the colour bar, with `_offset` subtracted."""
         self._top = self._length = 0.0
         self._drags_high: bool | None = None
-        """Whether the handle being dragged is the upper one, or None if there is no drag."""
+        """Whether the user is dragging the colour scale's upper limit, or None with no drag."""
 
     def draw(self, workspace: Workspace, left: float, top: float, height: float) -> None:
         document = workspace.active
@@ -58,7 +58,7 @@ class ColourBar:
             imgui.set_cursor_screen_pos((left, self._top - _LABEL_ROOM))
             imgui.invisible_button("limits", (_WIDTH, self._length + 2 * _LABEL_ROOM))
             if not imgui.is_item_active():
-                # The span is fixed during a drag, or the handle would run away from the pointer.
+                # The bar's range is fixed during a drag, or the handle would flee the pointer.
                 span = widest(scale.limits, document.report.seen) or scale.limits
                 self._offset = _offset_of(span)
                 self._span = self._from_offset(span)
@@ -79,7 +79,10 @@ class ColourBar:
         return Limits(*(end - self._offset for end in limits))
 
     def _y_of(self, number: float) -> float:
-        """Return the screen's y for a number on the bar. The halving prevents overflow."""
+        """Return the y on the screen at which the colour bar shows `number`.
+
+        The values are halved before they are subtracted, so that the difference cannot overflow.
+        """
         low, high = self._span
         return self._top + self._length * ((high / 2 - number / 2) / (high / 2 - low / 2))
 
@@ -88,7 +91,7 @@ class ColourBar:
         return (1 - fraction) * self._span.high + fraction * self._span.low
 
     def _handle_pointer(self, array_view: ArrayView, limits: Limits) -> None:
-        """Move the nearer limit during a drag, and reset both on a double click."""
+        """Let a drag move the nearer limit of the colour scale, and a double click reset both."""
         y = imgui.get_mouse_pos().y
         if imgui.is_item_hovered() and imgui.is_mouse_double_clicked(0):
             array_view.reset_limits()
@@ -127,7 +130,10 @@ class ColourBar:
     def _draw_labels(
         self, canvas: imgui.ImDrawList, left: float, limits: Limits, is_whole: bool, theme: Theme
     ) -> None:
-        """Draw the offset, the ticks, and the two handles with their numbers."""
+        """Draw the colour bar's ticks, the handles of its two limits, and their numbers.
+
+        If the numbers count from an offset, that is written above the bar.
+        """
         handles = [self._y_of(limit) for limit in limits]
         if offset := self._offset:
             above = self._top - _LABEL_ROOM - 6
@@ -148,7 +154,7 @@ class ColourBar:
 
 
 def _offset_of(span: Limits) -> float:
-    """Return a round number for the labels to count from, or 0 if they need none.
+    """Return a round number for the colour bar's labels to count from, or 0 if they need none.
 
     Without one, a narrow range far from zero would have labels that all look the same.
     """

@@ -31,7 +31,10 @@ def draw(workspace: Workspace) -> None:
 
 
 def _draw_fields(workspace: Workspace) -> None:
-    """Draw the fields for editing. Each change goes to the world at once, with no Apply button."""
+    """Draw the text fields that edit the pattern's name, author and comments.
+
+    Each change goes to the world at once, with no Apply button.
+    """
     notes = workspace.active.latest.notes
     # Tab moves between fields only in a child window, as the panel's own has navigation turned off.
     imgui.begin_child(f"notes of {id(workspace.active)}")
@@ -55,7 +58,11 @@ def _draw_fields(workspace: Workspace) -> None:
 
 
 def _apply_edit(workspace: Workspace, field: str, is_changed: bool, text: str) -> None:
-    """Pass any change in the field just drawn to the editor, as one undo step for each visit."""
+    """Store any change that the user has typed into the pattern's name, author or comments.
+
+    Call this just after the text field is drawn. All that is typed while the field keeps the focus
+    makes one undo step.
+    """
     if imgui.is_item_activated():
         workspace.editor.begin_undo_step()
     # On Esc, imgui puts the old text back. That change is ignored, so Esc only leaves the field.

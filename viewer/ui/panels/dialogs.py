@@ -26,9 +26,10 @@ class DialogWindow:
     def __init__(self) -> None:
         self._shown: object = None
         self._age = 0
-        """The number of frames since the dialog last changed.
+        """The number of frames drawn since the open dialog, or its error message, last changed.
 
-        At 0, the first text field takes the focus. Setting -1 makes that happen in the next frame.
+        When it is 0, the dialog's first text field takes the focus. So setting it to -1 focuses
+        that field in the next frame.
         """
         self._entered_in = 0
         """imgui's id for the file name field if Enter was pressed in it a frame ago, or else 0."""

@@ -92,7 +92,7 @@ _REPLACEMENT_MARK = 0xFFFD
 
 
 class FallbackFonts:
-    """The search for system fonts on behalf of one imgui context."""
+    """A finder of system fonts for the characters that one imgui context's own font lacks."""
 
     def __init__(self, mailbox: Mailbox) -> None:
         self._mailbox = mailbox
@@ -101,7 +101,10 @@ class FallbackFonts:
         self.is_seeking = False
 
     def seek_missing(self) -> None:
-        """Start a search for any characters newly found to be missing. Call it at a frame's end."""
+        """Start a search for system fonts, if newly drawn characters are missing from the font.
+
+        Call this at the end of a frame.
+        """
         if self.is_seeking:
             return
         font = imgui.get_font()
@@ -122,7 +125,7 @@ class FallbackFonts:
         self._found = fonts
 
     def add_found(self) -> None:
-        """Give imgui the fonts from a finished search. Call it between frames."""
+        """Give imgui any system fonts that the background search has found. Call between frames."""
         if self._found is None:
             return
         found, self._found, self.is_seeking = self._found, None, False
@@ -136,7 +139,7 @@ class FallbackFonts:
 
 
 def _possibly_missing(font: imgui.ImFont, size: float) -> list[int]:
-    """Return the code points to which imgui has given the width of the replacement mark."""
+    """Return the code points that `font` may lack: those as wide as its replacement character."""
     baked = font.get_font_baked(size)
     widths = baked.index_advance_x
     if widths.empty():

@@ -23,15 +23,15 @@ _SMALL_FONT = 13
 
 
 class LibraryPanel:
-    """The Library panel, with the state of its focus and its scrolling."""
+    """The side panel in which the user browses and searches the pattern library."""
 
     def __init__(self) -> None:
         self._is_typing = self._wants_focus = False
         self._rows: list[Row] = []
         self._row_tops = [0]
-        """The top of each row within the list, and lastly the bottom of the last row."""
+        """The y of the top of each row in the list of patterns, then of the last row's bottom."""
         self._scrolled_to: object = None
-        """The query and the chosen row for which the list was last scrolled."""
+        """The search text and the cursor's row when the list was last scrolled to the cursor."""
 
     def draw(self, workspace: Workspace) -> None:
         library = workspace.library
@@ -80,7 +80,7 @@ class LibraryPanel:
         library.update()
 
     def _draw_rows(self, workspace: Workspace) -> None:
-        """Draw the rows that are in view, and scroll to the chosen row when that changes."""
+        """Draw the pattern list's visible rows, and scroll to the highlighted one if it changed."""
         library = workspace.library
         rows, depths = library.rows, library.depths
         if rows is not self._rows:
@@ -108,7 +108,10 @@ class LibraryPanel:
     def _draw_row(
         self, workspace: Workspace, index: int, row: Row, depth: int, size: tuple[float, float]
     ) -> None:
-        """Draw one row. A pattern opens on a double click, and other rows act on a single one."""
+        """Draw one row of the pattern library's list, and handle any click on it.
+
+        A double click opens a pattern. A single click opens, closes or adds a folder.
+        """
         library, (left, top) = workspace.library, imgui.get_cursor_screen_pos()
         imgui.selectable(f"##{index}", index == library.cursor, size=size)
         # Act on the press and not the release, so the field has the focus before the next key.
@@ -128,7 +131,10 @@ class LibraryPanel:
 
 
 def _handle_enter(workspace: Workspace) -> None:
-    """Activate the chosen row. The search field keeps the focus if that is a folder or nothing."""
+    """Handle Enter in the pattern library's search field, by acting on the highlighted row.
+
+    The field keeps the focus if that row is a folder, or if there are no rows.
+    """
     chosen = workspace.library.chosen
     if chosen is None or isinstance(chosen, Folder):
         # Hide Enter from the field, or it would lose the focus and letters would run commands.
@@ -140,7 +146,10 @@ def _handle_enter(workspace: Workspace) -> None:
 
 
 def _handle_arrows(library: Library) -> None:
-    """Move with Up and Down. With no query, Right opens a folder and Left closes it."""
+    """Handle the arrow keys in the pattern library's list.
+
+    Up and Down move the cursor. With no search text, Right opens a folder and Left closes it.
+    """
     if step := imgui.is_key_pressed(_Key.down_arrow) - imgui.is_key_pressed(_Key.up_arrow):
         library.move_to(library.cursor + step)
     if imgui.is_key_down(_Key.down_arrow) or imgui.is_key_down(_Key.up_arrow):
@@ -182,10 +191,10 @@ _PREVIEW_SIZE = 132
 
 
 def _activate_row(workspace: Workspace, opens: bool) -> None:
-    """Act on the chosen row: open or close a folder, add a folder, or use a pattern.
+    """Act on the pattern library's highlighted row: toggle a folder, add one, or use a pattern.
 
     A pattern is pasted into the active world. It is opened instead if `opens` is true, or if the
-    active tab has no editor.
+    active tab shows an array, which cannot be pasted into.
     """
     row = workspace.library.chosen
     if isinstance(row, Folder):
@@ -203,7 +212,7 @@ def _activate_row(workspace: Workspace, opens: bool) -> None:
 
 
 def _draw_details(workspace: Workspace, is_beside_list: bool) -> None:
-    """Draw the description of the chosen row and its buttons, beside or below the list."""
+    """Draw the details and buttons for the pattern library's highlighted pattern or folder."""
     row, theme = workspace.library.chosen, workspace.theme
     if isinstance(row, Entry):
         _draw_entry_details(workspace, row, is_beside_list)

@@ -37,7 +37,10 @@ def draw_menu_bar(workspace: Workspace) -> None:
 
 
 def _draw_group(workspace: Workspace, group: Group) -> None:
-    """Draw a group's menu items, with the submenus that follow two of them."""
+    """Draw a menu item for each action in `group`.
+
+    The submenu of recent files follows "Open…", and that of themes follows "Next theme".
+    """
     for action in group:
         if action.run is None:
             continue

@@ -86,7 +86,7 @@ def _draw_row(
 
 @lru_cache(maxsize=1024)
 def _thumbnail_of(code: str) -> str:
-    """Return an apgcode's encoded thumbnail, or "" if the code does not give the cells."""
+    """Return an apgcode's thumbnail as text, or "" if the apgcode does not spell out its cells."""
     if not code.startswith("x"):
         return ""
     try:

@@ -1,7 +1,8 @@
-"""What is drawn on top of the cells: editing marks, the panes' captions, and notices.
+"""What is drawn on top of the cells: editing marks, the panes' captions, and messages.
 
-The editing marks are the selection, the floating paste, and a straight line that is being drawn. In
-these functions, `top` is the top of the area for cells, in logical pixels.
+The editing marks are the selection, the preview of a pattern that is being pasted, and a straight
+line that is being drawn. In these functions, `top` is the y, in logical pixels, at which the area
+for cells begins.
 """
 
 from fractions import Fraction
@@ -25,7 +26,7 @@ _MAX_PIXEL = Fraction(1 << 30)
 
 
 def draw_editing_marks(workspace: Workspace, top: float, ratio: float) -> None:
-    """Draw the selection or the floating paste, and any unfinished line, in every pane."""
+    """In every pane, draw the selection or the pattern being pasted, and any line being dragged."""
     canvas, paste = paint.overlay_layer(), workspace.tools.paste
     for document, rect in workspace.layout.panes.items():
         left, upper = rect.x / ratio, top + rect.y / ratio
@@ -41,7 +42,10 @@ def draw_editing_marks(workspace: Workspace, top: float, ratio: float) -> None:
 
 
 class _Marks:
-    """The editing marks of one pane, whose corner is at `(left, top)` in logical pixels."""
+    """A painter of the selection, the pattern being pasted and any unfinished line, in one pane.
+
+    The pane's top left corner is at `(left, top)` in logical pixels.
+    """
 
     def __init__(
         self, document: Document, theme: Theme, left: float, top: float, ratio: float
@@ -76,7 +80,10 @@ class _Marks:
             canvas.add_circle_filled(tip, thickness, colour)
 
     def draw_paste(self, paste: Paste, cell: Cell) -> None:
-        """Draw the floating paste at `cell`, with any part off the board in the warning colour."""
+        """Draw a preview of the pattern being pasted, with its origin at `cell`.
+
+        Any part that lies off the board is drawn in the warning colour.
+        """
         lattice, canvas, (column, row) = self._lattice, paint.overlay_layer(), cell
         if lattice.shifted is None:
             self.draw_frame(paste.piece.frame.moved(column, row))
@@ -129,7 +136,7 @@ def _expand_outline(corners: list[imgui.ImVec2], distance: float) -> list[imgui.
 
 
 def _clamp_pixel(pixel: Fraction) -> float:
-    """Return a pixel coordinate as a float, limited so that a far point cannot overflow."""
+    """Return a pixel coordinate as a float, clamped so that a distant point cannot overflow."""
     return float(min(max(pixel, -_MAX_PIXEL), _MAX_PIXEL))
 
 
@@ -171,7 +178,7 @@ _PAD_X, _PAD_Y, _CLEARANCE, _NOTICE_GAP = 16, 9, 18, 8
 
 
 def draw_notices(workspace: Workspace, width: float, bottom: float) -> None:
-    """Draw any error message, and any passing remark, centred just above `bottom`."""
+    """Draw any error message and any brief status message, centred just above the y `bottom`."""
     notices, theme = workspace.notices, workspace.theme
     bottom -= _CLEARANCE
     if notices.failure:

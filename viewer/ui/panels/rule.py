@@ -1,7 +1,7 @@
 """The Rule panel, where a rule is typed, changed with switches, or picked by name.
 
-A switch is a button for one condition of birth or survival, such as B3 or S2a. The logic is in
-`viewer/workspace/rule_switches.py`.
+A switch is a button that toggles one condition of birth or survival, such as B3 or S2a. The logic
+behind the switches is in `viewer/workspace/rule_switches.py`.
 """
 
 from imgui_bundle import imgui
@@ -24,7 +24,7 @@ _HINT = (
 
 
 class RulePanel:
-    """The Rule panel, with the text being typed and the switches of the current rule."""
+    """The side panel in which the user types a rule, toggles its conditions or picks it by name."""
 
     def __init__(self) -> None:
         self._text = self._rule = ""
@@ -70,7 +70,10 @@ class RulePanel:
                 workspace.editor.rule_error = str(error)
 
     def _draw_pages(self, workspace: Workspace) -> None:
-        """Draw the named rules, with tabs for the Hensel letters if the rule can have them."""
+        """Draw the list of named rules, with tabs for toggling Hensel letters if the rule allows.
+
+        A Hensel letter, such as the "a" of B2a, names one arrangement of neighbours.
+        """
         if not (self._switches and self._switches.has_letters):
             self._draw_names(workspace)
         elif imgui.begin_tab_bar("pages"):
@@ -125,7 +128,7 @@ _CELL_SIZE = 8
 
 
 def _draw_count_switches(switches: Switches, theme: Theme) -> Switch | None:
-    """Draw the switches for each number of neighbours, and return any that was clicked."""
+    """Draw a birth and a survival button for each number of neighbours; return any one clicked."""
     clicked = None
     width = (imgui.get_content_region_avail().x - _MARGIN + _GAP) // 9 - _GAP
     for is_survival in (False, True):
@@ -142,7 +145,7 @@ def _draw_count_switches(switches: Switches, theme: Theme) -> Switch | None:
 
 
 def _draw_letter_switches(switches: Switches, is_survival: bool, theme: Theme) -> Switch | None:
-    """Draw a switch for each Hensel letter, and return any that was clicked."""
+    """Draw a button for each condition with a Hensel letter, like B2a; return any one clicked."""
     clicked = None
     per_row = max(
         1, int(imgui.get_content_region_avail().x - _MARGIN + _GAP) // (_LETTER_SIZE[0] + _GAP)
@@ -161,7 +164,7 @@ def _draw_letter_switches(switches: Switches, is_survival: bool, theme: Theme) -
 
 
 def _start_row(label: str, theme: Theme) -> float:
-    """Draw the label of a row of switches, and return the x at which its buttons start."""
+    """Draw the label of a row of the Rule panel's buttons, and return the x of its first button."""
     left = imgui.get_cursor_pos_x() + _MARGIN
     imgui.align_text_to_frame_padding()
     with widgets.tinted(text=theme.quiet_text):
@@ -170,7 +173,11 @@ def _start_row(label: str, theme: Theme) -> float:
 
 
 def _switch_colours(fraction_on: float, theme: Theme) -> tuple[Colour, Colour]:
-    """Return the background and foreground colours of a switch that is on, partly on or off."""
+    """Return the background and foreground colours of the button for a condition such as B3.
+
+    `fraction_on` is 1 if the rule has the condition, 0 if it does not, and in between if it has
+    only some arrangements of those neighbours.
+    """
     if fraction_on == 1:
         return theme.accent, theme.panel
     if fraction_on:
@@ -181,7 +188,7 @@ def _switch_colours(fraction_on: float, theme: Theme) -> tuple[Colour, Colour]:
 def _switch_button(
     label: str, switch: Switch, switches: Switches, size: tuple[float, float], theme: Theme
 ) -> bool:
-    """Draw a switch's button, and return whether it was clicked."""
+    """Draw the button that toggles a condition such as B3 or S2a; return whether it was clicked."""
     background, foreground = _switch_colours(switches.fraction_on(switch), theme)
     hovered = mixed(background, foreground, 0.12)
     imgui.push_style_var_x(imgui.StyleVar_.frame_padding, 0)
@@ -194,7 +201,7 @@ def _switch_button(
 
 
 def _draw_arrangement(switch: Switch, background: Colour, foreground: Colour) -> None:
-    """Draw an arrangement of neighbours, and its Hensel letter, on the button just drawn."""
+    """Draw the 3×3 cells and the letter of a condition such as B2a, on the button just drawn."""
     canvas, corner = imgui.get_window_draw_list(), imgui.get_item_rect_min()
     alive, dead = paint.packed(foreground), paint.packed(mixed(background, foreground, 0.16))
     for row in range(3):

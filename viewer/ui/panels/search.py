@@ -16,11 +16,11 @@ _BUTTON_WIDTH = 96
 
 
 class SearchPanel:
-    """The Search panel, which remembers the list that is showing and the soup last opened."""
+    """The side panel that starts and stops the soup search, and lists what it has found."""
 
     def __init__(self) -> None:
         self._code, self._sample = "", 0
-        """The apgcode that was last clicked, and the index of its sample soup that was opened."""
+        """The apgcode last clicked, and a counter that picks which of its sample soups to open."""
         self._lists_objects = True
 
     def draw(self, workspace: Workspace) -> None:
@@ -76,7 +76,10 @@ class SearchPanel:
             object_list.copy_button(workspace, str(path))
 
     def _draw_objects(self, workspace: Workspace, findings: Findings) -> None:
-        """List the objects found. Each click on one opens the next of its sample soups."""
+        """List the objects that the soup search has found.
+
+        Clicking an object opens a soup that produced it. Clicking again opens another.
+        """
         hint = "Open a soup that leaves this object; click again for another soup"
         counts, names = findings.objects, findings.names
         if code := object_list.draw(workspace, counts, names, findings.rule, hint, self._code):
@@ -88,7 +91,7 @@ class SearchPanel:
 
 
 def _draw_controls(workspace: Workspace) -> None:
-    """Draw the button that starts or stops the search, the choice of symmetry, and the rule."""
+    """Draw the soup search's Start or Stop button, its choice of symmetry, and its rule's name."""
     searcher = workspace.searcher
     assert searcher.rule
     start = "Resume" if searcher.findings and searcher.findings.soups else "Start"

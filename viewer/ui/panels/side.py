@@ -32,7 +32,10 @@ def width(name: str, window_width: float) -> float:
 
 
 def load_contents(panel: SidePanel) -> Draw:
-    """Import and return the function that draws `panel`. A class gets a new instance."""
+    """Import and return the function that draws the contents of `panel`.
+
+    If `panel.contents` names a class, return the `draw` method of a new instance.
+    """
     found = pkgutil.resolve_name(f"{__package__}.{panel.contents}")
     draw: Draw = found().draw if isinstance(found, type) else found
     return draw
@@ -43,12 +46,15 @@ class SidePanelFrame:
 
     def __init__(self) -> None:
         self._shown: SidePanel | None = None
-        """The panel that was drawn in the last frame."""
+        """The side panel that was drawn in the previous frame, or None if none was open."""
         self._wants_focus = False
         self._contents = {panel.name: load_contents(panel) for panel in SIDE_PANELS}
 
     def focus_field(self, key: str) -> bool:
-        """Focus the open panel's text field if `key` is the panel's key; return whether it did."""
+        """Focus the open side panel's text field, if `key` is that panel's shortcut.
+
+        Return whether it was focused.
+        """
         panel = self._shown
         is_its_key = panel is not None and panel.starts_with_field and key == panel.key
         self._wants_focus |= is_its_key

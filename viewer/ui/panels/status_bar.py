@@ -1,4 +1,4 @@
-"""The status bar: facts about the active world, a jump's progress, and the first keys to learn."""
+"""The status bar: facts about the active world, a long jump's progress, and basic shortcuts."""
 
 from lifescope.viewer.ui.actions import HINT
 from lifescope.viewer.ui.panels import paint
@@ -19,7 +19,7 @@ class StatusBar:
 
     @staticmethod
     def height(width: float) -> int:
-        """Return the bar's height in a window of this width, both in logical pixels."""
+        """Return the status bar's height in a window of this width, both in logical pixels."""
         return _ROW_HEIGHT if width >= _ONE_ROW_WIDTH else _ROW_HEIGHT + _HINT_ROW_HEIGHT
 
     def draw(self, workspace: Workspace, width: float, height: float) -> None:
@@ -43,7 +43,7 @@ class StatusBar:
     def _draw_fields(
         self, fields: dict[str, str], theme: Theme, left: float, right: float, middle: float
     ) -> None:
-        """Draw each field's label and value in a row from `left` to `right`."""
+        """Draw the status bar's labelled values, such as the population, from `left` to `right`."""
         self._widths = {label: self._widths.get(label, 0) for label in fields}
         for label, value in fields.items():
             needed, previous = paint.width_of(value), self._widths.get(label, 0)

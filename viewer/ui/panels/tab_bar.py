@@ -12,7 +12,7 @@ _BAR = imgui.TabBarFlags_.draw_selected_overline
 
 
 def height(workspace: Workspace) -> int:
-    """Return the bar's height in logical pixels, which is 0 while it is hidden."""
+    """Return the tab bar's height in logical pixels, which is 0 while only one tab is open."""
     return _HEIGHT if len(workspace.tabs.open) > 1 else 0
 
 

@@ -1,4 +1,4 @@
-"""The toolbar: the buttons for time, the speed, the tools, the pen's state and the timeline.
+"""The toolbar: buttons to run and step, the speed, the tools, the state to draw, and the timeline.
 
 Each button runs an action from `actions.py`. The tables here map an action's label to its icon,
 which is a character of the Font Awesome font.
@@ -74,7 +74,7 @@ def draw(workspace: Workspace, top: float, width: float) -> None:
 
 
 def _draw_buttons(workspace: Workspace, buttons: dict[str, str]) -> None:
-    """Draw a row of buttons, given the icon for each action's label."""
+    """Draw a row of toolbar buttons. `buttons` maps the label of each `Action` to its icon."""
     theme = workspace.theme
     for number, (label, icon) in enumerate(buttons.items(), 1):
         action = ACTIONS[label]
@@ -222,9 +222,9 @@ def _draw_state_choices(
 def _draw_swatch(
     workspace: Workspace, state: int, colours: StateColours, size: tuple[int, int]
 ) -> None:
-    """Draw a state's colour and number at the left of the widget just drawn.
+    """Draw a cell state's colour and number at the left of the widget just drawn.
 
-    The pen's state gets a stronger border.
+    The state that the user is drawing with gets a stronger border.
     """
     (left, top), bottom = imgui.get_item_rect_min(), imgui.get_item_rect_max().y
     top = (top + bottom - size[1]) // 2

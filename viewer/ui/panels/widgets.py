@@ -70,7 +70,7 @@ def as_label(text: str) -> str:
 
 
 def edge_line(x: float, y: float, width: float, height: float, colour: int) -> None:
-    """Draw a line along an edge of the current window, where its padding would clip it."""
+    """Draw a line along an edge of the current imgui window, without clipping it to the padding."""
     canvas = imgui.get_window_draw_list()
     canvas.push_clip_rect_full_screen()
     canvas.add_rect_filled((x, y), (x + width, y + height), colour)

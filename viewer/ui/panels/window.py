@@ -137,7 +137,7 @@ class Panels:
         return self._dialog_needs_frame or before != self._last_layout_state
 
     def _layout_state(self) -> object:
-        """Return the state whose change calls for one more frame.
+        """Return the values (open panel, tabs and so on) whose change needs an extra frame.
 
         imgui takes a second frame to lay some things out, and a click can change others after they
         have been drawn.
@@ -159,7 +159,7 @@ class Panels:
         imgui.destroy_context(self._context)
 
     def _lay_out(self, ratio: float) -> None:
-        """Describe every panel to imgui for this frame."""
+        """Make this frame's imgui calls for every menu, bar, overlay, side panel and dialog."""
         workspace, (width, height) = self._workspace, self._io.display_size
         if self._closes_popups:
             self._closes_popups = False

@@ -34,7 +34,7 @@ class FileRecord(NamedTuple):
     """The result of reading one file: the metadata of each pattern in it."""
 
     stamp: str
-    """The file's size and timestamps from just before it was read."""
+    """The pattern file's size and timestamps just before it was read, to detect a later change."""
     patterns: list[Metadata]
 
 
@@ -45,7 +45,10 @@ def path_for(root: str) -> Path:
 
 
 def load(root: str) -> dict[str, FileRecord]:
-    """Return the intact cached records of the library folder `root`, by the path of each file."""
+    """Return the cached metadata of the files in the library folder `root`, keyed by file path.
+
+    Files whose cache lines are damaged or missing are left out.
+    """
     records: dict[str, FileRecord] = {}
     counts: dict[str, int] = {}
     versions = _versions()
@@ -61,7 +64,7 @@ def load(root: str) -> dict[str, FileRecord]:
 
 
 def save(root: str, records: Mapping[str, FileRecord]) -> None:
-    """Replace the cache of the library folder `root`. A failure to write is ignored."""
+    """Rewrite the metadata cache of the library folder `root`. A failure to write is ignored."""
     versions = _versions()
     with suppress(OSError, FileError):
         path = path_for(root)

@@ -22,7 +22,10 @@ class Metadata(NamedTuple):
     comments: str = ""
     """The first few pages of the pattern's comments."""
     words: str = ""
-    """Each distinct word of all the comments, normalised by `words_of`, between spaces."""
+    """The distinct words of the pattern's comments, for searching, joined by spaces.
+
+    They are normalised by `words_of`.
+    """
     summary: str = ""
     """The pattern's size and rule, in one line."""
     thumbnail: str = ""
@@ -41,7 +44,7 @@ class Entry:
     root: str
     """The path of the library folder that holds the pattern, or empty if it is built in."""
     folders: tuple[str, ...]
-    """The names of the enclosing folders, from the root's label down.
+    """The names of the folders that enclose the pattern in the library's tree, outermost first.
 
     A zip that holds several patterns counts as a folder.
     """
@@ -56,12 +59,15 @@ class Entry:
 
     @property
     def path(self) -> Path | None:
-        """The path that opens the pattern, which may lead into a zip. A built-in has none."""
+        """The path from which to open the pattern, or None if it is built in.
+
+        It may lead into a zip file.
+        """
         return Path(self.file, self.metadata.member) if self.file else None
 
     @property
     def description(self) -> str:
-        """The line of text that the list shows under the pattern's name."""
+        """The line of text that the Library panel shows under the pattern's name."""
         metadata = self.metadata
         lines = metadata.problem, *metadata.comments.split("\n", 3)[:3], metadata.title
         # Many files begin by repeating their own name, which is skipped.
@@ -80,24 +86,27 @@ class Entry:
 
 
 RowKey = tuple[str, ...]
-"""An identifier of a row that stays the same when the tree is rebuilt."""
+"""An identifier of a row in the pattern library's list, which survives rebuilding the list."""
 
 
 @dataclass(eq=False)
 class Folder:
-    """A folder in the library's tree, with its subfolders and entries."""
+    """A folder in the pattern library's tree, with its subfolders and patterns."""
 
     name: str
     key: RowKey
     root: str = ""
-    """The folder's path if the user added it to the library, and otherwise empty."""
+    """The folder's path on disk if it is one that the user added to the library, or else ""."""
     count: int = 0
-    """The number of entries in the folder, including those in its subfolders."""
+    """The number of patterns in the folder, including those in its subfolders."""
     folders: dict[str, "Folder"] = field(default_factory=dict)
     entries: list[Entry] = field(default_factory=list)
 
     def add(self, entry: Entry, below: Iterable[str] = ()) -> None:
-        """Add `entry` to the subfolder at the path `below`, creating any missing folders."""
+        """Add the pattern `entry` to this folder, or to the subfolder that `below` leads to.
+
+        `below` holds the name of the subfolder at each level. Missing ones are created.
+        """
         folder = self
         folder.count += 1
         for name in below:
@@ -108,9 +117,9 @@ class Folder:
         folder.entries.append(entry)
 
     def rows(self, opened: Collection[RowKey], depth: int = 0) -> Iterator[tuple["Row", int]]:
-        """Yield this folder and each visible row below it, with their depths.
+        """Yield this folder and each visible subfolder and pattern in it, with its nesting depth.
 
-        `opened` holds the keys of the folders that are expanded.
+        `opened` holds the `Folder.key` of each folder that is expanded.
         """
         yield self, depth
         if self.key in opened:
@@ -122,12 +131,12 @@ class Folder:
 
 @dataclass(frozen=True)
 class AddFolderRow:
-    """A row that adds a folder to the library when the user chooses it."""
+    """A row of the pattern library's list that, when clicked, adds a folder to the library."""
 
     name: str
     description: str
     folder: str = ""
-    """The path to add, or empty if the user is to be asked for one."""
+    """The path of the folder to add to the pattern library, or "" to ask the user for one."""
 
     @property
     def key(self) -> RowKey:
@@ -144,7 +153,10 @@ def unopenable(entries: Iterable[Entry]) -> Folder:
 
 
 def roots_of(entries: Iterable[Entry]) -> dict[str, Folder]:
-    """Return the tree of each library folder, by its path, without the unopenable entries."""
+    """Arrange `entries` as one tree for each of the library's folders, keyed by its path.
+
+    Patterns that cannot be opened are left out.
+    """
     roots: dict[str, Folder] = {}
     for entry in entries:
         if entry.root not in roots:

@@ -27,10 +27,11 @@ from lifescope.viewer.workspace.library.search import PATTERN_SUFFIXES, Catalogu
 
 BUILT_IN = "Built in"
 _PUBLISH_SECONDS, _SAVE_SECONDS = 1.0, 15.0
-# The rest between automatic scans grows with the time that listing takes, and keeps it below 2%.
+# The pause between automatic scans grows with the time that listing the files takes, so that
+# listing uses under 2% of the time.
 _MIN_REST_SECONDS, _REST_FACTOR = 3, 50
 _UNREAD = FileRecord("", [Metadata()])
-"""The placeholder record of a file that has been listed but not yet read."""
+"""The placeholder metadata of a pattern file that has been found but not yet read."""
 
 
 @dataclass
@@ -40,11 +41,14 @@ class _Root:
     path: str
     label: str
     records: dict[str, FileRecord]
-    """The record of each file that has been read, by its path."""
+    """The metadata of each pattern file that has been read, keyed by the file's path."""
     entries: dict[str, list[Entry]] = field(default_factory=dict)
-    """The entries of each file that the last scan found, by its path, in listing order."""
+    """The patterns in each file that the last scan of this folder found, keyed by file path.
+
+    The files are in the order in which they were listed.
+    """
     is_saved: bool = True
-    """Whether the cache on disk is up to date with `records`."""
+    """Whether this folder's cache file holds all the metadata that is in `records`."""
 
     def entries_of(self, file: str, record: FileRecord) -> list[Entry]:
         inside = file.removeprefix(self.path).strip(os.sep)
@@ -62,10 +66,10 @@ class _Root:
 
 
 class Indexer:
-    """The source of the library's catalogue, which it keeps up to date in the background.
+    """A scanner of the pattern library's folders, which keeps a `Catalogue` of them up to date.
 
-    The window's thread calls `index` and `close`, and reads the public attributes. The task only
-    ever replaces those attributes whole, so reading them needs no lock.
+    The window's thread calls `index` and `close`, and reads the public attributes. The background
+    task only ever replaces those attributes whole, so reading them needs no lock.
     """
 
     def __init__(self, mailbox: Mailbox) -> None:
@@ -79,9 +83,9 @@ class Indexer:
         self.golly: str | None = None
         """The path of Golly's pattern collection, if Golly is installed."""
         self.unread = 0
-        """The number of files that the current scan has yet to read."""
+        """The number of pattern files that the current scan of the library has yet to read."""
         self.next_scan_at = 0.0
-        """The `time.monotonic()` after which the folders may be scanned again unasked."""
+        """The `time.monotonic()` after which the library's folders are due for another scan."""
         self._notify = mailbox.notify
         self._roots: dict[str, _Root] = {}
         self._reader = PreviewProcess()
@@ -92,7 +96,7 @@ class Indexer:
         return self._task.is_busy
 
     def index(self, folders: Sequence[str], retries: bool) -> None:
-        """Start a scan of `folders`, in place of any scan that is under way.
+        """Start to scan `folders` for pattern files, in place of any scan that is under way.
 
         With `retries`, files that could not be opened are read again even if they have not changed,
         because a rule file that they lacked may have been added since.
@@ -104,7 +108,10 @@ class Indexer:
         self._reader.kill()
 
     def _give_up(self, error: Exception) -> None:
-        """Stop indexing after an internal error, which each later scan would only repeat."""
+        """Stop indexing the pattern library for good, and raise `error`.
+
+        It is an internal error, which each later scan would only repeat.
+        """
         self.close()
         raise error
 
@@ -117,7 +124,10 @@ class Indexer:
             self._ask_for_frame()
 
     def _scan(self, folders: Sequence[str], retries: bool) -> None:
-        """List the files in `folders`, then read those that need it until asked to stop."""
+        """List the pattern files in `folders`, and then read the new and changed ones.
+
+        The reading ends early if the task is asked to stop.
+        """
         if not self._built_in[0].metadata.summary:
             self._find_golly()
             self._read_built_ins()
@@ -157,7 +167,7 @@ class Indexer:
         self.golly = next((str(one) for one in collections if os.path.isdir(one)), None)  # noqa: PTH112 (never raises)
 
     def _read_built_ins(self) -> None:
-        """Read the built-in patterns in full, for their summaries and thumbnails."""
+        """Parse every built-in pattern, to get its size, its rule and its thumbnail."""
         entries = []
         for name in library.kinds():
             context = formats.ReadContext(name, previews.BUDGET)
@@ -171,7 +181,10 @@ class Indexer:
         return _Root(path, label, cache.load(path))
 
     def _list(self, root: _Root, retries: bool) -> list[tuple[str, str]]:
-        """Bring `root.entries` up to date, and return the path and stamp of each file to read."""
+        """List a library folder's pattern files in `root.entries`, and return those to be read.
+
+        Each is returned as its path and a string of its size and timestamps.
+        """
         before, root.entries = root.entries, {}
         unread = []
         for file, stamp in _walk(root.path, others=self._roots.keys()):
@@ -185,7 +198,7 @@ class Indexer:
             root.entries[file] = kept or root.entries_of(file, record)
             if record.stamp != stamp or (retries and any(one.problem for one in record.patterns)):
                 unread.append((file, stamp))
-        # Forget deleted files, unless the root could not be listed: its disk may come back.
+        # Forget deleted files, unless the whole folder could not be listed: its disk may come back.
         if root.path not in root.entries:
             for file in root.records.keys() - root.entries.keys():
                 del root.records[file]
@@ -193,7 +206,7 @@ class Indexer:
         return unread
 
     def _publish(self) -> None:
-        """Replace the catalogue if any entry has changed, and ask for a new frame."""
+        """Make a new `Catalogue` and ask to redraw, if any pattern in the library has changed."""
         entries = self._built_in + [
             entry
             for root in self._roots.values()
@@ -214,10 +227,11 @@ def _built_in(name: str, metadata: Metadata) -> Entry:
 
 
 def _walk(root: str, others: Collection[str]) -> Iterator[tuple[str, str | OSError]]:
-    """Yield each pattern file under `root` with its stamp, and each failure with its error.
+    """Yield the path of each pattern file under `root`, with a string of its size and timestamps.
 
-    Links to folders are followed, but each folder is visited only once. Folders that are in
-    `others`, the library's other roots, are skipped.
+    A file or folder that cannot be read comes with its `OSError` instead. Links to folders are
+    followed, but each folder is visited only once. The folders in `others` are skipped, because the
+    library scans them separately.
     """
     seen = {os.path.realpath(other) for other in others if other != root}
     seen.discard(os.path.realpath(root))

@@ -1,4 +1,4 @@
-"""The state of the Library panel: the query, the rows that it gives, and the cursor among them.
+"""The state of the Library panel: the search text, the rows listed, and which is highlighted.
 
 Everything here runs on the window's thread, and reads the `Indexer`'s latest catalogue.
 """
@@ -23,21 +23,24 @@ class Library:
     def __init__(self, mailbox: Mailbox) -> None:
         self.query = ""
         self.rows: list[Row] = []
-        """The folder tree, or the matches of a query. `update` makes a new list each time."""
+        """The rows that the Library panel lists: the folder tree, or the results of a search.
+
+        `update` replaces this list, and never changes it in place.
+        """
         self.depths: list[int] = []
-        """The depth of each row in the tree."""
+        """How deeply each of `rows` is nested in the library's folder tree, from 0 at the top."""
         self.cursor = 0
         self.notify = mailbox.notify
         """The function that asks for a new frame."""
         self.opened: frozenset[RowKey] = frozenset({("root", "")})
-        """The keys of the expanded folders. At first only the built-in patterns are expanded."""
+        """The `Folder.key` of each expanded folder. At first only "Built in" is expanded."""
         self._mailbox = mailbox
         self._folders: tuple[str, ...] | None = None
         self._made_from: object = None
-        """Everything that `rows` was computed from, so that `update` can tell what is new."""
+        """The inputs from which `rows` was last built, so that `update` can skip a rebuild."""
         self._terms: list[str] | None = None
         self._cursor_key: RowKey | None = None
-        """The key of the row that the cursor stays on while other rows come and go."""
+        """The `RowKey` of the highlighted row, by which it is found again in a rebuilt list."""
 
     @cached_property
     def _indexer(self) -> Indexer:
@@ -45,7 +48,7 @@ class Library:
 
     @property
     def unread(self) -> int:
-        """The number of files not read yet, which a search finds only by name and folder."""
+        """The number of pattern files not yet read, which a search finds only by their paths."""
         return self._indexer.unread
 
     @property
@@ -58,14 +61,14 @@ class Library:
 
     @property
     def chosen(self) -> Row | None:
-        """The row at the cursor, if there are any rows."""
+        """The highlighted row of the pattern library's list, or None if the list is empty."""
         return self.rows[self.cursor] if self.rows else None
 
     def scan(self, folders: Sequence[str]) -> None:
-        """Scan `folders` in the background for files that are new, changed or gone.
+        """Scan `folders` in the background for pattern files that are new, changed or gone.
 
-        A folder that the user has just added is expanded and gets the cursor, and
-        the query is cleared.
+        If the user has just added one of the folders, it is expanded and highlighted in the list,
+        and the search field is cleared.
         """
         for path in folders:
             if self._folders is not None and path not in self._folders:
@@ -75,9 +78,9 @@ class Library:
         self._indexer.index(self._folders, retries=True)
 
     def refresh_if_due(self, folders: Sequence[str]) -> None:
-        """Scan `folders` if they have changed, or if the last scan was long enough ago.
+        """Scan for pattern files if `folders` is a different list, or if the last scan is old.
 
-        The panel calls this in every frame.
+        The Library panel calls this in every frame.
         """
         if tuple(folders) != self._folders:
             self.scan(folders)
@@ -85,11 +88,14 @@ class Library:
             self._indexer.index(tuple(folders), retries=False)
 
     def matches(self) -> list[Entry]:
-        """Return the entries that match the query, best first, even those that cannot be opened."""
+        """Return the patterns that match the search text, best first, including unreadable ones."""
         return self._indexer.catalogue.search(self.query)
 
     def update(self) -> None:
-        """Rebuild the rows if need be. The cursor is on the best match until the user moves it."""
+        """Rebuild the pattern library's list, if the search text or the folders have changed.
+
+        After a new search, the best match is highlighted until the user moves the cursor.
+        """
         indexer, terms = self._indexer, words_of(self.query)
         made_from = indexer.catalogue, indexer.golly, terms, self.opened, self._folders
         if made_from == self._made_from:
@@ -110,21 +116,21 @@ class Library:
             self._cursor_key = self.rows[self.cursor].key
 
     def toggle(self) -> None:
-        """Expand or collapse the folder at the cursor."""
+        """Expand or collapse the highlighted folder in the pattern library's list."""
         if isinstance(folder := self.chosen, Folder):
             self.opened ^= {folder.key}
             self._cursor_key = folder.key
             self.update()
 
     def expand(self) -> None:
-        """Expand the folder at the cursor, or move into it if it is expanded already."""
+        """Expand the highlighted folder or, if it is expanded already, move to its first row."""
         if isinstance(self.chosen, Folder) and self.chosen.key not in self.opened:
             self.toggle()
         elif isinstance(self.chosen, Folder):
             self.move_to(self.cursor + 1)
 
     def collapse(self) -> None:
-        """Collapse the folder at the cursor, or otherwise move to the enclosing folder."""
+        """Collapse the highlighted folder if it is expanded, or else move to the row's parent."""
         if isinstance(self.chosen, Folder) and self.chosen.key in self.opened:
             self.toggle()
         else:
@@ -137,7 +143,10 @@ class Library:
             self._indexer.close()
 
     def _search_rows(self) -> tuple[list[Row], list[int]]:
-        """Return the rows and depths for a query. Files that cannot be opened come last."""
+        """Return the rows that list a search's results, and the nesting depth of each.
+
+        Files that cannot be opened come last, in a folder of their own.
+        """
         found = self.matches()
         rows: list[Row] = [entry for entry in found if not entry.metadata.problem]
         depths = [0] * len(rows)
@@ -148,7 +157,10 @@ class Library:
         return rows, depths
 
     def _tree_rows(self) -> tuple[list[Row], list[int]]:
-        """Return the rows and depths of the folder tree, which shows when there is no query."""
+        """Return the rows of the pattern library's folder tree, and the nesting depth of each.
+
+        The tree shows while the search field is empty.
+        """
         catalogue, folders = self._indexer.catalogue, self._folders or ()
         golly, rows = self._indexer.golly, list[tuple[Row, int]]()
         rows.append((AddFolderRow("Add a folder…", _ADD_FOLDER_TEXT), 0))

@@ -38,9 +38,9 @@ BUDGET = Budget(32 << 20)
 """The memory limit for reading one pattern."""
 TOO_LARGE = "Too large for a preview"
 _MAX_BYTES = 4 << 20
-"""The size of the largest file that is read in full. A larger one gives only comments."""
+"""The size of the largest pattern file to parse for a preview; a larger one shows only comments."""
 _HEAD_BYTES = 1 << 18
-"""The length of the start of a file that is searched for comments."""
+"""The number of bytes at the start of a pattern file that are searched for comments."""
 _SHOWN_CHARACTERS = 6000
 _THUMBNAIL_SIDE = 40
 _NICENESS = 10
@@ -63,7 +63,7 @@ def describe_file(path: Path) -> Iterator[Metadata]:
 
 
 def _describe_members(files: archive.Archive, context: formats.ReadContext) -> Iterator[Metadata]:
-    """Yield the metadata of each pattern in a zip, using any rule files beside it there."""
+    """Yield the metadata of each pattern in a zip. A pattern may use rule files in the same zip."""
     try:
         members = [files.choose(None)]
     except ChoiceError as error:
@@ -124,26 +124,35 @@ def _metadata_of(notes: Notes) -> Metadata:
 
 
 def _metadata_of_error(error: LifescopeError, name: str) -> Metadata:
-    """Return metadata that holds `error` as the problem, without the file's `name` in front."""
+    """Return the `Metadata` of a file that cannot be opened, with `error` as the reason.
+
+    The file's `name` is removed from the start of the error's message.
+    """
     return Metadata(problem=str(error).removeprefix(name).lstrip(",: "))
 
 
 class Thumbnail(NamedTuple):
-    """A small picture of a pattern, as horizontal runs of squares. Sizes are in squares."""
+    """A small picture of a pattern, as horizontal runs of same-coloured pixels.
+
+    Sizes are in the thumbnail's own pixels, each of which may stand for many cells.
+    """
 
     width: int
     height: int
     runs: list[list[int]]
-    """The x, y, length and colour index of each run. A run is one square high."""
+    """The x, y, length and colour index of each horizontal run of pixels in the thumbnail."""
     colours: dict[str, list[int]]
-    """The palette for each theme's name, background first, with red in the lowest byte."""
+    """The thumbnail's palette in each theme, keyed by the theme's name.
+
+    The background comes first. Each colour is packed in an integer, with red in the lowest byte.
+    """
 
 
 def encode_thumbnail(pattern: PatternData) -> str:
     """Return a pattern's thumbnail as text, or "" if the pattern is empty.
 
     The text can be cached, and drawn in any theme without the pattern's rule. It is two base64
-    strings: the runs, at four bytes each, and then the RGB palette for each theme.
+    strings: the horizontal runs of pixels, at four bytes each, and then each theme's RGB palette.
     """
     rule = pattern.rule
     palettes = [Colours().of_states(theme, rule) for theme in THEMES]
@@ -176,7 +185,7 @@ def decode_thumbnail(text: str) -> Thumbnail:
 
 
 class PreviewProcess:
-    """A child process that describes pattern files, and starts when it is first needed.
+    """A child process that reads pattern files' metadata, and starts when it is first needed.
 
     Only one thread may call `read` and `close`. Any thread may call `kill`.
     """
@@ -185,7 +194,10 @@ class PreviewProcess:
         self._child: ChildProcess | None = None
 
     def read(self, file: str) -> list[Metadata]:
-        """Return the metadata of each pattern in a file. Raise `OSError` if no child can start."""
+        """Return the metadata of each pattern in a file, as read by the child process.
+
+        Raise `OSError` if that process cannot be started.
+        """
         child = self._child = self._child or ChildProcess(quiet=True, niceness=_NICENESS)
         try:
             metadata: list[Metadata] = child.call(_describe_patterns, file)
@@ -200,7 +212,7 @@ class PreviewProcess:
             child.kill()
 
     def close(self) -> None:
-        """End the child. The next `read` starts another."""
+        """End the child process that reads pattern files. The next `read` starts another."""
         if child := self._child:
             self._child = None
             child.close()

@@ -37,7 +37,7 @@ _IS_THE_NAME, _STARTS_THE_NAME, _IS_IN_THE_NAME = 1000, 4, 3
 _BUILT_IN_BONUS = 5
 _SECTION_SIZE = 400
 _MAX_TERMS = 12
-_POSTING = struct.Struct("hh")  # An entry's number in its section, and the word's weight there.
+_POSTING = struct.Struct("hh")  # A pattern's index in its `_Section`, and a word's weight in it.
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese, where each sign counts as a word.
 _WORD = re.compile(rf"\d+|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+")
@@ -61,13 +61,16 @@ def _stem(name: str) -> str:
 
 
 class _Section:
-    """An inverted index of the words in up to `_SECTION_SIZE` entries."""
+    """An inverted index of the words in up to `_SECTION_SIZE` patterns' names and comments."""
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         self.names: list[str] = []
-        """Each entry's name and title, both with their words run together: " name title "."""
+        """Each pattern's file name and title, with the words of each joined into one.
+
+        An example is " gosperglidergun gospersgun ", with a space before, between and after them.
+        """
         self.lengths: list[int] = []
-        """The number of words in each entry's name."""
+        """The number of words in each pattern's file name, for ranking shorter names first."""
         # These are bytes because so many lists would trigger the garbage collector, which stops
         # every thread.
         postings: dict[str, bytes] = {}
@@ -90,7 +93,11 @@ class _Section:
         self._entries, self._weights = np.frombuffer(b"".join(runs), np.int16).reshape(-1, 2).T
 
     def score(self, term: str, scores: Scores) -> None:
-        """Raise each entry's element of `scores` to the weight of its best match for `term`."""
+        """Raise each pattern's value in `scores` to how well it matches the search word `term`.
+
+        A pattern's best-matching word counts, weighted by whether it is in the name, a folder's
+        name, the author or the comments.
+        """
         self._score_range(scores, term, term, 2)
         if not term.isdigit():
             # A plural also matches its singular, with less weight: "guns" finds "gun46".
@@ -99,7 +106,10 @@ class _Section:
             self._score_range(scores, term, term + "\U0010ffff", 1)
 
     def _score_range(self, scores: Scores, first: str, last: str, factor: int) -> None:
-        """Raise `scores` for the words from `first` to `last`, to `factor` times their weight."""
+        """Raise the `scores` of the patterns that have a word from `first` to `last` in sort order.
+
+        A score becomes at least `factor` times that word's weight in the pattern.
+        """
         start = self._starts[bisect_left(self._words, first)]
         end = self._starts[bisect_right(self._words, last)]
         if start < end:
@@ -108,13 +118,13 @@ class _Section:
 
 
 class Catalogue:
-    """All the library's entries at one moment, as a tree and as a search index.
+    """All the library's patterns at one moment, as a folder tree and as a search index.
 
     A catalogue never changes, so any thread may use it.
     """
 
     def __init__(self, entries: Sequence[Entry], earlier: "Catalogue | None" = None) -> None:
-        """Index `entries`, reusing each section of `earlier` whose entries are the same."""
+        """Index the patterns in `entries`, reusing each unchanged `_Section` of `earlier`."""
         self.entries = entries
         self.roots, self.unopenable = roots_of(entries), unopenable(entries)
         known = earlier._sections if earlier else {}
@@ -130,10 +140,10 @@ class Catalogue:
         self._bonuses = np.array([0 if entry.file else _BUILT_IN_BONUS for entry in entries])
 
     def search(self, query: str) -> list[Entry]:
-        """Return the entries that match every word of `query`, best first.
+        """Return the library's patterns that match every word of `query`, best first.
 
-        An entry also matches if its name contains the query with the words run together. Among
-        entries with equal scores, shorter names come first.
+        A pattern also matches if its name contains the query with the words run together. Among
+        equally good matches, shorter names come first.
         """
         terms = words_of(query)
         if not terms:
@@ -163,7 +173,7 @@ class Catalogue:
         return [self.entries[number] for number in found[order].tolist()]
 
     def _scores_for(self, term: str) -> Scores:
-        """Return each entry's score for one word of a query, or 0 if it does not match."""
+        """Return how well each pattern in the library matches one search word; 0 is no match."""
         scores = np.zeros(len(self.entries), np.int32)
         if len(term) > 2:
             # A term also matches inside a name, as "gun" does in "gosperglidergun".
@@ -173,5 +183,5 @@ class Catalogue:
         return scores
 
     def _names_containing(self, part: str) -> list[int]:
-        """Return the indices of the entries whose name or title contains `part`."""
+        """Return the indices in `entries` of the patterns whose name or title contains `part`."""
         return [number for number, name in enumerate(self._names) if part in name]
