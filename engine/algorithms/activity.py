@@ -25,18 +25,18 @@ class Activity(NamedTuple):
     """A count, or an estimate, of the parts of a grid that tiles would have to hold and step."""
 
     held: float
-    """The number of blocks that hold a cell."""
+    """The number of the grid's 64×64 blocks that hold a cell."""
     awake: float
-    """The number of blocks that differ from two generations before."""
+    """The number of 64×64 blocks whose cells differ from two generations before."""
     rows: float
-    """The number of rows that differ from two generations before, or lie next to one that does.
+    """The number of 64-cell rows that a tile engine would step, added up over all blocks.
 
-    Each awake block's rows are counted separately.
+    A row is stepped if it, or a row next to it, differs from two generations before.
     """
 
     @classmethod
     def guessed(cls, blocks: int) -> "Activity":
-        """Guess the activity of cells not yet stepped, from their number of blocks."""
+        """Guess how much of a new pattern will change, from the number of blocks it occupies."""
         return cls(blocks, blocks, blocks * SIDE / 2)
 
 
@@ -53,7 +53,10 @@ def sparse_cost(activity: Activity, engine: str, generations: float) -> float:
 
 
 def dense_cost(words: int, topology: Topology, engine: str) -> float:
-    """Return the cost of one generation on a board that has `words` words in each bit plane."""
+    """Estimate the time to step a board that has `words` words in each bit plane, once.
+
+    The unit is the time that one thread takes to step one word.
+    """
     # Twisted edges are joined by numpy, a generation at a time.
     ghosts = 2 * (topology.width + topology.height) * topology.is_twisted
     if engine == "numpy":
@@ -72,7 +75,7 @@ class ActivitySample:
     def __init__(self, universe: Universe, area: Rect, planes: int) -> None:
         self._planes = planes
         self.due = universe.generation + 2
-        """The generation at which to call `activity`."""
+        """The generation at which `activity` must be called, two after the sample was taken."""
         width = min(area.width, SIDE * _PATCH_BLOCKS)
         height = min(area.height, SIDE * (_PATCH_BLOCKS // bits.words_for(width)))
         count = min(_PATCHES, bits.divided_up(area.width * area.height, width * height))
@@ -89,7 +92,10 @@ class ActivitySample:
         self._before = self._read(universe)
 
     def activity(self, universe: Universe) -> Activity:
-        """Estimate the whole grid's activity from the sample, once generation `due` is reached."""
+        """Estimate how much of the grid is changing, by reading the sampled areas again.
+
+        The universe must be at generation `due`, two after the first reading.
+        """
         now = self._read(universe)
         changed = bits.any_plane(now ^ self._before) != 0
         near = changed | np.roll(changed, 1, axis=1) | np.roll(changed, -1, axis=1)
@@ -100,7 +106,7 @@ class ActivitySample:
         )
 
     def _read(self, universe: Universe) -> bits.Words:
-        """Return the cells of the patches, indexed `[plane, patch, row, word]`."""
+        """Return the cells of the sampled rectangles, as `[bit plane, rectangle, row, word]`."""
         patches = [
             universe.extract(patch).blocks(UNLIMITED).dense(patch) for patch in self._patches
         ]

@@ -28,7 +28,7 @@ from lifescope.engine.system.memory import Budget
 ENGINES = ("auto", "numpy", "numba", "gpu", "hashlife")
 
 BYTES_PER_BLOCK = 4096
-"""The approximate memory that one bit plane of a block comes to take, in tiles or in HashLife."""
+"""The approximate bytes that tiles or HashLife need for one bit plane of 64×64 cells."""
 
 _FEW_BLOCKS = 512  # A pattern with no more blocks than this is small.
 
@@ -41,7 +41,7 @@ def check_engine(engine: str) -> None:
 
 @dataclass(frozen=True)
 class UniverseFactory:
-    """A maker of universes for one rule, grid and budget, which outlast a change of engine."""
+    """A maker of universes, on any engine, for one rule, one grid and one memory budget."""
 
     rule: Rule
     topology: Topology
@@ -89,14 +89,14 @@ class UniverseFactory:
 
     @property
     def is_larger_than_life(self) -> bool:
-        """Whether the rule is Larger than Life, which has no circuit and needs its own universe."""
+        """Whether the rule is Larger than Life, which needs a kind of universe of its own."""
         return isinstance(self.rule, LargerThanLife)
 
     @property
     def suits_tiles(self) -> bool:
-        """Whether tiles can hold this rule and grid.
+        """Whether the sparse tile algorithm can run this rule on this grid.
 
-        They need the stored cells to have a background of 0, and coordinates that fit in a word.
+        It needs empty space to be stored as 0, and coordinates that fit in a machine word.
         """
         topology = self.topology
         if self.is_larger_than_life:
@@ -115,7 +115,10 @@ class UniverseFactory:
         return self.topology.offset_rows is None and self.topology.mask is None
 
     def suited_to(self, cells: Cells) -> "UniverseFactory":
-        """Return this factory, or a sparse one if "auto" should start these cells in tiles."""
+        """Return the factory with which `engine="auto"` should start these cells.
+
+        That is this one, or a copy with `is_sparse` set if sparse tiles would beat a dense board.
+        """
         if self.is_sparse or self.topology.is_open or not self.suits_tiles:
             return self
         sparse = replace(self, is_sparse=True)
@@ -139,7 +142,7 @@ class UniverseFactory:
         return size // (16 * self.rule.planes)
 
     def make_first(self, cells: Cells, generation: int) -> Universe:
-        """Return the universe that "auto" starts on, for which nothing has to be loaded."""
+        """Return the first universe for `engine="auto"`, without loading any compiled code."""
         if self.is_larger_than_life:
             return self._on_numpy(cells, generation)
         # What was saved as a large tree is presumably best run as one.
@@ -193,7 +196,7 @@ class UniverseFactory:
         return loading.TILES if self.topology.is_open or self.is_sparse else loading.BOARD
 
     def _is_small(self, cells: Cells) -> bool:
-        """Return whether the cells of a quadtree are few and near enough to start in tiles."""
+        """Return whether a quadtree's cells are few and close enough to run as tiles instead."""
         extent = max(cells.bounds.width, cells.bounds.height) if cells.bounds else 0
         most_blocks = min(_FEW_BLOCKS, self.budget.limit // (BYTES_PER_BLOCK * self.rule.planes))
         return cells.block_count <= most_blocks and extent < (1 << 32)

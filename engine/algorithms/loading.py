@@ -68,7 +68,7 @@ def is_loading() -> bool:
 
 
 def warn_of(failure: BaseException) -> None:
-    """Warn, once in the life of the process, that "auto" has to do without compiled code."""
+    """Warn, once in the life of the process, that numba failed to load and numpy will be used."""
     if not _has_warned.is_set():
         _has_warned.set()
         _logger.warning("lifescope: %s", failure)

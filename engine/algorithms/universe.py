@@ -50,7 +50,10 @@ class Universe(ABC):
         """
 
     def skip(self, generations: int) -> None:
-        """Add an even number to `generation`, for cells that are known to repeat after it."""
+        """Add `generations` to the generation count, without stepping.
+
+        The number must be even, and the cells must be known to repeat after it.
+        """
         self.generation += generations
 
     def use_numba(self) -> None:  # noqa: B027
@@ -84,7 +87,7 @@ class Universe(ABC):
         return self.snapshot().bounds
 
     def extract(self, rect: Rect) -> Cells:
-        """Return the part of the snapshot that lies in `rect`."""
+        """Return a snapshot of only the cells that lie in `rect`."""
         return algebra.cropped(self.snapshot(), rect)
 
     @abstractmethod

@@ -28,7 +28,7 @@ from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.interrupt import deferred_interrupt
 
 _Key = tuple[int, int]
-"""The column and row of a block, counted from the buffer's origin."""
+"""The column and row of a 64×64 block of pending edits, counted from `WriteBuffer._origin`."""
 _Slices = tuple[slice, slice]
 
 _DIRECT_WRITES = 8  # The writes after a flush that go straight to the universe.
@@ -44,15 +44,18 @@ class WriteBuffer:
         self._selector = selector
         self._planes = selector.factory.rule.state_bits
         self._blocks: dict[_Key, Words] = {}
-        """The bits to flip in each block, as `[plane, row, word]`."""
+        """The pending edits: the bits to flip in each 64×64 block, as `[bit plane, row, word]`."""
         self._origin = 0, 0
-        """The corner of block (0, 0): the place of the last write that the universe took."""
+        """The cell from which the blocks of pending edits are numbered.
+
+        It is the top left corner of the last write that went straight to the universe.
+        """
         self._direct_writes = 0
         self._read_only_copy: Universe | None = None
-        """The cells with the buffered writes, if those did not fit in the universe itself."""
+        """A copy of the universe with the pending edits, made if they overran its budget."""
 
     def is_small(self, rect: Rect) -> bool:
-        """Return whether reading or writing `rect` can leave the buffer unflushed."""
+        """Return whether `rect` is small enough to read or write with edits still pending."""
         blocks = (2 + rect.width // SIDE) * (2 + rect.height // SIDE)
         return blocks <= min(_SMALL_BLOCKS, self._capacity)
 
@@ -80,7 +83,7 @@ class WriteBuffer:
         self._direct_writes += 1
 
     def toggle(self, change: Cells) -> None:
-        """Give the universe the buffered writes and then `change`, or raise `LimitError`."""
+        """Apply the pending edits and then `change` to the universe, or raise `LimitError`."""
         if self._blocks:
             with suppress(LimitError):
                 self._replace_buffer_by(self._as_blocks())
@@ -88,13 +91,13 @@ class WriteBuffer:
         self._replace_buffer_by(algebra.xor(self._as_blocks(), change) if self._blocks else change)
 
     def flush(self) -> None:
-        """Give the universe the buffered writes, or raise `LimitError` and keep them."""
+        """Apply the pending edits to the universe, or raise `LimitError` and keep them."""
         if self._blocks:
             self._replace_buffer_by(self._as_blocks())
         self._direct_writes = 0
 
     def up_to_date(self) -> Universe:
-        """Return a universe that holds every write. It is for reading, not for stepping."""
+        """Return a universe that includes all pending edits. It may be read, but not stepped."""
         if self._read_only_copy:
             return self._read_only_copy
         try:
@@ -109,12 +112,12 @@ class WriteBuffer:
 
     @property
     def _capacity(self) -> int:
-        """The most blocks that the buffer may hold."""
+        """The most 64×64 blocks of pending edits that may be held before they are applied."""
         block_bytes = _BUDGET_DIVISOR * BYTES_PER_BLOCK * self._planes
         return self._selector.factory.budget.limit // block_bytes
 
     def _replace_buffer_by(self, change: Cells) -> None:
-        """Give the universe `change`, which includes the buffered writes, and empty the buffer."""
+        """Apply `change` to the universe, and forget the pending edits, which it must include."""
         with deferred_interrupt():
             if change.bounds:
                 self._selector.toggle(change)
@@ -126,7 +129,7 @@ class WriteBuffer:
         return Blocks.pruned(np.array(list(self._blocks), np.int64), words, *self._origin)
 
     def _changed_blocks(self, rect: Rect, flips: States) -> dict[_Key, Words]:
-        """Return the buffer's blocks that `rect` touches, as they would be after the write."""
+        """Return new copies of the blocks of pending edits in `rect`, with `flips` XORed in."""
         changed = {}
         for key, in_rect, in_block in self._split(rect):
             block = np.zeros((SIDE, SIDE), np.uint8)
@@ -137,7 +140,10 @@ class WriteBuffer:
         return changed
 
     def _split(self, rect: Rect) -> Iterator[tuple[_Key, _Slices, _Slices]]:
-        """Yield each block that `rect` touches, with the overlap's index in `rect` and in it."""
+        """Yield the key of each 64×64 block that `rect` touches, and where the two overlap.
+
+        The overlap is given twice: as a numpy index into `rect`, and as one into the block.
+        """
         columns = list(_split_range(rect.x - self._origin[0], rect.width))
         for row, rect_rows, block_rows in _split_range(rect.y - self._origin[1], rect.height):
             for column, rect_columns, block_columns in columns:
@@ -145,9 +151,9 @@ class WriteBuffer:
 
 
 def _split_range(start: int, length: int) -> Iterator[tuple[int, slice, slice]]:
-    """Yield the number of each block that a range touches along one axis.
+    """Yield the number of each 64-cell block that a range of coordinates touches.
 
-    With it comes their overlap, as a slice of the range and as a slice of the block.
+    With it comes their overlap, as a Python slice of the range and as one of the block.
     """
     for number in range(start // SIDE, bits.divided_up(start + length, SIDE)):
         edge = SIDE * number

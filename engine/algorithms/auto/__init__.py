@@ -52,7 +52,7 @@ def start(
     generation: int,
     clock: TimeSource = time.perf_counter,
 ) -> Selector:
-    """Put the cells in their first universe, and return the selector that steps them."""
+    """Put the cells in their first universe, and return the `Selector` that steps it."""
     if engine != "auto":
         return Selector(factory, factory.make(engine, cells, generation), [], clock)
     factory = factory.suited_to(cells)
@@ -60,9 +60,10 @@ def start(
 
 
 def policies_for(factory: UniverseFactory) -> list[type[Policy]]:
-    """Return the policies that "auto" runs for the factory's rule and grid, outermost first.
+    """Return the `Policy` classes that `engine="auto"` uses for this rule and grid.
 
-    A policy comes before those whose work it may shorten, skip or recover from.
+    They are in the order in which a request to step passes through them. A policy comes before
+    those whose work it may shorten or skip, or whose errors it may recover from.
     """
     if factory.topology.is_open and not factory.is_larger_than_life:
         # Periods need no search here, as HashLife leaps over them.

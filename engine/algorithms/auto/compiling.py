@@ -41,7 +41,7 @@ class CompilePolicy(Policy):
         )
 
     def _move_to_numba(self, request: Request) -> None:
-        """Switch to numba if it is ready. Otherwise it goes on loading in the background."""
+        """Switch the world to numba if it has loaded, and otherwise leave it loading."""
         selector = self.selector
         if selector.load("numba", request):
             universe = selector.lead.universe

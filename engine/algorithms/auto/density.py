@@ -72,7 +72,10 @@ class DensityPolicy(Policy):
         self._sample = self.due = None
 
     def _check(self, request: Request) -> None:
-        """Measure how much is changing, and move between board and tiles if that is cheaper."""
+        """Measure how much of the grid is changing, and switch universe if that saves time.
+
+        The choice is between a dense board and sparse tiles.
+        """
         selector = self.selector
         started = selector.clock()
         activity = self._measure_activity(request)
@@ -87,9 +90,10 @@ class DensityPolicy(Policy):
                 self._move_to_other()
 
     def _measure_activity(self, request: Request) -> Activity | None:
-        """Return how much is changing, or None if that is not known yet or not worth knowing.
+        """Return how much of the grid is changing, or None if that has not been measured.
 
-        On a board it takes two calls: one starts a sample, and one two generations later reads it.
+        A dense board is measured only if tiles might be faster, and that takes two calls. The first
+        copies a sample of the cells, and the second compares it two generations later.
         """
         factory, universe = self.selector.factory, self.selector.lead.universe
         if isinstance(universe, Tiles):
@@ -138,7 +142,10 @@ class DensityPolicy(Policy):
         return False
 
     def _stretches_tube(self, change: Cells) -> bool:
-        """Return whether an edit lies so far along a dense tube that tiles would hold it better."""
+        """Return whether an edit is so far from a tube's cells that tiles would use less memory.
+
+        A `Tube` would have to store all the empty space in between.
+        """
         factory, universe = self.selector.factory, self.selector.lead.universe
         if not (isinstance(universe, Tube) and change.bounds):
             return False

@@ -48,7 +48,7 @@ class FarFromEdgesPolicy(Policy):
     def toggle(self, change: Cells) -> None:
         self.inner.toggle(change)
         if self.selector.is_on_plane:
-            # The edit may lie near an edge, so the leg is over.
+            # The edit may lie near an edge, so the gap must be measured again.
             self.selector.restart(self.selector.lead.universe)
 
     def reset(self) -> None:
@@ -58,7 +58,7 @@ class FarFromEdgesPolicy(Policy):
             self.selector.busy_seconds = 0.0
 
     def _within_leg(self, request: Request) -> Request:
-        """Return the request, cut short at the last generation that no edge can affect."""
+        """Return `request` with its goal lowered, so that no cell can reach an edge by then."""
         goal = min(request.goal, self._leg_end)
         universe = self.selector.lead.universe
         # HashLife ignores `max_slice`, so only a nearer goal stops it where a policy is due.
@@ -92,7 +92,7 @@ class FarFromEdgesPolicy(Policy):
                 with suppress(LimitError):
                     selector.move_on_grid(is_sparse=False)
                     return
-                # Neither tiles nor a board fit, so the legs go on until an edge is reached.
+                # Neither tiles nor a board fit, so step without edges until one is reached.
                 if not clearance:
                     at_edge = "the pattern has reached an edge, where HashLife cannot step it"
                     raise LimitError(f"{at_edge}: {error.cause}", error.way_out) from None

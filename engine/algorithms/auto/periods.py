@@ -52,7 +52,7 @@ class _Proposal(NamedTuple):
 
     period: int
     cells: Cells
-    """The cells, moved so that `corner` is at (0, 0)."""
+    """A copy of the cells to compare with after a period, moved so that `corner` is at (0, 0)."""
     corner: _Offset
 
 
@@ -68,17 +68,23 @@ class PeriodPolicy(Policy):
 
     def _start_search(self) -> None:
         self.period: int | None = None
-        """A proven multiple of the true period. It is even, as B0 rules and tiles have 2 phases."""
+        """A proven multiple of the pattern's period, or None if none has been found.
+
+        It is even, because B0 rules and the tile engine treat odd and even generations differently.
+        """
         self.due = None
         self._displacement = _NO_OFFSET
         """How far the cells move in `period` generations."""
         self._seen: dict[int, tuple[int, float]] = {}
-        """The generation at which each fingerprint was seen, and `_stepped` at that time."""
+        """The generation and the seconds stepped when each hash of the cells was seen."""
         self._proposal: _Proposal | None = None
         self._stepped = 0.0
-        """The seconds of stepping since the search began."""
+        """The seconds spent stepping since the search for a period began."""
         self._deadline = 0.0
-        """The seconds of stepping after which the search stops waiting for generation `due`."""
+        """The time at which to abandon a planned check for repeating cells, as overdue.
+
+        It is in seconds of stepping since the search for a period began.
+        """
         self._random: random.Random | None = None
 
     def advance(self, request: Request) -> None:
@@ -105,7 +111,10 @@ class PeriodPolicy(Policy):
         self._proposal = self.due = None
 
     def _skip_periods(self, period: int, request: Request) -> bool:
-        """Skip whole periods towards the goal, and return whether there were any to skip."""
+        """Skip as many of the pattern's periods as fit before generation `request.goal`.
+
+        Return whether any were skipped.
+        """
         selector = self.selector
         universe = selector.lead.universe
         wanted = request.goal - universe.generation
@@ -125,9 +134,10 @@ class PeriodPolicy(Policy):
         return True
 
     def _search(self, request: Request) -> None:
-        """Carry on the search for a period, after a slice of stepping.
+        """Carry on the search for the pattern's period, after a slice of stepping.
 
-        Finish any comparison of cells that is due, and then consider the next check.
+        If a suspected period has just elapsed, test it by comparing the cells with an earlier copy.
+        Then decide whether to hash the cells again.
         """
         generation = self.selector.lead.universe.generation
         if self._proposal and generation == self.due:
@@ -146,7 +156,10 @@ class PeriodPolicy(Policy):
             self._displacement = x - proposal.corner[0], y - proposal.corner[1]
 
     def _check_if_worth_it(self, request: Request) -> None:
-        """Check for a repeat, if the stepping done and the stepping to come justify the cost."""
+        """Check whether the cells have repeated, if that is cheap compared with the stepping.
+
+        Both the time already stepped and the time still to go must be many times the check's cost.
+        """
         lead = self.selector.lead
         universe = lead.universe
         seconds_left = lead.seconds_to(request.goal)
@@ -165,10 +178,10 @@ class PeriodPolicy(Policy):
             self._check(work_per_check)
 
     def _check(self, work_per_check: int) -> None:
-        """Hash the cells, and set the generation at which to look at them again.
+        """Hash the cells to find a repeat, and set the generation of the next check.
 
-        A hash that has been seen before proposes a period, which the next look will test. Otherwise
-        the next look comes after a random stride.
+        A hash that was seen n generations ago suggests the period n, which is tested after n more.
+        Otherwise the next check comes after a random number of generations.
         """
         clock, lead = self.selector.clock, self.selector.lead
         started, generation = clock(), lead.universe.generation
@@ -204,9 +217,10 @@ class PeriodPolicy(Policy):
 
 
 def _corner_of(cells: Cells, topology: Topology) -> _Offset:
-    """Return the cells' top left corner, but with 0 for each axis that they cannot move along.
+    """Return the top left corner of the cells' bounds, from which a ship's move is measured.
 
-    Cells that are spread over the grid are taken to stand still, as their bounds tell nothing.
+    A coordinate is 0 if the pattern cannot keep travelling along that axis. It is also 0 if the
+    cells spread over much of the grid, since their bounds then show no movement.
     """
     is_uniform = not (topology.is_twisted or topology.mask) and topology.offset_rows is None
     wraps = topology.surface is Surface.TORUS

@@ -1,9 +1,9 @@
 """The policy that races tiles against HashLife on the plane.
 
 Nothing but running it tells how well a pattern memoises, and HashLife starts slowly even where it
-ends up a million times faster. So now and then the other kind of universe, the *rival*, starts
-from a copy of the lead's cells. The two take turns on the one thread, and the world only ever shows
-the lead's cells.
+ends up a million times faster. The universe that holds the world's cells is the *lead*. Now and
+then a universe of the other kind, the *rival*, starts from a copy of those cells. The two take
+turns on the one thread, and the world only ever shows the lead's cells.
 
     lead    ━━━━━━━━━━ ━ ━ ━ ━━━━━━━━━━━━━━━━━━━━ ━ ━ ━
     rival             ╰━ ━ ━ loses               ╰━ ━ ━ ━━━━━━━━━━━━━ now the lead
@@ -37,11 +37,11 @@ from lifescope.engine.grid.topology import PLANE
 from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.memory import Budget
 
-_FIRST_PAUSE = 0.01  # The seconds that tiles lead before the first race.
+_FIRST_PAUSE = 0.01  # The seconds for which tiles step before the first race.
 _HASHLIFE_PAUSE = 0.5  # The first pause when HashLife leads, and the least after a change of lead.
 _LEAST_TRIAL = 0.012  # The seconds that any rival gets before it is judged.
 _TRIAL_SHARE = 0.04  # A trial's share of the pause, or of the time to come if that is more.
-_LONGEST_EARLY_TRIAL = 0.4  # The most seconds that the time to come can earn a trial.
+_LONGEST_EARLY_TRIAL = 0.4  # The longest trial, in seconds, that a distant goal can justify.
 _FULL_SHARE = 16  # The most seconds of credit for one second of the lead's.
 _CLEARLY_FASTER = 1.3
 _PROMISING = 0.2  # A share of the lead's rate. On fresh soup HashLife stays below it.
@@ -57,15 +57,18 @@ class RacePolicy(Policy):
     def reset(self) -> None:
         self._rival: TimedUniverse | None = None
         self._credit = 0.0
-        """The seconds that the rival universe may step before the world's own steps again."""
+        """The seconds left for a second engine to step its trial copy of the cells.
+
+        When they run out, the world's own engine steps again.
+        """
         self._trial = 0.0
-        """The seconds that the rival universe may step before its speed is judged."""
+        """The seconds for which a second engine steps a copy of the cells before it is judged."""
         self._longest_trial = 0.0
         self._lost = 0.0
-        """The seconds spent on rival universes since one of them last won a race."""
+        """The seconds spent trying other engines since one last proved faster and took over."""
         self._pause = _HASHLIFE_PAUSE if self.selector.lead.universe.jumps else _FIRST_PAUSE
         self._next_race = self._pause
-        """The value of `lead.seconds` at which the next race may start."""
+        """The seconds that the world's universe must step before another engine is tried."""
 
     def advance(self, request: Request) -> None:
         selector = self.selector
@@ -109,7 +112,7 @@ class RacePolicy(Policy):
 
     @property
     def _spare_budget(self) -> Budget:
-        """The memory that the world's universe leaves unused, in which a rival one must fit."""
+        """The unused part of the memory budget, in which another engine may be tried."""
         selector = self.selector
         return Budget(max(1, selector.factory.budget.limit - selector.lead.universe.nbytes))
 
@@ -130,9 +133,10 @@ class RacePolicy(Policy):
             self._consider_race(request)
 
     def _wait_for_hashlife(self, request: Request) -> None:
-        """Wait for HashLife to load, in a world that starts on it, or else fall back on numpy.
+        """Wait for HashLife's compiled code to load, and move the cells to numpy if it fails.
 
-        Even a request that is not blocking waits, as there is nothing to carry on with meanwhile.
+        This is for a world that starts on HashLife. It waits even if `request.blocking` is false,
+        as no other engine holds the cells meanwhile.
         """
         selector = self.selector
         future = selector.factory.load("hashlife")
@@ -144,9 +148,10 @@ class RacePolicy(Policy):
             loading.warn_of(failure)
 
     def _escape_to_hashlife(self, request: Request) -> bool:
-        """Move the cells to HashLife after tiles have run out of memory.
+        """Move the cells to HashLife after the tile engine has run out of memory.
 
-        Return whether the caller can ignore the error: the cells were moved, or it was stopped.
+        Return whether the caller can ignore the `LimitError`. It can if the cells were moved, or if
+        `request.stop` ended the wait for HashLife to load.
         """
         selector = self.selector
         if selector.lead.universe.jumps:
@@ -162,7 +167,10 @@ class RacePolicy(Policy):
     # Starting a race.
 
     def _consider_race(self, request: Request) -> None:
-        """Start racing the other engine, if it is loaded and enough of the run is left to gain."""
+        """Start timing tiles against HashLife, if enough of the run is left to gain by it.
+
+        Nothing starts until the compiled code of the engine to be tried has loaded.
+        """
         selector = self.selector
         lead = selector.lead
         if request.record and not lead.universe.jumps:
@@ -180,7 +188,7 @@ class RacePolicy(Policy):
             self._start_race(engine, seconds_left, request)
 
     def _start_race(self, engine: str, seconds_left: float, request: Request) -> None:
-        """Copy the cells to a rival universe on `engine`, if time and memory allow."""
+        """Copy the cells to `engine` to compare its speed, if time and memory allow."""
         # A long way to go repays a long trial, but not the same one over again.
         foreseen = min(_LONGEST_EARLY_TRIAL, _TRIAL_SHARE * seconds_left) * request.blocking
         is_much_longer = foreseen > 2 * self._longest_trial
@@ -201,14 +209,17 @@ class RacePolicy(Policy):
                 self._credit = self._trial
 
     def _copy(self, source: Universe, engine: str, cells: Cells | None = None) -> TimedUniverse:
-        """Return a copy of `source` on `engine`, with no edges even if the grid has some."""
+        """Return a copy of the universe `source` on `engine`, as if on the unbounded plane."""
         factory = replace(self.selector.factory, topology=PLANE, is_sparse=False)
         return self.selector.copy(source, engine, factory, cells)
 
     # The rival's turn.
 
     def _step_rival(self, rival: TimedUniverse, request: Request) -> None:
-        """Step the rival universe by one slice, and move the world to it if it has won the race."""
+        """Step the copy of the cells that is on a second engine, for one slice.
+
+        If that engine has proved faster than the world's own, the world switches to it.
+        """
         rival.universe.allow(self._spare_budget)
         try:
             seconds = rival.step(request)
@@ -242,7 +253,10 @@ class RacePolicy(Policy):
     # Judging the rival.
 
     def _give_credit(self, rival: TimedUniverse, lead_seconds: float, request: Request) -> None:
-        """Grant the rival universe time in return for the world's last slice, or end the race."""
+        """Give more time to the engine that is being tried, or end its trial.
+
+        The time is in proportion to `lead_seconds`, for which the world's own engine just stepped.
+        """
         if not self._both_fit:
             self._end_race()
         elif share := self._share_of(rival, request):
@@ -252,9 +266,9 @@ class RacePolicy(Policy):
             self._catch_up_with(rival.universe, request)
 
     def _share_of(self, rival: TimedUniverse, request: Request) -> float:
-        """Return the seconds that a rival universe may step for each second of the world's own.
+        """Return the seconds that an engine on trial may step, per second of the world's engine.
 
-        The result is 0 if the rival has lost the race.
+        The result is 0 if it is too slow to be tried any longer.
         """
         is_on_trial = rival.seconds < self._trial and rival.universe.generation <= request.goal
         if self._is_faster(rival) or is_on_trial:
@@ -271,9 +285,9 @@ class RacePolicy(Policy):
         return rival.rate > _CLEARLY_FASTER * self.selector.lead.rate
 
     def _catch_up_with(self, loser: Universe, request: Request) -> None:
-        """Take over the cells of a universe that lost a race but is far ahead in generations.
+        """Take over the cells of an engine that was tried and rejected, if they are far ahead.
 
-        It can be ahead because it was given a larger share of the time.
+        A slower engine can be at a later generation because it had a larger share of the time.
         """
         lead = self.selector.lead
         is_worth_it = lead.seconds_to(loser.generation) > _TRIAL_SHARE * lead.seconds
@@ -284,7 +298,7 @@ class RacePolicy(Policy):
                 self._next_race = self._pause
 
     def _end_race(self) -> None:
-        """Discard any rival universe, and double the pause before the next race between engines."""
+        """Discard any trial of a second engine, and double the pause before the next trial."""
         self._rival = None
         self._credit = 0.0
         self._pause *= 2
@@ -292,8 +306,9 @@ class RacePolicy(Policy):
 
 
 def _can_record(rival: TimedUniverse, record: PopulationRecord) -> bool:
-    """Return whether a rival universe can record populations without missing a generation.
+    """Return whether an engine on trial can add to `record` without missing a generation.
 
-    HashLife jumps over generations, and any rival may have gone ahead before the record began.
+    HashLife cannot, as it jumps over generations. Nor can an engine whose copy of the cells is
+    already past the last generation whose population was recorded.
     """
     return not rival.universe.jumps and rival.universe.generation <= record.reached

@@ -31,7 +31,7 @@ from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.memory import Budget
 
 LOADING_COST = 0.5
-"""The seconds of stepping from which it is worth loading numba."""
+"""The length of a run, in seconds, above which numba saves more time than it takes to load."""
 
 _IDLE_SHARE = 0.1  # A world that steps for less of the time than this is fast enough as it is.
 _SETTLING_SECONDS = 0.5
@@ -41,7 +41,10 @@ _LEAST_PAUSE = 0.002  # The least seconds of stepping between two checks.
 
 
 class Stage(Protocol):
-    """Whatever a policy passes its calls on to: the next policy, or finally the universe."""
+    """The next receiver of a step or an edit in a chain of `Policy` objects.
+
+    It is another policy or, at the end of the chain, an adapter for the world's universe.
+    """
 
     def advance(self, request: Request) -> None: ...
 
@@ -63,20 +66,26 @@ class Policy:
         self.selector = selector
         self.inner = inner
         self.due: int | None = None
-        """The generation at which the policy must next see the cells. Slices end there."""
+        """The generation at which this policy next needs to examine the cells, if any.
+
+        A slice of stepping is cut short so as to end there.
+        """
 
     # Calls that pass through each policy in turn.
 
     def advance(self, request: Request) -> None:
-        """Do one slice of stepping, normally by passing the request to the next policy."""
+        """Do one slice of stepping, normally by passing `request` to the next `Policy`."""
         self.inner.advance(request)
 
     def toggle(self, change: Cells) -> None:
-        """Pass an edit towards the universe. What the policy knew of the cells is then stale."""
+        """Pass an edit on to the next `Policy`, and so in the end to the universe.
+
+        A subclass must also forget whatever it knew about the cells.
+        """
         self.inner.toggle(change)
 
     def fill(self, rect: Rect, states: States) -> None:
-        """Pass the first cells of an empty world towards the universe."""
+        """Pass an empty world's first cells on to the next `Policy`, and so to the universe."""
         self.inner.fill(rect, states)
 
     # Calls that the selector makes to every policy.
@@ -85,7 +94,7 @@ class Policy:
         """Forget measurements of the world's universe, after `Selector.restart` has replaced it."""
 
     def use_numba_if_loaded(self) -> None:
-        """Act on a hint that compiled code has paid off for this pattern before."""
+        """Act on a hint that this pattern will run long enough to be worth stepping with numba."""
 
     @property
     def nbytes(self) -> int:
@@ -93,33 +102,36 @@ class Policy:
         return 0
 
     def allow(self, budget: Budget) -> None:
-        """Keep to a new memory budget, which the world's universe has already been given."""
+        """Keep this policy's own data within a new memory budget.
+
+        The world's universe has already been given the budget.
+        """
 
     def trim(self) -> None:
         """Free the memory that the policy holds."""
 
 
 class CheckSchedule:
-    """The time at which the cells may next be measured, set so that measuring costs little.
+    """The timetable for measuring how busy a grid is and how far its cells are from the edges.
 
-    `FarFromEdgesPolicy` and then `DensityPolicy` measure in the same check, and the latter finishes
-    it. The times are in seconds of `Selector.seconds`.
+    Measurements are spaced out so that they cost little. `FarFromEdgesPolicy` measures first, and
+    then `DensityPolicy`, which calls `finish_check`. Times are values of `Selector.seconds`.
     """
 
     def __init__(self) -> None:
         self.next_check = 0.0
         self.cost = 0.0
-        """The seconds that the present measurement of the cells has taken so far."""
+        """The seconds spent so far on the present check of the grid's activity and bounds."""
         self.work_per_check = _WORK_PER_CHECK
 
     def finish_check(self, now: float) -> None:
-        """Put off the next measurement, for a time in proportion to the cost of this one."""
+        """Schedule the next check of the cells, after a pause in proportion to this one's cost."""
         self.next_check = now + max(_LEAST_PAUSE, self.work_per_check * self.cost)
         self.cost = 0.0
 
 
 class Selector:
-    """The holder of a world's universe, which its policies may exchange for a faster one."""
+    """The owner of a world's universe, whose `Policy` objects may swap in a faster one."""
 
     def __init__(
         self,
@@ -142,7 +154,7 @@ class Selector:
         self.busy_seconds = 0.0
         """The seconds spent stepping recently. The figure decays while the world is idle."""
         self.request_length = 0
-        """The number of generations that the present request asked for."""
+        """The number of generations that the caller asked for in the run that is under way."""
         self.checks = CheckSchedule()
         self._goal = 0
         self._last_stepped = clock()
@@ -159,7 +171,10 @@ class Selector:
     # What the world calls.
 
     def advance(self, request: Request) -> None:
-        """Do one slice of work towards the request's goal. The generation may stay as it was."""
+        """Do one slice of work towards generation `request.goal`.
+
+        The generation may stay as it was, since a slice may be spent on trying another engine.
+        """
         generation = self.lead.universe.generation
         if request.goal != self._goal:
             self._goal, self.request_length = request.goal, request.goal - generation
@@ -172,9 +187,9 @@ class Selector:
             self._outermost.advance(request)
 
     def _wait_for_rest(self, request: Request) -> None:
-        """Advance towards a goal so far off that only cells at rest can reach it.
+        """Step towards a generation too far off to reach unless the pattern stops changing.
 
-        Other cells get a moment to settle, and then `LimitError` is raised.
+        The pattern gets a moment to settle, and then `LimitError` is raised.
         """
         generation = self.lead.universe.generation
         self._waiting_since = self._waiting_since or (self.seconds, generation)
@@ -193,7 +208,7 @@ class Selector:
             )
 
     def step_at_once(self) -> bool:
-        """Step a small board by one generation without the policies, and return whether it was.
+        """Step a small board by one generation, bypassing every `Policy`; return whether it did.
 
         Such a step takes less time than timing it would.
         """
@@ -214,7 +229,10 @@ class Selector:
         self._outermost.fill(rect, states)
 
     def use_numba_if_loaded(self) -> None:
-        """Hint that compiled code has paid off for this pattern. Only "auto" acts on the hint."""
+        """Switch to numba if it is loaded, as the caller expects this pattern to need it.
+
+        This is only a hint, on which only `engine="auto"` acts.
+        """
         for policy in self.policies:
             policy.use_numba_if_loaded()
 
@@ -243,7 +261,7 @@ class Selector:
     # What the policies call.
 
     def step_lead(self, request: Request) -> None:
-        """Step the world's universe by one slice, and add the time taken to the totals."""
+        """Step the world's universe by one slice, and add to the counts of seconds stepped."""
         spent = self.lead.step(request)
         now = self.clock()
         idle = (now - self._last_stepped) - spent
@@ -252,7 +270,10 @@ class Selector:
         self._last_stepped = now
 
     def generations_until_due(self) -> int | None:
-        """Return the generations until some policy must see the cells, or None if none must."""
+        """Return the generations that can be stepped before any `Policy` must examine the cells.
+
+        Return None if no policy is waiting for a generation.
+        """
         generation, least = self.lead.universe.generation, None
         for policy in self.policies:
             if policy.due and (left := policy.due - generation) > 0:
@@ -260,13 +281,16 @@ class Selector:
         return least
 
     def repays(self, cost: float, request: Request) -> bool:
-        """Return whether the recent and the expected stepping add up to `cost` seconds."""
+        """Return whether the run is long enough to justify a one-off delay of `cost` seconds.
+
+        Its length is the time spent stepping recently, plus the time expected until `request.goal`.
+        """
         # The first slices say little: the pattern may be about to die down.
         foreseen = self.lead.seconds_to(request.goal) if self.busy_seconds > cost / 25 else 0
         return self.busy_seconds + foreseen >= cost
 
     def load(self, engine: str, request: Request) -> bool:
-        """Start loading an engine, wait if the request is blocking, and return whether it is ready.
+        """Start loading an engine, wait if `request.blocking`, and return whether it is ready.
 
         If it cannot be loaded, the user is warned once.
         """
@@ -318,10 +342,10 @@ class Selector:
         self.restart(moved.universe)
 
     def restart(self, universe: Universe) -> None:
-        """Move the world to `universe`, whose speed is yet to be measured, and reset every policy.
+        """Move the world to `universe`, discard the measured speed, and reset every `Policy`.
 
-        Call it when the cells have skipped ahead or their edges are stepped differently. For a mere
-        change of engine, assign to `lead`.
+        Call this after skipping generations, or on starting or ceasing to ignore the grid's edges.
+        For a mere change of engine, assign to `self.lead` instead.
         """
         self.lead = TimedUniverse(universe, self.clock)
         for policy in self.policies:
@@ -329,7 +353,7 @@ class Selector:
 
 
 class _LastStage:
-    """The end of the chain of policies, where calls reach the world's universe."""
+    """The last link in a chain of `Policy` objects, which calls the world's universe itself."""
 
     def __init__(self, selector: Selector) -> None:
         self._selector = selector

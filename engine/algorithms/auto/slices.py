@@ -45,7 +45,10 @@ class PopulationRecord:
         self._store(start, [population])
 
     def step(self, universe: Universe, generations: int, stop: Stop) -> None:
-        """Step a universe that is not past `reached` by one slice, and record its populations."""
+        """Step a universe by one slice, and record the population of each generation.
+
+        The universe must not be past the last generation that has been recorded.
+        """
         first = universe.generation + 1
         if isinstance(universe, CountingUniverse):
             self._store(first, universe.step_and_count(min(generations, _MOST_STEPPED), stop))
@@ -53,9 +56,10 @@ class PopulationRecord:
             self._store(first, count_one(universe, stop))
 
     def repeat(self, period: int, generations: int) -> int:
-        """Extend the record by copies of its last period, and return the generations added.
+        """Extend the list of populations by repeating its last `period` entries.
 
-        At most `generations` are added, and none until one whole period has been counted.
+        Return the number of entries added. That is at most `generations`, and is 0 until one whole
+        period has been recorded.
         """
         end = self.reached - self._start + 1
         if end < period:
@@ -87,21 +91,24 @@ class Request:
     """The generation to reach."""
     stop: Stop
     blocking: bool = True
-    """Whether to wait for a faster back end to load, instead of carrying on with a slower one."""
+    """Whether stepping waits while a faster engine loads, instead of using a slower one."""
     max_slice: int | None = None
     """The most generations in one slice. HashLife, which jumps, ignores it."""
     record: PopulationRecord | None = None
-    """The record that is to receive the population of every generation, if any."""
+    """The `PopulationRecord` in which to store the population of every generation, if any."""
 
     def awaits(self, future: Future[Any]) -> bool:
-        """Return whether `future` is done. A blocking request first waits for it, until stopped."""
+        """Return whether `future` is done, first waiting for it if `self.blocking`.
+
+        The wait ends early if `self.stop()` turns true.
+        """
         while self.blocking and not future.done() and not self.stop():
             wait([future], timeout=0.02)
         return future.done()
 
 
 class _Mark(NamedTuple):
-    """A generation, and how long the universe had been stepping when it got there."""
+    """A sample for measuring speed: a generation, and the seconds of stepping taken to reach it."""
 
     seconds: float
     generation: int
@@ -118,7 +125,7 @@ class TimedUniverse:
         self._marks = deque([_Mark(0.0, universe.generation)])
 
     def step(self, request: Request) -> float:
-        """Step by one slice towards the request's goal, and return the seconds that it took."""
+        """Step by one slice towards generation `request.goal`, and return the seconds taken."""
         universe = self.universe
         wanted = request.goal - universe.generation
         if request.max_slice and not universe.jumps:

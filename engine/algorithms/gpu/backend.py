@@ -15,7 +15,10 @@ from lifescope.engine.system.errors import Advice, GpuError
 from lifescope.engine.system.memory import Budget
 
 _LONGEST_OUTLINE = 8192
-"""The most cells that may enter and leave a neighbourhood as it moves down one row."""
+"""The GPU's limit on the size of a Larger than Life neighbourhood's outline.
+
+That size is the number of cells that enter or leave the neighbourhood as it moves down one row.
+"""
 
 
 class Adapter(NamedTuple):

@@ -55,11 +55,14 @@ _BYTES_PER_ENTRY = 1024
 class _JournalEntry(NamedTuple):
     generation: int
     change: Cells | int
-    """The cells to toggle, or the number of generations to skip."""
+    """One logged change to a board: the cells to toggle, or a number of generations to skip."""
 
 
 class Journal:
-    """A checkpoint of a board's cells at `generation`, and the edits and skips made since."""
+    """A saved copy of a board's cells at `generation`, and a log of the changes made since.
+
+    A change is an edit, or a number of generations that were skipped without stepping.
+    """
 
     def __init__(self, cells: Blocks, generation: int, copy_seconds: float = 0.0) -> None:
         self.cells = cells
@@ -67,7 +70,7 @@ class Journal:
         self.copy_seconds = copy_seconds
         """The seconds that it takes to move the cells to or from the GPU."""
         self.stepping_seconds = 0.0
-        """The seconds of stepping since the checkpoint."""
+        """The seconds that the GPU has stepped since its cells were last copied to the CPU."""
         self.entries: list[_JournalEntry] = []
         self._entry_bytes = 0
         self._replayed = 0
@@ -78,18 +81,18 @@ class Journal:
         return is_long or self._entry_bytes > max(_LEAST_EDIT_BYTES, self.cells.nbytes)
 
     def add(self, generation: int, change: Cells | int) -> None:
-        """Record cells that are toggled, or a number of generations that are skipped."""
+        """Log an edit (cells to toggle) or a skip (a number of generations), for replaying."""
         self.entries.append(_JournalEntry(generation, change))
         self._entry_bytes += _BYTES_PER_ENTRY + (0 if isinstance(change, int) else change.nbytes)
 
     def rewind(self) -> None:
-        """Start the next replay from the checkpoint, as a new board needs."""
+        """Make the next `replay` start from the first logged change, as a new board needs."""
         self._replayed = 0
 
     def replay(self, board: Universe, goal: int, stop: Stop) -> bool:
-        """Bring a board on to generation `goal`, from wherever the last replay left it.
+        """Step a board to generation `goal`, applying the logged edits and skips that it lacks.
 
-        Return whether it got there, with every entry applied, before `stop()` turned true.
+        Return whether it got there, with all of them applied, before `stop()` turned true.
         """
         for generation, change in self.entries[self._replayed :]:
             if not _step_to(board, generation, stop):
@@ -154,7 +157,10 @@ class GuardedBoard(Universe):
         self._topology = topology
         self._board: Universe | None = None
         self.journal: Journal | None = Journal(cells, generation)
-        """The master copy of the cells. It is dropped once a board on the CPU has caught up."""
+        """The saved cells and later edits from which the board is rebuilt if the GPU fails.
+
+        It becomes None once a board on the CPU has taken over.
+        """
         self._lineage = _lineages.get(cells, _Lineage())
         if self._lineage.has_gpu_failed:
             self.engine = "numba"
@@ -213,7 +219,7 @@ class GuardedBoard(Universe):
         return self._with_board(lambda board: board.extract(rect))
 
     def snapshot(self) -> Cells:
-        """Return all the cells, and keep them as the journal's new checkpoint."""
+        """Return all the cells, and keep them as the copy to recover from if the GPU fails."""
         return self._with_board(self._snapshot_of)
 
     def _snapshot_of(self, board: Universe) -> Cells:
@@ -244,7 +250,10 @@ class GuardedBoard(Universe):
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
-        """Discard the board if the `with` block fails. Swallow a `GpuError` or `Abandoned`."""
+        """Discard the board if the `with` block fails, so that it is rebuilt when next needed.
+
+        A `GpuError` or `Abandoned` is not raised again.
+        """
         try:
             yield
         except GpuError as error:
@@ -258,7 +267,7 @@ class GuardedBoard(Universe):
             raise
 
     def _leave_gpu(self, error: GpuError) -> None:
-        """Have the next board made on the CPU, and tell the user why."""
+        """Give up on the GPU, so that the board is rebuilt on the CPU, and tell the user why."""
         assert self.journal
         self._board = None
         self.engine = "numba"
@@ -268,7 +277,7 @@ class GuardedBoard(Universe):
     def _catch_up(self, stop: Stop) -> Universe | None:
         """Return the board at the current generation, with every edit, or None if stopped.
 
-        A board is made from the journal if there is none.
+        If the board has been lost or not yet made, it is built from the cells saved in `Journal`.
         """
         journal = self.journal
         if journal is None:
@@ -298,7 +307,10 @@ class GuardedBoard(Universe):
         return board
 
     def _make_on_cpu(self, journal: Journal, stop: Stop) -> Universe | None:
-        """Wait for numba and make a board from the checkpoint, or return None if stopped."""
+        """Wait for numba to load, and make a CPU board from the cells saved in `journal`.
+
+        Return None if `stop()` turns true during the wait.
+        """
         numba = loading.load(
             loading.LARGER_THAN_LIFE if isinstance(self._rule, LargerThanLife) else loading.BOARD
         )

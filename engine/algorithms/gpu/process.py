@@ -23,7 +23,7 @@ _HUNG_SECONDS = 30.0
 A large rule can take long to compile.
 """
 _GRACE_SECONDS = 0.4
-"""The time for which a caller that wants to stop still waits for its answer."""
+"""The seconds for which a call to the GPU's process still waits after being told to stop."""
 _TICK_SECONDS = 0.05
 _STEPPING_MODULE = "lifescope.engine.algorithms.gpu.child.server"
 
@@ -59,7 +59,10 @@ class GpuProcess:
     """
 
     def __init__(self, module: str) -> None:
-        """Start the child. `module` is given by name, since only the child may import wgpu."""
+        """Start the child process, which will run the functions of `module`.
+
+        The module is given by name, since only the child may import wgpu.
+        """
         try:
             self._child = ChildProcess(quiet=True)
         except OSError as error:
@@ -152,7 +155,10 @@ def _run_in_child(module: str, function: str, arguments: tuple[object, ...]) -> 
 
 
 def caller_wants_to_stop() -> bool:
-    """Ask the parent, from the child, for the value of the running call's `stop()`."""
+    """Return whether the parent process wants the running call to stop.
+
+    Call this in the child process. It asks the parent through the pipe.
+    """
     send_to_parent("shall I stop?")
     return bool(receive_from_parent())
 
@@ -171,7 +177,7 @@ def stepping_process() -> GpuProcess:
 
 
 def _reset_after_fork() -> None:
-    """Make a forked process start its own child, since it cannot use its parent's."""
+    """Make a forked process start a GPU process of its own, since it cannot use its parent's."""
     global _current, _lock
     _current = None
     _lock = threading.Lock()  # The old one may be held by a thread that was not forked.

@@ -37,7 +37,7 @@ class RemoteBoard(BoardBase):
         self.generation = generation
         self.rect = Rect.centred(topology.width, topology.height)
         self.stop = stop
-        """The callback that says when to stop waiting for the child, in any call."""
+        """The callback that says when to stop waiting for an answer from the GPU's process."""
         self._rule = rule
         self._process = stepping_process()
         self._number = next(_numbers)
@@ -45,7 +45,7 @@ class RemoteBoard(BoardBase):
         self.nbytes = self._call("make_board", rule, topology)
 
     def load(self, cells: Blocks) -> None:
-        """Copy the first cells into the empty board."""
+        """Copy the initial cells into this board, which must be empty."""
         self._load(cells)
 
     def _call(self, function: str, *arguments: object) -> Any:
@@ -56,7 +56,10 @@ class RemoteBoard(BoardBase):
         self.generation = self._call("step", self.generation, generations)
 
     def _invert(self) -> None:
-        """Do nothing. This is never called, since `_steps_true_cells` is false."""
+        """Do nothing, since the board in the GPU's process inverts cells for B0 rules itself.
+
+        The base class requires this method, but never calls it while `_steps_true_cells` is false.
+        """
 
     def population(self) -> int:
         population: int = self._call("population")

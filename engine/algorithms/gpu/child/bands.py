@@ -26,7 +26,7 @@ _MAX_BAND_BYTES = 1 << 30
 
 @dataclass(frozen=True)
 class Band:
-    """The `rows` rows of a board that start at row `top`, and their two buffers."""
+    """A horizontal band of a board: `rows` rows from row `top`, held in two GPU buffers."""
 
     top: int
     rows: int
@@ -34,7 +34,10 @@ class Band:
 
 
 class Bands:
-    """All the bands of one board, which start empty and are nearly equal in height."""
+    """A board's cells on the GPU, cut into horizontal bands of nearly equal height.
+
+    The board starts empty.
+    """
 
     def __init__(
         self, gpu: Gpu, width: int, height: int, planes: int, has_mask: bool = False
@@ -45,9 +48,9 @@ class Bands:
         self.height = height
         self.planes = planes
         self.stride = 2 * bits.words_for(width)
-        """The number of 32-bit words in one plane of a row."""
+        """The number of 32-bit words in one bit plane of one row of the board."""
         self.front = 0
-        """The index, 0 or 1, of the buffer in each band that holds the current generation."""
+        """The index, 0 or 1, of the buffer in each `Band.buffers` with the current generation."""
         self._row_bytes = 4 * planes * self.stride
         self._bytes_with_mask = 4 * (planes + has_mask) * self.stride
         limits = gpu.limits["max-storage-buffer-binding-size"], gpu.limits["max-buffer-size"]
@@ -66,12 +69,15 @@ class Bands:
 
     @property
     def neighbours(self) -> list[tuple[Band, Band]]:
-        """The bands above and below each band, as if the board wrapped."""
+        """The pair (above, below) of neighbours of each `Band`, as if the board wrapped round."""
         ring = self.all
         return [(ring[number - 1], ring[(number + 1) % len(ring)]) for number in range(len(ring))]
 
     def overlapping(self, top: int, bottom: int) -> Iterator[tuple[Band, int, int]]:
-        """Yield each band that holds some rows from `top` to `bottom`, and the range it holds."""
+        """Yield `(band, first, end)` for each `Band` with any of the rows `top` to `bottom - 1`.
+
+        `first` to `end - 1` are those of the rows that lie in that band.
+        """
         for band in self.all:
             first = max(top, band.top)
             end = min(bottom, band.top + band.rows)
@@ -85,7 +91,10 @@ class Bands:
             self.gpu.write(band.buffers[self.front], (first - band.top) * self._row_bytes, rows)
 
     def write_mask(self, top: int, masked: Words) -> None:
-        """Write the mask of the rows that start at `top`, as `[row, word]`, to both buffers."""
+        """Upload the mask, which marks cells that can never live, for the rows from `top` on.
+
+        `masked` is indexed `[row, word]`. It is written to both of each `Band`'s buffers.
+        """
         for band, first, end in self.overlapping(top, top + len(masked)):
             start = band.rows * self._row_bytes + 4 * self.stride * (first - band.top)
             for buffer in band.buffers:

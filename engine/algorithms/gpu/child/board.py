@@ -33,7 +33,10 @@ class GpuBoard(BoardBase):
         generation: int,
         shape: TileShape | None = None,
     ) -> None:
-        """Copy the cells to the GPU and compile the rule. Only benchmarks give a `shape`."""
+        """Copy the cells to the GPU and compile the rule.
+
+        `shape` overrides the size of a workgroup's tile. Only benchmarks pass it.
+        """
         self.generation = generation
         self._rule = rule
         self.rect = Rect.centred(topology.width, topology.height)

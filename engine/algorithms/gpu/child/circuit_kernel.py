@@ -26,15 +26,15 @@ class TileShape:
     """The size of the tile that one workgroup steps. docs/performance.md explains the defaults."""
 
     columns: int = 32
-    """The number of threads across the tile, each of which is one 32-bit word wide."""
+    """The number of GPU threads across a workgroup's tile. Each steps a column 32 cells wide."""
     strips: int = 8
-    """The number of threads down the tile."""
+    """The number of GPU threads from the top of a workgroup's tile to its bottom."""
     rows: int = 16
-    """The number of rows of the tile that each thread steps."""
+    """The number of rows of cells that each GPU thread steps."""
     generations: int = 8
-    """The most generations in one dispatch, which is also the height of the tile's halo.
+    """The most generations in one dispatch, which equals the ghost rows at each end of a tile.
 
-    It cannot exceed 32, the halo's width in cells.
+    It cannot exceed 32, the number of ghost columns at each side.
     """
 
     @classmethod
@@ -51,14 +51,17 @@ class TileShape:
 
     @property
     def stored_rows(self) -> int:
-        """The number of a tile's rows that lie between its halos."""
+        """The rows of a tile that are written back, which excludes the ghost rows at each end."""
         return self.strips * self.rows - 2 * self.generations
 
     def workgroup_bytes(self, planes: int) -> int:
         return 4 * planes * self.columns * self.strips * self.rows
 
     def fits(self, gpu: Gpu, planes: int) -> bool:
-        """Return whether the GPU can run this shape. wgpu does not check workgroup memory."""
+        """Return whether a workgroup with a tile of this size is within the GPU's limits.
+
+        wgpu itself does not check the limit on workgroup memory.
+        """
         limits = gpu.limits
         return (
             self.workgroup_bytes(planes) <= limits["max-compute-workgroup-storage-size"]
@@ -69,7 +72,10 @@ class TileShape:
 
 
 class CircuitKernel(GpuKernel):
-    """The kernel for a rule's circuit. A unit of its work is one row of tiles."""
+    """The GPU kernel for a rule that is expressed as a circuit of logic gates.
+
+    Its work can be split between dispatches in units of one row of workgroup tiles.
+    """
 
     def __init__(self, bands: Bands, circuit: Circuit, wrap: bool, shape: TileShape) -> None:
         self.shader, self.pipeline = compile_step(bands.gpu, circuit, shape, wrap, bands.has_mask)
@@ -93,7 +99,7 @@ class CircuitKernel(GpuKernel):
 def compile_step(
     gpu: Gpu, circuit: Circuit, shape: TileShape, wrap: bool, has_mask: bool = False
 ) -> tuple[ComputeShader, Any]:
-    """Compile `step.wgsl` for a circuit, and return the shader and its pipeline."""
+    """Compile `step.wgsl` for a rule's logic circuit, and return the shader and its pipeline."""
     if not shape.fits(gpu, circuit.planes):
         raise GpuError(f"{gpu.name} has too little workgroup memory for this rule")
     shader = ComputeShader(gpu, step_source(circuit, shape, wrap, has_mask), reads=3, writes=1)
@@ -101,7 +107,7 @@ def compile_step(
 
 
 def step_source(circuit: Circuit, shape: TileShape, wrap: bool, has_mask: bool = False) -> str:
-    """Return the WGSL source that steps a circuit."""
+    """Return the WGSL source of the shader that steps a rule, from the rule's logic circuit."""
     constants = {
         "COLUMNS": shape.columns,
         "STRIPS": shape.strips,

@@ -32,7 +32,7 @@ class Dispatch:
     job: Sequence[int]
     """The fields of the shader's `Job`, the uniform struct that holds a dispatch's arguments."""
     groups: tuple[int, int]
-    """The number of workgroups across and down."""
+    """The number of GPU workgroups to launch along x and along y."""
 
 
 class BufferRange(NamedTuple):
@@ -106,8 +106,8 @@ class Gpu:
 class ComputeShader:
     """A compiled compute shader, and the layout of its bindings.
 
-    Binding 0 is its `Job`. Then come `reads` storage buffers that are read-only, and `writes` that
-    it may also write.
+    Binding 0 is the uniform struct `Job`, which holds a dispatch's arguments. It is followed by
+    `reads` read-only storage buffers, and then by `writes` writable ones.
     """
 
     def __init__(self, gpu: Gpu, source: str, reads: int, writes: int) -> None:
@@ -135,7 +135,10 @@ class ComputeShader:
             )
 
     def bind(self, queue: "DispatchQueue", *buffers: Any) -> Any:
-        """Return a bind group of the queue's buffer of `Job` structs, followed by `buffers`."""
+        """Return a wgpu bind group for this shader, with `buffers` from binding 1 onwards.
+
+        Binding 0 is `queue.jobs`, the uniform buffer that holds each dispatch's arguments.
+        """
         resources = [{"buffer": queue.jobs, "size": 4 * _JOB_WORDS}]
         resources += [{"buffer": buffer} for buffer in buffers]
         entries = [
@@ -147,7 +150,7 @@ class ComputeShader:
 
 @dataclass(frozen=True)
 class EncodedBatch:
-    """The commands of one submission, and the `Job` of each of its dispatches."""
+    """A GPU command buffer that is ready to submit, with the arguments of its dispatches."""
 
     commands: Any
     jobs: NDArray[np.uint32]
@@ -163,7 +166,10 @@ class DispatchQueue:
             self.jobs = gpu.device.create_buffer(size=4 * _JOB_WORDS * MAX_DISPATCHES, usage=usage)
 
     def encode(self, dispatches: Sequence[Dispatch]) -> EncodedBatch:
-        """Encode up to `MAX_DISPATCHES` dispatches. An earlier batch may be running meanwhile."""
+        """Record up to `MAX_DISPATCHES` shader dispatches in a GPU command buffer.
+
+        This is safe while the GPU is still running an earlier command buffer.
+        """
         jobs = np.zeros((len(dispatches), _JOB_WORDS), np.uint32)
         jobs[:, : len(dispatches[0].job)] = [dispatch.job for dispatch in dispatches]
         with self._gpu.failing_as("run a kernel"):
@@ -179,7 +185,10 @@ class DispatchQueue:
             return EncodedBatch(encoder.finish(), jobs)
 
     def submit(self, batch: EncodedBatch) -> None:
-        """Submit a batch without waiting. The GPU takes writes and submissions in order."""
+        """Send encoded commands and their arguments to the GPU, without waiting for them.
+
+        Earlier commands keep their own arguments, as the GPU takes writes and submissions in order.
+        """
         queue = self._gpu.device.queue
         with self._gpu.failing_as("run a kernel"):
             queue.write_buffer(self.jobs, 0, batch.jobs)

@@ -15,21 +15,29 @@ from lifescope.shaders import load_shader
 
 
 class Sweep(NamedTuple):
-    """One run of a kernel over one band, in units that may go into separate dispatches."""
+    """One pass of a GPU kernel over one `Band` of a board's rows.
+
+    It consists of `units` equal units of work, which may be split between several dispatches.
+    """
 
     units: int
     unit_cost: int
-    """The time for one unit of the kernel's work, where 1 is one GPU tile of Life stepped once."""
+    """The estimated GPU time for each of the `units` of work.
+
+    A cost of 1 is the time that one workgroup takes to step its tile of Life by one generation.
+    """
     job: tuple[int, int]
-    """The last two fields of the shader's `Job`, which are the kernel's own."""
+    """The two kernel-specific integers that end the shader's struct of arguments, `Job`."""
 
 
 class GpuKernel(ABC):
-    """A compiled shader that steps the bands of one board.
+    """A compiled shader that steps a board on the GPU, one `Band` of rows at a time.
 
-    The shader's `Job` has the seven fields that describe a band, the first unit of the dispatch,
-    and `Sweep.job`. Its bindings are the job, the band above, the band itself, the band below,
-    `extra_inputs`, the buffer for the band's next cells, and `extra_outputs`.
+    Its arguments are in the uniform struct `Job`: seven fields for the sizes and position of the
+    board and band, the index of the dispatch's first unit of work, and the two of `Sweep.job`.
+
+    Its bindings are that struct, the band above, the band itself, the band below, `extra_inputs`,
+    the buffer for the band's next cells, and `extra_outputs`.
     """
 
     shader: ComputeShader
@@ -41,7 +49,10 @@ class GpuKernel(ABC):
 
     @abstractmethod
     def sweeps(self, band: Band, generation: int, generations: int) -> list[Sweep]:
-        """List, in order, the kernel runs that take a band `generations` on from `generation`."""
+        """List, in order, the passes of the shader that step one `Band` by `generations`.
+
+        The band's cells start at generation `generation`.
+        """
 
     @abstractmethod
     def workgroups(self, units: int) -> tuple[int, int]:

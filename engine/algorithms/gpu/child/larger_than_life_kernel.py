@@ -21,18 +21,21 @@ from lifescope.engine.system.errors import GpuError
 _THREADS = 64
 _LEAST_STRIP = 24
 _MOST_TAPS = 8192
-"""The most cells that a thread may add to its sums, or subtract, in one dispatch.
+"""The most additions and subtractions of neighbours that a GPU thread may do in one dispatch.
 
 Mesa's software adapter ends a thread's loops after 65,535 iterations in all.
 """
 _TAPS_PER_COST = 32
-"""The neighbours that each thread can add or subtract in one unit of `Sweep.unit_cost`."""
+"""The number of neighbours that a GPU thread can count in the time of a `Sweep.unit_cost` of 1."""
 _ROW_OVERHEAD_TAPS = 8
-"""The fixed cost of stepping a row, as a number of neighbours that take as long to add."""
+"""A GPU thread's fixed time per row of cells, in multiples of the time to count one neighbour."""
 
 
 class LargerThanLifeKernel(GpuKernel):
-    """The kernel for a Larger than Life rule. A unit of its work is one workgroup."""
+    """The GPU kernel for a Larger than Life rule.
+
+    Its work can be split between dispatches in units of one workgroup.
+    """
 
     def __init__(self, bands: Bands, rule: LargerThanLife, wrap: bool) -> None:
         gpu, radius = bands.gpu, rule.neighbourhood.radius
@@ -71,9 +74,10 @@ class LargerThanLifeKernel(GpuKernel):
 
 
 def _strip_rows(rule: LargerThanLife) -> int:
-    """Return the number of rows that each thread steps.
+    """Return the number of consecutive rows that each GPU thread steps.
 
-    It is at least the number of rows above them that the thread must first add up.
+    A thread first adds up `2 * radius` rows to get its initial neighbour counts. It steps at least
+    that many, so that this setup is no more than half of its work.
     """
     return max(_LEAST_STRIP, 2 * rule.neighbourhood.radius)
 
@@ -83,7 +87,10 @@ def _sum_bits(rule: LargerThanLife) -> int:
 
 
 def _sum_ranges(rule: LargerThanLife) -> list[Any]:
-    """Return the `(first, last)` sums for birth and for survival, counted from the least sum."""
+    """Return the ranges of neighbour counts for birth, and those for survival.
+
+    Each range is a row `(first, last)`, with the rule's lowest possible count subtracted.
+    """
     kinds = (rule.counted_from_least(spans) for spans in (rule.birth, rule.survival))
     return [np.reshape(spans, (-1, 2)) for spans in kinds]
 

@@ -79,7 +79,7 @@ class Readback:
         self._known_measurement: Measurement | None = None
 
     def invalidate(self) -> None:
-        """Forget the population and the bounds, because the cells have changed."""
+        """Forget the board's cached population and bounds, because the cells have changed."""
         self._known_measurement = None
 
     def measurement(self) -> Measurement:
@@ -101,7 +101,10 @@ class Readback:
         )
 
     def _read(self, result: BufferRange) -> memoryview:
-        """Read a result back, and with it the population and the bounds if they are not known."""
+        """Copy `result` from the GPU, and return its bytes.
+
+        If the board's population and bounds are not cached, they are fetched in the same wait.
+        """
         if self._known_measurement is not None:
             return self._gpu.read(result)
         data = self._gpu.read(result, self._measure())
@@ -109,7 +112,7 @@ class Readback:
         return data[: result.size]
 
     def _colour_sums(self, area: Rect, shift: int, palette: StateColours) -> downsampling.Sums:
-        """Return the sums of the cells' colours within each texel of `area`."""
+        """Return, for each texel of `area`, the total of the colours of the cells it covers."""
         self._upload_palette(palette)
         fine = min(shift, _MAX_TINT_SHIFT)
         cells = Rect(*(number << shift for number in area))
@@ -132,7 +135,7 @@ class Readback:
             self._palette = palette.tobytes()
 
     def _measure(self) -> BufferRange:
-        """Submit the work that finds the population and the bounds, and return where they go."""
+        """Have the GPU find the population and bounds, and return the buffer range for them."""
         bands = self._bands
         dispatches = [
             self._dispatch(
@@ -150,7 +153,7 @@ class Readback:
         return BufferRange(self._measurement_buffer, 0, _MEASUREMENT_BYTES)
 
     def _draw(self, area: Rect, shift: int) -> BufferRange:
-        """Submit the work that finds a byte for each texel, and return where the bytes go."""
+        """Have the GPU draw `area` at one byte a texel, and return the buffer range for that."""
         words = bits.divided_up(area.width * area.height, 4)
         if self._texels.size < 4 * words:
             self._texels = self._gpu.storage(4 * words)
@@ -163,7 +166,11 @@ class Readback:
         return BufferRange(self._texels, 0, 4 * words)
 
     def _prepare_sums(self, name: str, area: Rect, shift: int, size: int) -> list[Dispatch]:
-        """Clear `size` bytes of sums, and return the dispatches that add the cells to them."""
+        """Return the dispatches that add up the cells under each texel of `area`.
+
+        `name` is the shader's entry point. The buffer for the totals is first cleared, and is
+        enlarged if it has fewer than `size` bytes.
+        """
         if self._sums.size < size:
             self._sums = self._gpu.storage(size)
         self._gpu.clear(self._sums)

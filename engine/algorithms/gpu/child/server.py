@@ -46,7 +46,7 @@ def drop_board(number: int) -> None:
 def step(number: int, generation: int, generations: int) -> int:
     """Advance a board by up to `generations`, and return the generation that it reached.
 
-    The parent gives the starting `generation`, since it may have skipped some.
+    The parent process gives the starting `generation`, since it may have skipped whole periods.
     """
     asked = time.perf_counter()
 

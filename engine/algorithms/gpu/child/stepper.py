@@ -1,8 +1,8 @@
 """Steps a board with any kernel, in batches that each keep the GPU busy for a few milliseconds.
 
-A *round* takes the whole board a few generations on, from its front buffers to its back buffers. A
-*batch* is one submission to the GPU. A small board gets many rounds to a batch, and a large one
-many batches to a round.
+A *round* takes the whole board a few generations on. It reads the *front* buffers, which hold the
+current cells, and writes the back ones. A *batch* is one submission to the GPU. A small board gets
+many rounds to a batch, and a large one many batches to a round.
 
 One batch runs while the next is encoded, and none is queued behind it, so a stop is soon obeyed:
 
@@ -38,14 +38,17 @@ class Pacer:
 
     def __init__(self, gpu: Gpu, queue: DispatchQueue) -> None:
         self.allowance = _FIRST_ALLOWANCE
-        """The cost that should fit in the time of a batch, in the units of `Sweep.unit_cost`."""
+        """The amount of work that the GPU is expected to finish in `_BATCH_SECONDS`.
+
+        It is in the units of `Sweep.unit_cost`, and limits the size of each submission to the GPU.
+        """
         self._gpu = gpu
         self._queue = queue
         self._running: tuple[int, Future[float]] | None = None
-        """The cost of the batch on the GPU, and the seconds that it will have taken."""
+        """The estimated cost of the work that the GPU is running, and a future of its seconds."""
 
     def start(self, dispatches: Sequence[Dispatch], cost: int) -> None:
-        """Encode a batch, wait for the previous one to end, and submit the new one."""
+        """Encode `dispatches`, wait for the GPU to finish its earlier work, and submit them."""
         batch = self._queue.encode(dispatches)
         self.finish()
         started = time.perf_counter()
@@ -53,7 +56,7 @@ class Pacer:
         self._running = cost, _timekeeper.submit(self._seconds_until_done, started)
 
     def finish(self) -> None:
-        """Wait for any batch that is running on the GPU, and size later ones by its time."""
+        """Wait for the GPU to finish, and use the time taken to size later submissions."""
         if self._running is None:
             return
         cost, seconds = self._running
@@ -71,16 +74,16 @@ class Pacer:
 
 
 class GpuStepper:
-    """The runner of a kernel over a board's bands, in batches whose size a `Pacer` sets."""
+    """A stepper that runs a `GpuKernel` over a whole board, in submissions that a `Pacer` sizes."""
 
     def __init__(self, bands: Bands, queue: DispatchQueue, kernel: GpuKernel) -> None:
         self._bands = bands
         self._kernel = kernel
         self._pacer = Pacer(bands.gpu, queue)
         self._bindings: tuple[list[object], list[object]] = [], []
-        """Each band's two bind groups: one that reads its buffer 0, and one that reads buffer 1."""
+        """The wgpu bind groups, indexed by which of two buffers is read and then by `Band`."""
         self._geometry: list[tuple[int, ...]] = []
-        """The seven fields of the shader's `Job` that describe each band."""
+        """The shader's first seven arguments for each `Band`: sizes, and the band's top row."""
         sizes = bands.width, bands.stride, bands.height
         for band, (above, below) in zip(bands.all, bands.neighbours, strict=True):
             self._geometry.append((*sizes, band.top, band.rows, above.rows, below.rows))
@@ -93,8 +96,9 @@ class GpuStepper:
     def step(self, generation: int, wanted: int, stop: Stop) -> int:
         """Advance by at most `wanted` generations, and return how many. That is 0 if stopped.
 
-        Each call does one batch of whole rounds, or one round of several batches. If generations
-        are still wanted, the last batch is left running, and whatever comes next queues behind it.
+        A small board gets several passes of the kernel in one submission to the GPU, and a large
+        board gets one pass in several submissions. If fewer than `wanted` generations were done,
+        the last submission is left running, and whatever comes next queues behind it.
         """
         per_round = min(self._kernel.most_generations, wanted)
         sweeps = [sweep for _, sweep in self._round(generation, per_round)]
@@ -113,7 +117,7 @@ class GpuStepper:
         return rounds * per_round
 
     def _round(self, generation: int, generations: int) -> Iterator[tuple[int, Sweep]]:
-        """Yield each `Sweep` of one pass over the board, with the number of its band."""
+        """Yield `(index of a Band, Sweep)` for all the GPU work in one pass over the board."""
         for number, band in enumerate(self._bands.all):
             for sweep in self._kernel.sweeps(band, generation, generations):
                 yield number, sweep
@@ -121,9 +125,10 @@ class GpuStepper:
     def _batches(
         self, generation: int, per_round: int, rounds: int
     ) -> Iterator[tuple[list[Dispatch], int]]:
-        """Cut passes over the board into batches, and yield each batch's dispatches and cost.
+        """Cut `rounds` passes over the board into submissions to the GPU.
 
-        The allowance is read afresh for each batch, since starting the one before may change it.
+        Yield the dispatches and the estimated cost of each. The limit on that cost,
+        `Pacer.allowance`, is read afresh each time, since each submission may change it.
         """
         batch: list[Dispatch] = []
         cost = 0
