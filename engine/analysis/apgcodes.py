@@ -40,9 +40,9 @@ def _spelling(image: States) -> str:
 
 @lru_cache(maxsize=4096)
 def _cached_spelling(cells: bytes, rows: int) -> str:
-    """Return the apgcode spelling of one small phase in one orientation.
+    """Return the apgcode text, without a prefix, of one small array of cells as it is oriented.
 
-    It is cached, as an object has the same set of images however it is first seen.
+    It is cached because each copy of an object leads to the same set of phases and orientations.
     """
     return apgcode.encode(np.frombuffer(cells, np.uint8).reshape(rows, -1))
 
@@ -74,7 +74,7 @@ def _keeps_weights(symmetry: Symmetry, rule: LargerThanLife) -> bool:
 
 
 def _images(symmetry: Symmetry) -> Integers:
-    """Return the index that the symmetry maps each of the 512 neighbourhoods to."""
+    """Return the index to which the symmetry maps each of the 512 possible 3×3 neighbourhoods."""
     # The two corners that are no neighbours of a hexagon may be mapped out of the 3×3 square.
     images = np.zeros_like(ALL)
     for row, column in np.ndindex(3, 3):

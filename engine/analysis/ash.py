@@ -44,7 +44,10 @@ class Trajectories(NamedTuple):
 
     @classmethod
     def of(cls, phases: Iterable[Points], velocity: tuple[float, float]) -> "Trajectories":
-        """Return the smallest box with this velocity that holds each phase at its own time."""
+        """Return the smallest box that glides at `velocity` and always encloses an object.
+
+        `phases` are the object's cells in generations 0, 1, 2 and so on.
+        """
         boxes = np.array([points.bounds(cells) for cells in phases], float)
         low = boxes[:, :2] - np.arange(len(boxes))[:, None] * np.array(velocity)
         high = low + boxes[:, 2:] - 1
@@ -55,26 +58,27 @@ class Trajectories(NamedTuple):
         return cls(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
     def copied_to(self, places: Points) -> "Trajectories":
-        """Return a copy of this single box for each of `places`, moved by that point."""
+        """Return one copy of this moving bounding box for each offset in `places`, moved by it."""
         moves = np.column_stack(points.split(places))
         return Trajectories(
             self.low + moves, self.high + moves, self.velocity.repeat(len(places), 0)
         )
 
     def only(self, which: NDArray[np.bool_] | Sequence[int]) -> "Trajectories":
-        """Return the boxes selected by a mask or a list of indices."""
+        """Return the moving bounding boxes that a boolean mask or a list of indices selects."""
         return Trajectories(self.low[which], self.high[which], self.velocity[which])
 
     def hull(self) -> "Trajectories":
-        """Return one box that holds all of these, which must share a velocity."""
+        """Return one moving box that encloses all of these boxes, which must share a velocity."""
         low, high = self.low.min(0, keepdims=True), self.high.max(0, keepdims=True)
         return Trajectories(low, high, self.velocity[:1])
 
 
 def meeting_times(one: Trajectories, others: Trajectories, since: float = 0) -> Reals:
-    """Return a row (first time, last time) for each of `others` that the box `one` comes near.
+    """Return the intervals of time in which the moving box `one` is within two cells of another.
 
-    Times before `since` are ignored.
+    The result has a row (first generation, last generation) for each box of `others` that comes so
+    near. Times before `since` are ignored.
     """
     closing_speed = one.velocity - others.velocity
     with np.errstate(divide="ignore"):
@@ -87,12 +91,13 @@ def meeting_times(one: Trajectories, others: Trajectories, since: float = 0) -> 
 def meets_stream(others: Trajectories, newest: Trajectories, emitter_velocity: Reals) -> bool:
     """Return whether any of `others` comes near an object that a gun or puffer has yet to make.
 
-    `newest` is the object that the emitter has just made. Take a copy made at time s that has
-    reached the age a. Another box has by then moved s A + a B relative to it, where A and B are
-    that box's velocities relative to the emitter and to the copy. For all s, a ≥ 0 these moves fill
-    a wedge, and the moves that bring the two near fill a rectangle. By the separating axis theorem,
-    the wedge and the rectangle are apart exactly if their projections are apart on a line
-    perpendicular to a side of either.
+    `others` are moving bounding boxes, and `newest` is the box of the object just made. Take a
+    later copy of that object, made at time s, that has reached the age a. Another box has by then
+    moved s A + a B relative to it, where A and B are that box's velocities relative to the gun or
+    puffer and to the copy. For all s, a ≥ 0 these moves fill a sector of the plane, and the moves
+    that bring the two near fill a rectangle. By the separating axis theorem, the sector and the
+    rectangle are apart exactly if their projections are apart on a line perpendicular to an edge of
+    the sector or of the rectangle.
     """
     least, most = _near_range(others, newest)
     middle, half = (least + most) / 2, (most - least) / 2
@@ -107,7 +112,10 @@ def meets_stream(others: Trajectories, newest: Trajectories, emitter_velocity: R
 
 
 def _near_range(one: Trajectories, other: Trajectories) -> tuple[Reals, Reals]:
-    """Return the least and greatest moves of `one`, relative to `other`, that leave them near."""
+    """Return the least and greatest shifts that put the box `one` within two cells of `other`.
+
+    Each axis is treated separately.
+    """
     return other.low - one.high - _NEAR, other.high - one.low + _NEAR
 
 
@@ -116,9 +124,12 @@ class Ash:
     """Periodic objects and their positions. `may_meet` says whether they might ever collide."""
 
     places: dict[Cycle, Points]
-    """The position of the first cell of each copy of each object, at time 0."""
+    """The position of every copy of each periodic object, when the ash was found.
+
+    A position is that of the object's first live cell in reading order, packed as in `Points`.
+    """
     span: int = 0
-    """The number of generations from time 0 in which the objects were seen not to interact."""
+    """The number of generations for which the ash was watched, with no objects interacting."""
 
     @classmethod
     def of(
@@ -128,9 +139,10 @@ class Ash:
         span: int,
         others: Iterable[PlacedCycle] = (),
     ) -> "Ash | None":
-        """Split each cluster of cells into objects, and add `others`, which are already split.
+        """Return the ash made of some separate groups of cells, splitting each into objects.
 
-        Return None unless each cluster, stepped alone, repeats within `span` generations.
+        `others` are further objects, already split. Return None unless each group, stepped alone,
+        repeats within `span` generations.
         """
         corners = defaultdict(list)
         for cells in clusters:
@@ -182,13 +194,13 @@ class Ash:
         )
 
     def at(self, time: int) -> Points:
-        """Return the cells of all the objects at a time, which may be negative."""
+        """Return the ash's live cells `time` generations after it was found, or before if < 0."""
         copies = ((places[:, None] + one.at(time)).ravel() for one, places in self.places.items())
         return np.sort(np.concatenate([points.NOTHING, *copies]))
 
     @cached_property
     def trajectories(self) -> Trajectories:
-        """The moving box that holds each object, in the order of iteration.
+        """A gliding bounding box for each object in the ash, in the order of `iter(self)`.
 
         The ash must not be empty.
         """
@@ -202,9 +214,10 @@ class Ash:
     def meetings(
         self, since: int = 0, wraps: tuple[bool, bool] = (False, False)
     ) -> Iterator[Reals]:
-        """Yield arrays of the intervals of time in which a ship may be near another object.
+        """Yield arrays of the intervals in which a spaceship may be near another object.
 
-        Each row is (first time, last time). Along an axis that `wraps`, all objects count as near.
+        Each row is (first generation, last generation). `wraps` says whether x and y wrap round the
+        grid. Distance along such an axis is ignored, since a ship may cover all of it.
         """
         if not self.ships:
             return

@@ -76,15 +76,22 @@ class Census:
     """The common names of the objects that have one, by apgcode."""
     unfolding: Unfolding = field(repr=False, compare=False)
     ash: Ash = field(repr=False, compare=False)
-    """The periodic objects that the pattern has left, in the coordinates that `unfolding` gives."""
+    """The periodic objects that the pattern has left.
+
+    Their positions are not world coordinates; `self.unfolding` converts them.
+    """
     ash_generation: int = field(repr=False, compare=False)
-    """The generation that is time 0 of `ash`."""
+    """The generation at which the objects are in the positions that `self.ash` records."""
     _unsettled: tuple[str, Emitter | Rect] | None = field(repr=False, compare=False, default=None)
-    """The code of the part that never settles, with its gun or puffer or else its bounds."""
+    """The part of the pattern that never settles, if any, as a pair.
+
+    First is its code in the census, such as "zz_LINEAR". Second is the `Emitter` if it is proved to
+    be a gun or puffer, or else its bounds.
+    """
 
     @property
     def cycles(self) -> list[Cycle]:
-        """The cycle of each kind of object that has settled."""
+        """The `Cycle`, or sequence of phases, of each kind of object in the ash."""
         return list(self.ash.places)
 
     @cached_property
@@ -96,7 +103,7 @@ class Census:
         """Return the bounds, in reading order, of each object with this code in a generation.
 
         Before the pattern has settled, they are where the objects will be when it does. The bounds
-        of an object that lies across a seam stick out beyond the edge.
+        of an object that lies across a grid's joined edges stick out beyond the edge.
         """
         time = max(generation, self.generation) - self.ash_generation
         if self._unsettled and self._unsettled[0] == code:
@@ -110,7 +117,7 @@ class Census:
         return sorted(rects, key=lambda rect: (rect.y, rect.x))
 
     def _rects(self, cycle: Cycle, time: int) -> list[Rect]:
-        """Return the bounds of each copy of one object, at a time from `ash_generation`."""
+        """Return the bounds of an object's copies in generation `ash_generation + time`."""
         unfolding = self.unfolding
         periods, phase = divmod(time, cycle.period)
         # A ship may have gone further than a point can express. So its move is reduced by whole

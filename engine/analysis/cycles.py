@@ -23,7 +23,7 @@ class Cycle:
     phases: tuple[Points, ...]
     """The cells in each generation of one period."""
     move: int = 0
-    """The displacement in one period, packed into an integer as in `points.py`."""
+    """The object's displacement in one period, packed as `dy * points.ROW + dx`."""
 
     @classmethod
     def from_generations(
@@ -72,7 +72,10 @@ class Cycle:
         return self.displacement[0] / self.period, self.displacement[1] / self.period
 
     def at(self, generation: int) -> Points:
-        """Return the cells at a generation counted from the first phase, which may be negative."""
+        """Return the object's cells `generation` steps after its first phase.
+
+        `generation` may be negative.
+        """
         periods, phase = divmod(generation, self.period)
         return self.phases[phase] + periods * self.move
 

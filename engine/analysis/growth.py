@@ -38,7 +38,7 @@ _MULTIPLES = 1, 2, 3, 4, 6, 8  # The true period may be a multiple of the popula
 
 @dataclass(frozen=True)
 class Emitter:
-    """A gun or a puffer that is proved to run for ever, as it is in one generation."""
+    """A gun or a puffer that is proved to run for ever, as seen in one particular generation."""
 
     period: int
     displacement: tuple[int, int]
@@ -51,10 +51,10 @@ class Emitter:
 
 
 def prove_emitter(run: PatternRun, generation: int, lag: int) -> Emitter | None:
-    """Return the gun or puffer that this generation is, or None if no proof is found.
+    """Try to prove that the pattern is a gun or puffer by `generation`; return None on failure.
 
-    `lag` is the period with which the gains in population repeat. Several sizes of core are tried,
-    each with every period that `lag` suggests.
+    `lag` is the period with which the gains in population repeat. Several guesses are made at which
+    cells form the gun or puffer itself, and each is tried with every period that `lag` suggests.
     """
     if run.replay.at(generation).population > _MOST_CELLS:
         return None
@@ -108,7 +108,10 @@ def _periodic_and_active(run: PatternRun, generation: int) -> tuple[list[Points]
 
 
 def _ash_of(rule_table: RuleTable, cells: Points) -> Ash | None:
-    """Return cells alone on the plane as ash, or None if they are empty or are not proved ash."""
+    """Return the objects that the cells form, if they are proved to be ash when alone.
+
+    Return None if there are no cells, or if the proof fails.
+    """
     for span in _SPANS if len(cells) else ():
         envelope = later = cells
         for _ in range(span):
@@ -124,13 +127,17 @@ def _ash_of(rule_table: RuleTable, cells: Points) -> Ash | None:
 def _prove_period(
     run: PatternRun, generation: int, period: int, core: Points, outer: Ash
 ) -> Emitter | None:
-    """Try to prove that an active part of the pattern is a gun or puffer with a given period.
+    """Try to prove that the cells `core` are a gun or puffer with the given period.
 
-    `outer` is every object outside that part, which is called the core.
+    `outer` is the rest of the pattern, as periodic objects. Return None if the proof fails.
     """
 
     def core_at(time: int) -> Points | None:
-        """Return the cells that are not objects of `outer`, or None if one of those is harmed."""
+        """Return the suspected gun or puffer's cells, `time` generations on.
+
+        They are what is left after removing the periodic objects in `outer`. Return None if one of
+        those objects has been damaged.
+        """
         cells, objects = run.at(generation + time), outer.at(time)
         rest = np.setdiff1d(cells, objects, assume_unique=True)
         return rest if len(rest) == len(cells) - len(objects) else None
@@ -170,10 +177,11 @@ def _moves_into(part: Points, whole: Points) -> Iterator[int]:
 def _trace_streams(
     outer: Ash, made: Points, period: int, move: int
 ) -> tuple[list[PlacedCycle], list[PlacedCycle], list[PlacedCycle]] | None:
-    """Return the newest and oldest object in each stream of output, and the objects in none.
+    """Sort the objects round a gun or puffer into streams of its output, and unrelated debris.
 
-    `made` is the cells that the core made in one period, moved back by the core's `move`. Return
-    None unless those cells are exactly some of the outer objects.
+    Return three lists: the newest object of each stream, the oldest of each, and the debris. `made`
+    is the cells emitted in one period, moved back by `move`, the puffer's displacement in that
+    time. Return None unless those cells are exactly some of the objects in `outer`.
     """
     unclaimed = {(cycle.at(0) + place).tobytes(): (cycle, place) for cycle, place in outer}
     starts = set(made.tolist())

@@ -87,7 +87,10 @@ def identify_all_states(
     stop: Stop = lambda: False,
     make_matcher: Callable[[Replay], GenerationMatcher] = GenerationMatcher,
 ) -> Identity:
-    """Find a cycle in which every state repeats, even trails and marks, so that a film can loop."""
+    """Identify a pattern, requiring every cell state to repeat and not only the live cells.
+
+    That includes the trails and marks of a History rule, so a film of one period loops exactly.
+    """
     work = limit * _BLOCKS_PER_GENERATION
     sampled = [pattern.generation]
     if pattern.cells.block_count <= work // 8:
@@ -148,7 +151,10 @@ def _first_empty_generation(replay: Replay, dead: int) -> int:
 
 
 def _least_period(matcher: GenerationMatcher, earlier: int, later: int) -> int | None:
-    """Return the period from two generations whose hashes match, or None for a false match."""
+    """Return the pattern's least period, given two generations whose hashes are equal.
+
+    Return None if the hashes were equal only by chance.
+    """
     apart = later - earlier
     small = [number for number in range(1, math.isqrt(apart) + 1) if apart % number == 0]
     divisors = sorted({*small, *(apart // number for number in small)})
@@ -156,7 +162,10 @@ def _least_period(matcher: GenerationMatcher, earlier: int, later: int) -> int |
 
 
 def _cycle_start(matcher: GenerationMatcher, start: int, settled: int, period: int) -> int:
-    """Return the first generation of the cycle. `settled` is a generation known to be in it."""
+    """Return the generation in which the pattern begins to repeat with the given period.
+
+    `settled` is a generation by which it is known to have begun.
+    """
     return first_generation_where(
         start, settled, lambda one: matcher.are_equivalent(one, one + period)
     )
@@ -167,8 +176,8 @@ def _describe(
 ) -> Identity | None:
     """Return the `Identity` of a pattern that repeats after `period`, from `settles_at` on.
 
-    If it only appears to move (see `_is_false_move`), a multiple of the period that brings it back
-    is used instead. Return None if no such multiple is found.
+    On a torus an oscillator can seem to move (see `_is_false_move`). Its period is then the least
+    multiple of `period` that brings the cells back to the same place. Return None if none is found.
     """
     topology = replay.factory.topology
     again = settles_at + period
@@ -202,9 +211,10 @@ def _is_false_move(replay: Replay, move: tuple[int, int], again: int, period: in
 
 
 def _true_period(matcher: GenerationMatcher, settles_at: int, period: int) -> int:
-    """Return half the period if the cells repeat in that time, and otherwise the period.
+    """Return half of `period` if the cells repeat in that time, and otherwise `period`.
 
-    A blinking background beyond the edges makes `period` even, whatever the cells do.
+    Under some B0 rules the space beyond a board's edges flips in every generation. The period that
+    was found is then even, although the cells themselves may have an odd one.
     """
     half = period // 2
     first_half = range(settles_at, settles_at + half)
@@ -212,9 +222,10 @@ def _true_period(matcher: GenerationMatcher, settles_at: int, period: int) -> in
 
 
 def _identify_spreading(replay: Replay, generation: int, limit: int) -> Identity | None:
-    """Return the identity of ash that moves apart, a gun or a puffer, if this generation is one.
+    """Return an `Identity` if the pattern is a gun, a puffer or ash that moves apart.
 
-    Ash counts only if it settled within `limit` generations of the start.
+    It is judged as it is in `generation`. Ash counts only if it settled within `limit` generations
+    of the start.
     """
     factory = replay.factory
     blocks = replay.at(generation).block_count
@@ -233,7 +244,7 @@ def _identify_spreading(replay: Replay, generation: int, limit: int) -> Identity
 def _prove_spreading(
     run: PatternRun, generation: int, counts: Integers, last: int
 ) -> Identity | None:
-    """Try to prove that a generation is ash, a gun or a puffer.
+    """Try to prove that by `generation` the pattern is a gun, a puffer or ash that moves apart.
 
     Ash must have settled by generation `last`.
     """
@@ -263,7 +274,7 @@ def _prove_spreading(
 
 
 def _drifts_apart(ash: Ash, run: PatternRun) -> bool:
-    """Return whether the objects have different velocities along an endless axis."""
+    """Return whether the ash's objects move apart for ever, along an unbounded axis of the grid."""
     grid = run.unfolding.topology
     endless = [axis for axis, side in enumerate((grid.width, grid.height)) if not side]
     return any(len({cycle.velocity[axis] for cycle in ash.places}) > 1 for axis in endless)

@@ -53,11 +53,11 @@ _MAX_CODED_CELLS = 1 << 26  # The limit of the total area of a pattern's phases.
 _PERIODS_TO_CLEAR_A_SEAM = 64
 
 Range = tuple[str, str]
-"""The names of a minimum and a maximum rule."""
+"""The least and the greatest rule in which a pattern runs the same, in B/S or MAP notation."""
 
 
 def with_measures(identity: Identity, replay: Replay) -> Identity:
-    """Return the identity of a repeating pattern with every measure that applies filled in."""
+    """Return a repeating pattern's `Identity`, with its speed, heat and other statistics added."""
     period, move, first = identity.period, identity.displacement, identity.settles_at
     assert period and move and first is not None
     rule, topology = replay.factory.rule, replay.factory.topology
@@ -97,7 +97,10 @@ def _primes_of(number: int) -> list[int]:
 
 
 def _with_objects(identity: Identity, run: PatternRun, first: int, period: int) -> Identity:
-    """Add the mod, rule range, objects and name of a pattern that runs as it would on the plane."""
+    """Return `identity` with its `mod`, ranges of rules, `objects` and `name` filled in.
+
+    The pattern must repeat from generation `first`, and must run as it would on the plane.
+    """
     cycle = Cycle(run.rule_table, tuple(run.at(first + phase) for phase in range(period)))
     cycle = replace(cycle, move=int(run.at(first + period)[0] - cycle.phases[0][0]))
     ash = prove_ash(run, first, period)
@@ -189,7 +192,7 @@ def _area(bounds: Rect, is_hexagonal: bool) -> int:
 
 
 def _folds_onto_grid(on_plane: Blocks, on_grid: Blocks, topology: Topology) -> bool:
-    """Return whether the cells on the plane are those on the grid, once its edges are joined."""
+    """Return whether the cells `on_plane`, wrapped round the joined edges, equal `on_grid`."""
     if algebra.same(on_plane, on_grid):
         return True
     try:
@@ -209,10 +212,11 @@ def _as_array(cells: Blocks) -> States:
 
 
 def rule_ranges(cycle: Cycle, rule: Rule) -> tuple[Range, Range | None]:
-    """Return two pairs of minimum and maximum rules in which the cycle runs the same.
+    """Return two (minimum, maximum) pairs of rules between which an object runs the same.
 
-    The first pair is from the narrowest family that has `rule`. The second is from the isotropic
-    rules, and is None unless `rule` is isotropic and has the Moore neighbourhood.
+    The first pair is from the narrowest family that contains `rule`: outer-totalistic, isotropic or
+    MAP. The second is from the isotropic rules, and is None unless `rule` is isotropic and has the
+    Moore neighbourhood.
     """
     table = cycle.rule_table.outcomes
     is_met = ALL == 0
@@ -220,7 +224,11 @@ def rule_ranges(cycle: Cycle, rule: Rule) -> tuple[Range, Range | None]:
         is_met[neighbourhoods(cells)[1]] = True
 
     def extremes(classes: Integers) -> tuple[TruthTable, TruthTable] | None:
-        """Return the minimum and maximum tables, or None if the rule is not in this family."""
+        """Return the truth tables of the least and greatest rules that run the object alike.
+
+        `classes` labels the 512 neighbourhoods, and those with one label must share an outcome.
+        Return None if the object's own rule breaks that condition.
+        """
         if np.isin(classes[~table], classes[table]).any():
             return None
         is_used = np.isin(classes, classes[is_met])

@@ -19,12 +19,15 @@ Points = Integers
 
 ROW = 1 << 32
 REACH = 1 << 29
-"""The limit of a cell's x and y. It leaves room for the differences between cells."""
+"""The greatest size of x or y in a packed cell, low enough for differences to be packed too."""
 NOTHING: Points = np.zeros(0, np.int64)
 
 
 def square(reach: int) -> Points:
-    """Return every offset of up to `reach` cells along each axis, packed, in reading order."""
+    """Return every offset of up to `reach` cells along each axis, in reading order.
+
+    Each is packed as `dy * ROW + dx`.
+    """
     steps = np.arange(-reach, reach + 1)
     return (ROW * steps[:, None] + steps).ravel()
 

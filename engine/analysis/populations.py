@@ -42,9 +42,10 @@ _IRREGULAR = (1.15, UNSETTLED), (1.65, "zz_REPLICATOR"), (2.1, "zz_LINEAR"), (2.
 
 
 def prove_outcome(run: PatternRun, generation: int, counts: Integers) -> Ash | Emitter | None:
-    """Return the ash, gun or puffer that this generation is proved to be, or else None.
+    """Try to prove that the pattern is ash, a gun or a puffer by `generation`, and return that.
 
-    `counts` ends with the population of `generation`.
+    `counts` holds the populations of the generations up to and including that one. Return None if
+    no proof is found.
     """
     lag = steady_lag(counts)
     if lag is None:
@@ -56,10 +57,10 @@ def prove_outcome(run: PatternRun, generation: int, counts: Integers) -> Ash | E
 
 
 def prove_settled(run: PatternRun, generation: int, lag: int = _PATCH_PERIOD) -> Ash | None:
-    """Try to prove that this generation is ash, with longer and longer spans of generations.
+    """Try to prove that the pattern is ash by `generation`, watching it for longer each time.
 
-    `lag` is the population's period. Short spans go first because they cost less, and because a
-    ship's envelope is then less likely to touch what the ship has just left.
+    `lag` is the population's period. Short watches go first because they cost less, and because a
+    ship's path is then less likely to touch what the ship has just left.
     """
     blocks = max(1, run.replay.at(generation).block_count)
     # An object's period may not show in the population, so older runs try longer spans. A run of
@@ -72,9 +73,10 @@ def prove_settled(run: PatternRun, generation: int, lag: int = _PATCH_PERIOD) ->
 
 
 def may_be_ash(run: PatternRun, generation: int) -> bool:
-    """Guess cheaply whether a long proof of settling is worth trying.
+    """Guess cheaply whether the pattern has settled, and so whether to try to prove it.
 
-    It is if there are few cells, or if at least half of a sample of their blocks soon recur.
+    The guess is True if there are few cells, or if at least half of a sample of 64×64 blocks soon
+    return to the same contents.
     """
     cells = run.replay.at(generation)
     if cells.population <= _FEW_CELLS:
@@ -94,18 +96,19 @@ def may_be_ash(run: PatternRun, generation: int) -> bool:
 
 
 def growth_code(emitter: Emitter, counts: Integers) -> str | None:
-    """Return apgsearch's `yl` code for a gun or a puffer, leaving out unrelated objects.
+    """Return the code, starting `yl`, that apgsearch gives to a gun or puffer's linear growth.
 
-    `counts` ends at the emitter's generation.
+    `counts` is the population of each generation up to the one that `emitter` describes. The cells
+    of unrelated objects are subtracted from it.
     """
     debris = [emitter.debris.population(time) for time in range(1 - len(counts), 1)]
     return linear_code(counts - debris)
 
 
 def steady_tail(counts: Integers) -> Integers:
-    """Return a long tail of `counts` that has a `steady_lag`, or all of `counts` if none has.
+    """Return a final part of the populations `counts` in which the changes are periodic.
 
-    The tail is found by halving, so it may not be the longest.
+    It is found by halving, so it may not be the longest. Return all of `counts` if none is found.
     """
     tail = counts
     while steady_lag(tail) is None:
@@ -146,7 +149,10 @@ def linear_code(counts: Integers) -> str | None:
 
 
 def irregular_code(counts: Integers) -> str:
-    """Classify a run that never settled by how fast it grew. `counts` covers the whole run."""
+    """Return apgsearch's code, such as "zz_LINEAR", for how fast an unsettled pattern grew.
+
+    `counts` is the population of every generation of its run.
+    """
     # Over a short run, any methuselah looks as if it would grow for ever.
     if len(counts) < _LONG_RUN and counts[-1] < _MANY_CELLS + 10 * counts[0]:
         return UNSETTLED

@@ -44,10 +44,10 @@ _STRIDES = 1, 2, 4, 6, 12, 24, 60, 120
 
 
 def generations_to_sample(replay: Replay, limit: int, work: int) -> Iterator[int]:
-    """Yield enough generations to reveal any cycle that is complete within `limit` generations.
+    """Yield the generations to compare, to find any cycle that ends within `limit` generations.
 
-    It ends sooner once `work`, in blocks × generations, is spent. The last walk goes a little
-    beyond either limit.
+    The sequence ends sooner once `work` is spent, which counts occupied 64×64 blocks × generations.
+    It finishes with some consecutive generations that go a little beyond either limit.
     """
     start = generation = replay.start
     blocks = replay.at(start).block_count
@@ -73,9 +73,10 @@ def generations_to_sample(replay: Replay, limit: int, work: int) -> Iterator[int
 
 
 def _stride_for(generations: int) -> int:
-    """Return the gap between samples in a run of generations: about the root of its length.
+    """Return the gap between samples when searching so many `generations` for a repeat.
 
-    It errs on the long side, since a stride is more likely to end the search than a walk is.
+    It is about their square root. It errs on the long side, since a repeat is more often found by
+    these spaced samples than by the consecutive ones that follow them.
     """
     most = math.isqrt(max(1, 2 * generations))
     if most > _STRIDES[-1]:
@@ -91,9 +92,9 @@ class GenerationMatcher:
         self._factory = replay.factory
         self._keeps_parity = depends_on_parity(replay.factory)
         self._first_with_sketch: dict[int, int | None] = {}
-        """The first generation that gave each result of `sketch`.
+        """The first generation that had each cheap hash of the cells (see `sketch`).
 
-        The entry becomes None once that generation's full shape has been recorded too.
+        An entry becomes None once that generation's full hash has been recorded too.
         """
         self._first_with_shape: dict[bytes, int] = {}
 
@@ -114,11 +115,17 @@ class GenerationMatcher:
         return earlier if earlier < generation else None
 
     def are_equivalent(self, earlier: int, later: int) -> bool:
-        """Return whether two generations have the same shape and future, trusting no hash."""
+        """Return whether two generations have the same cells, perhaps moved, and the same future.
+
+        The cells themselves are compared, and not only their hashes.
+        """
         return self._parity(earlier) == self._parity(later) and self.have_same_shape(earlier, later)
 
     def have_same_shape(self, earlier: int, later: int) -> bool:
-        """Return whether two generations have the same cells, perhaps moved, ignoring parity."""
+        """Return whether two generations have the same cells, perhaps moved.
+
+        One may be odd and the other even, even in a B0 rule, where their futures may then differ.
+        """
         return self.sketch(earlier) == self.sketch(later) and (
             self.are_identical(earlier, later) or self.shape(earlier).data == self.shape(later).data
         )
@@ -138,14 +145,17 @@ class GenerationMatcher:
         return replace(shape, data=tag + shape.data)
 
     def shape_digest(self, generation: int) -> bytes:
-        """Return a hash of a generation's shape, and of its parity if that affects its future."""
+        """Return a hash of a generation's cells, which moving them does not change.
+
+        In a rule that treats odd and even generations differently, it also says which this is.
+        """
         return _digest(bytes([self._parity(generation)]) + self.shape(generation).data)
 
     def _parity(self, generation: int) -> int:
         return generation % 2 if self._keeps_parity else 0
 
     def sketch(self, generation: int) -> bytes:
-        """Return a cheap summary, as bytes, that is equal for generations with the same shape."""
+        """Return a cheap signature of a generation's cells, which moving them does not change."""
         cells, tag = self._cells_to_compare(generation)
         if self._factory.topology.shift_y or not cells.block_count:
             # Crossing an edge with a vertical shift takes a cell to another row.
@@ -153,10 +163,10 @@ class GenerationMatcher:
         return tag + _row_sketch(cells, with_height=not self._factory.topology.height)
 
     def _cells_to_compare(self, generation: int) -> tuple[Blocks, bytes]:
-        """Return the cells by which a generation is compared, and a byte that says which they are.
+        """Return the cells that stand for a generation in comparisons, and a tag to compare too.
 
-        On a board under a B0 rule they are the live cells or the dead, whichever are fewer.
-        Otherwise they are the stored cells, and the byte is left out.
+        On a board under a B0 rule they are the live cells or the dead, whichever are fewer, and the
+        tag is one byte that says which. Otherwise they are the stored cells, and the tag is empty.
         """
         stored = self._history.at(generation)
         rule = self._factory.rule
@@ -188,7 +198,10 @@ def depends_on_parity(factory: UniverseFactory) -> bool:
 
 
 def _row_sketch(cells: Blocks, with_height: bool) -> bytes:
-    """Return the sorted numbers of set bits in the occupied rows, and optionally the height."""
+    """Return the sorted counts of set bits in the pattern's non-empty rows, as bytes.
+
+    With `with_height`, the distance from the top row to the bottom row is appended.
+    """
     order = cells.keys[:, 1].argsort()
     strips = cells.keys[order, 1]
     firsts = np.flatnonzero(np.concatenate([[True], strips[1:] != strips[:-1]]))

@@ -15,7 +15,7 @@ _MOST_BYTES = 64 << 20
 _BUDGET_SHARE = 1 / 8
 _MOST_HELD = 512
 _GENERATIONS_BEFORE_COMPILING = 40
-"""The length of a run that is too short to repay compiling its rule."""
+"""The most generations for which a run stays on numpy, as too short to repay compiling its rule."""
 
 
 class Stopped(Exception):
@@ -74,9 +74,9 @@ class Replay:
         return selector.lead.universe.snapshot().plain_blocks(budget)
 
     def _selector_at_or_before(self, generation: int) -> auto.Selector:
-        """Return a selector whose universe is at this generation or as near before it as possible.
+        """Return a `Selector` whose universe is at `generation`, or as little before as possible.
 
-        The one in use is kept, unless it has gone too far or some held cells are nearer.
+        The last one used is kept, unless it has gone too far or a cached generation is nearer.
         """
         nearest = max(held for held in self._held if held <= generation)
         if self._selector and nearest <= self._selector.lead.universe.generation <= generation:

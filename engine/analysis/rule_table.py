@@ -22,7 +22,10 @@ from lifescope.engine.system.errors import RuleError
 NEIGHBOURS = points.square(1)
 """The moves from a cell to each cell of its 3×3 neighbourhood, itself included."""
 BITS = 256 >> np.arange(9)
-"""The bit that each of `NEIGHBOURS` sets in a neighbourhood's index in the table."""
+"""The value of each cell's bit in the 9-bit number that encodes a 3×3 neighbourhood.
+
+The cells are in the order of `NEIGHBOURS`.
+"""
 
 
 def has_census(rule: Rule) -> bool:
@@ -54,9 +57,12 @@ class RuleTable:
         matters = np.array([(table != table[ALL ^ bit]).any() for bit in BITS])
         touches = matters | matters[::-1] | (BITS == CENTRE)
         self.touching: Points = NEIGHBOURS[touches]
-        """The moves from a cell to itself, and to each cell that it affects or is affected by."""
+        """The packed offsets from a cell to itself and to each neighbour that the rule links it to.
+
+        Two cells are linked if either can affect the other.
+        """
         self.bits: Integers = BITS[touches]
-        """The bit that each of `touching` sets in a neighbourhood's index."""
+        """The bit for each offset in `touching`, in the 9-bit number of a 3×3 neighbourhood."""
 
     def step(self, cells: Points) -> Points:
         """Return the next generation of cells that are alone on the plane."""
@@ -65,7 +71,7 @@ class RuleTable:
 
 
 def neighbourhoods(cells: Points) -> tuple[Points, Integers]:
-    """Return every point at or beside a live cell, and the index of its neighbourhood."""
+    """Return every cell at or beside a live one, and each one's 3×3 neighbourhood as 9 bits."""
     if not len(cells):
         return cells, cells
     around = (cells - NEIGHBOURS[:, None]).ravel()

@@ -38,9 +38,17 @@ _PLANE = Unfolding(PLANE, None)
 _LARGEST_CACHED = 400  # The most cells in a shape whose objects are cached.
 
 Gap = frozenset[tuple[int, int]]
-"""The islands of live cells beside a dead cell, each with its bits of that cell's neighbourhood."""
+"""A dead cell that lies between islands, which are groups of touching live cells.
+
+It is a set of pairs: an island's label, and the bits that the island sets in the 9-bit number of
+the dead cell's 3×3 neighbourhood.
+"""
 PlacedCycle = tuple[Cycle, int]
-"""An object whose first cell has been moved to point 0, and the point where that cell really is."""
+"""A periodic object and its position.
+
+The `Cycle` has its first live cell at the origin. The integer is where that cell really is, packed
+as in `Points`.
+"""
 
 
 def objects_of(cells: States, rule: Rule) -> Counter[str] | None:
@@ -56,9 +64,10 @@ def objects_of(cells: States, rule: Rule) -> Counter[str] | None:
 
 
 def objects_alone(rule_table: RuleTable, shape: bytes, longest: int) -> list[PlacedCycle] | None:
-    """Return the objects of cells alone on the plane, or None unless they repeat within `longest`.
+    """Split cells that are alone on the plane into periodic objects.
 
-    `shape` is the bytes of an array of points whose first is 0, so that it can be a cache key.
+    Return None unless they repeat within `longest` generations. `shape` is the bytes of a `Points`
+    array whose first item is 0, so that it can be a cache key.
     """
     is_small = len(shape) <= 8 * _LARGEST_CACHED
     return (_objects_alone if is_small else _objects_alone.__wrapped__)(rule_table, shape, longest)
@@ -71,14 +80,17 @@ def _objects_alone(rule_table: RuleTable, shape: bytes, longest: int) -> list[Pl
 
 
 def clear_caches() -> None:
-    """Forget every cached object and spelling, so that a benchmark starts cold."""
+    """Empty the caches of objects and of their apgcodes, so that a benchmark starts cold."""
     _objects_alone.cache_clear()
     _shared_cycle.cache_clear()
     clear_spelling_cache()
 
 
 def separate(cycle: Cycle, unfolding: Unfolding = _PLANE) -> list[PlacedCycle]:
-    """Return the objects of a cycle whose phases lie within the edges of `unfolding`."""
+    """Split a periodic pattern into objects: the smallest parts that run the same alone.
+
+    `unfolding` describes the grid, which is the plane by default. Every cell must be on that grid.
+    """
     islands = _islands(cycle, unfolding)
     if not any(labels.any() for labels in islands):
         return [_placed(cycle.rule_table, [*cycle.phases, cycle.at(cycle.period)])]
@@ -97,7 +109,10 @@ def separate(cycle: Cycle, unfolding: Unfolding = _PLANE) -> list[PlacedCycle]:
 
 
 def _placed(rule_table: RuleTable, generations: list[Points]) -> PlacedCycle:
-    """Make an object from its cells over a whole period and one generation more."""
+    """Return a periodic object's `Cycle` and position, from its cells in each generation.
+
+    `generations` covers a whole period and one generation more.
+    """
     first = int(generations[0][0])
     shapes = tuple((cells - first).tobytes() for cells in generations)
     is_small = sum(map(len, generations)) <= _LARGEST_CACHED
@@ -106,10 +121,10 @@ def _placed(rule_table: RuleTable, generations: list[Points]) -> PlacedCycle:
 
 @lru_cache(maxsize=2048)
 def _shared_cycle(rule_table: RuleTable, shapes: tuple[bytes, ...]) -> Cycle:
-    """Return the cycle of these generations, with its least period.
+    """Return the `Cycle` of an object, with its least period, from its cells in each generation.
 
-    A part's period may be shorter than that of the whole. Equal objects share the cached result, so
-    that their apgcode is computed once.
+    That period may be shorter than that of the pattern from which the object was split. Equal
+    objects share the cached result, so that their apgcode is computed once.
     """
     generations = [np.frombuffer(shape, np.int64) for shape in shapes]
     whole, move = len(generations) - 1, int(generations[-1][0])
@@ -177,9 +192,9 @@ def _indivisible_parts(
 
 
 def _partition(islands: list[int], gaps: set[Gap], table: TruthTable) -> dict[int, int] | None:
-    """Divide islands of live cells into two or more parts that each run the same alone.
+    """Divide islands (groups of touching live cells) into sets that each run the same alone.
 
-    Return each island's part, or None if no such partition is found.
+    Return the number of each island's set, or None if no division into two or more is found.
     """
     # If a gap has just two islands and either alone would cause a birth there, they must be in the
     # same part. Such islands form a group, and whole groups are assigned to parts.
@@ -199,7 +214,11 @@ def _partition(islands: list[int], gaps: set[Gap], table: TruthTable) -> dict[in
         due[max(sides)[0]].append(sides)
 
     def fits(parts: list[int]) -> bool:
-        """Return whether the latest choice in `parts` causes no birth in the cells it decides."""
+        """Return whether splitting a pattern as `parts` says causes no birth, so far.
+
+        `parts[i]` is the part to which the i-th group of live cells is assigned. Only the dead
+        cells whose last neighbouring group has just been assigned are checked.
+        """
         for sides in due[len(parts) - 1]:
             numbers: Counter[int] = Counter()
             for group, number in sides:
@@ -217,10 +236,7 @@ def _partition(islands: list[int], gaps: set[Gap], table: TruthTable) -> dict[in
 
 
 def _prefixes(count: int) -> Iterator[list[int]]:
-    """Yield [0], [0, 1] and so on up to `count` items, as one list that grows in place.
-
-    These put each group in a part of its own.
-    """
+    """Yield [0], [0, 1] and so on up to `count` items, as one list that grows in place."""
     parts: list[int] = []
     for part in range(count):
         parts.append(part)
@@ -228,7 +244,10 @@ def _prefixes(count: int) -> Iterator[list[int]]:
 
 
 def _backtrack(count: int, most: int, fits: Callable[[list[int]], bool]) -> list[int] | None:
-    """Search for a list of `count` numbers below `most`, not all 0, whose every prefix `fits`."""
+    """Return a list of `count` numbers below `most`, not all 0, found by backtracking.
+
+    `fits(prefix)` must be true for every prefix of the list. Return None if none is found.
+    """
     parts = [0]
     for _ in range(_MOST_TRIES):
         if fits(parts):

@@ -50,7 +50,7 @@ _LONGEST_LAP_WORK = 10**8  # The limit of blocks × generations in a lap.
 
 
 class PatternRun:
-    """A pattern's generations as points, with its rule and grid in the form that proofs need."""
+    """A pattern's generations as `Points`, with its rule and grid, for proving that it settles."""
 
     def __init__(self, replay: Replay) -> None:
         self.replay = replay
@@ -69,13 +69,13 @@ class PatternRun:
         return self.unfolding.points(ever)
 
     def matches(self, ash: Ash, time: int, generation: int) -> bool:
-        """Return whether the pattern's cells in `generation` are exactly the ash's at `time`."""
+        """Return whether the pattern in `generation` equals `ash` run on by `time` generations."""
         return self.replay.at(generation).population == ash.population(time) and np.array_equal(
             self.at(generation), np.sort(self.unfolding.folded(ash.at(time)))
         )
 
     def unless_stopped(self, clusters: dict[int, Points]) -> Iterator[Points]:
-        """Yield the cells of each cluster, but raise `Stopped` if the caller asks to stop."""
+        """Yield each value of `clusters`, but raise `Stopped` if the analysis is told to stop."""
         for cells in clusters.values():
             if self.replay.stop():
                 raise Stopped
@@ -89,9 +89,9 @@ def links_within(reach: int, cells: Points) -> Integers:
 
 
 def prove_ash(run: PatternRun, generation: int, span: int) -> Ash | None:
-    """Return a generation's objects, or None unless `span` generations prove that it has settled.
+    """Try to prove that the pattern has settled by `generation`, watching `span` more.
 
-    Time 0 of the ash is `generation`.
+    Return its objects as they lie in `generation`, or None if the proof fails.
     """
     unfolding = run.unfolding
     envelope, cells = run.envelope(generation, span), run.at(generation)
@@ -126,9 +126,10 @@ def prove_ash(run: PatternRun, generation: int, span: int) -> Ash | None:
 def _objects_at_boundary(
     run: PatternRun, generation: int, span: int, envelope: Points, labels: Integers
 ) -> list[PlacedCycle] | None:
-    """Return the objects in clusters beside an edge or a mask, or None unless all of them repeat.
+    """Return the periodic objects in the groups of cells that touch an edge or a masked cell.
 
-    `envelope` holds the cells of those clusters, and `labels` gives the cluster of each.
+    `envelope` lists the cells of those groups that are alive at any time in the next `span`
+    generations, and `labels` gives the group of each. Return None unless every group repeats.
     """
     unfolding, budget = run.unfolding, run.replay.factory.budget
     budget.check(8 * span * len(envelope), "a census")
@@ -180,7 +181,8 @@ def _ships_complete_a_lap(run: PatternRun, ash: Ash, generation: int) -> bool:
 def lifespan(run: PatternRun, ash: Ash, generation: int) -> int:
     """Return the first generation from which the pattern is nothing but its final objects.
 
-    `ash` is the pattern at `generation`. It is run backwards and compared with the real cells.
+    `ash` holds those objects as they lie in `generation`. They are traced back in time, and
+    compared with the pattern's real earlier generations.
     """
 
     def is_ash(earlier: int) -> bool:
@@ -205,9 +207,9 @@ def lifespan(run: PatternRun, ash: Ash, generation: int) -> int:
 def _split_boundary_cluster(
     rule_table: RuleTable, unfolding: Unfolding, generations: Sequence[Points], budget: Budget
 ) -> list[PlacedCycle] | None:
-    """Return the objects of a cluster beside an edge or a mask, from its cells in each generation.
+    """Split a group of cells that touches an edge or a masked cell into periodic objects.
 
-    Return None if the cluster does not repeat within those generations.
+    `generations` holds its cells in consecutive generations. Return None if they do not repeat.
     """
     if cycle := _cycle_on_plane(rule_table, unfolding, generations):
         return separate(cycle)
@@ -235,7 +237,11 @@ def _split_boundary_cluster(
 def _cycle_on_plane(
     rule_table: RuleTable, unfolding: Unfolding, generations: Sequence[Points]
 ) -> Cycle | None:
-    """Return these generations as a cycle on the plane, if they would run the same there."""
+    """Return the `Cycle` that some cells on a bounded grid would have on the unbounded plane.
+
+    `generations` holds the cells in consecutive generations. Return None unless they repeat, and
+    would run the same on the plane.
+    """
     cycle = Cycle.from_generations(rule_table, unfolding.unfolded(generations, generations[0][0]))
     if not (cycle and cycle.runs_in(rule_table)):
         return None
@@ -250,7 +256,10 @@ def _cycle_on_plane(
 def _cycle_on_grid(
     rule_table: RuleTable, unfolding: Unfolding, generations: Sequence[Points], budget: Budget
 ) -> Cycle | None:
-    """Return the cycle up to the first recurrence, with its phases as they lie on the grid."""
+    """Return the `Cycle` of some cells as they lie on their grid, or None if they do not recur.
+
+    `generations` holds the cells in consecutive generations.
+    """
     first, topology = generations[0], unfolding.topology
     may_move = shapes.allows_moves(topology)
     for period, cells in enumerate(generations[1:], 1):
@@ -268,7 +277,10 @@ def _cycle_on_grid(
 
 
 def _in_one_piece(cycle: Cycle, unfolding: Unfolding, budget: Budget) -> Cycle:
-    """Join up a cycle that lies across the grid's edges, alike whichever phase it starts from."""
+    """Return a periodic object that is cut by a grid's joined edges, put back in one piece.
+
+    The result has the same shapes whichever phase `cycle` starts from.
+    """
     if not cycle.move:
         seed = min(cells[0] for cells in cycle.phases)
         return replace(cycle, phases=tuple(unfolding.unfolded(cycle.phases, seed)))

@@ -62,7 +62,7 @@ class Torus:
     width: int
     height: int
     shift: int
-    """The amount added to x on crossing the bottom edge."""
+    """The twist of a shifted torus: the amount added to x on crossing the bottom edge."""
     has_offset_rows: bool
     has_triangles: bool = False
 
@@ -105,9 +105,10 @@ class Torus:
         return np.array([self.width, self.height, self._kind(x, y)]).tobytes()
 
     def _kind(self, x: _Coordinate, y: _Coordinate) -> _Coordinate:
-        """Return 0 or 1 for the two kinds of cell that a move must not exchange, if there are two.
+        """Return a cell's parity, 0 or 1, which a pattern must keep if it is to run the same.
 
-        The kinds are odd and even offset rows, or triangles that point up and down.
+        It tells odd rows from even on a hexagonal grid with offset rows, and upward triangles from
+        downward ones on a triangular grid. On other grids it is always 0.
         """
         return (y * self.has_offset_rows + (x + y) * self.has_triangles) % 2
 
@@ -129,9 +130,10 @@ class Torus:
         return _CellList(x, row_ys[row], states[row, x])
 
     def _anchors(self, cells: _CellList) -> Integers:
-        """Return the x and y of the cells whose surroundings have the least hash.
+        """Return the x and y of the live cells that can be the origin of a pattern on a torus.
 
-        Any of them can be the origin of the canonical form.
+        Each cell gets a hash of how the others lie round it, and those with the least are chosen.
+        So the same cells are chosen wherever the pattern is moved to.
         """
         width = self.width
         x, y, states = cells
@@ -197,7 +199,7 @@ def _list_blocks(cells: Blocks) -> _CellList:
 
 
 def _mixed(labels: Words, more: Words) -> Words:
-    """Return a hash of each label together with the matching item of `more`."""
+    """Return a 64-bit hash of each pair `(labels[i], more[i])`."""
     mixed = (labels * _MIX) + more + np.uint64(1)
     mixed ^= mixed >> np.uint64(32)
     mixed *= _MIX
@@ -206,19 +208,22 @@ def _mixed(labels: Words, more: Words) -> Words:
 
 @dataclass(frozen=True)
 class Shape:
-    """Cells in canonical form, and where they really are."""
+    """A pattern in a form that is the same wherever it is moved to, with its real position."""
 
     data: bytes
-    """The bytes that are equal for two sets of cells exactly if one is the other moved."""
+    """An encoding of a pattern, equal for two patterns exactly if one is the other moved."""
     corner: tuple[int, int] = (0, 0)
     anchors: Integers = field(default_factory=lambda: np.zeros((1, 2), np.int64))
-    """The x and y, measured from `corner`, of each place from which the cells look like `data`."""
+    """The x and y, measured from `corner`, of the origin used to encode the pattern.
+
+    A pattern that repeats round a torus has several origins that give the same encoding.
+    """
 
 
 def shape_of(
     cells: Blocks, topology: Topology, budget: Budget, has_triangles: bool = False
 ) -> Shape:
-    """Return the canonical form of cells on a grid."""
+    """Return the cells as a `Shape`, whose `data` is the same wherever they move on the grid."""
     if cells.bounds is None:
         return Shape(b"")
     frame = topology.span(cells.bounds)
@@ -248,7 +253,7 @@ def shape_of(
 
 
 def displacement(before: Shape, after: Shape, topology: Topology) -> tuple[int, int]:
-    """Return the shortest move that takes one shape to another that has the same `data`."""
+    """Return the shortest (dx, dy) that takes a pattern to `after`, a moved copy of `before`."""
     corner_move = [
         later - earlier for earlier, later in zip(before.corner, after.corner, strict=True)
     ]
@@ -265,7 +270,10 @@ def allows_moves(topology: Topology) -> bool:
 
 
 def is_half_lap(move: tuple[int, int], topology: Topology) -> bool:
-    """Return whether the move leads to where waves that spread both ways round a torus meet."""
+    """Return whether a move goes exactly halfway round a torus, along one axis or both.
+
+    That is where waves that spread both ways round the torus meet.
+    """
     sides = topology.width, topology.height
     return any(move) and all(
         2 * abs(one) in (0, side) for one, side in zip(move, sides, strict=True)
@@ -273,7 +281,7 @@ def is_half_lap(move: tuple[int, int], topology: Topology) -> bool:
 
 
 def _shortest_move(moves: Integers, width: int, height: int, shift: int) -> tuple[int, int]:
-    """Return the shortest of these moves, after adding any whole laps of the torus to each."""
+    """Return the shortest (dx, dy) that ends at the same place on a torus as one of `moves`."""
     dx, dy = moves.T
     best = (np.inf, 0, 0)
     for laps in itertools.count():

@@ -33,10 +33,13 @@ Flags = NDArray[np.bool_]
 
 
 class Unfolding:
-    """The mapping between one grid and points on the plane."""
+    """A converter between a grid's cells and `Points`, their packed positions on the plane."""
 
     def __init__(self, topology: Topology, bounds: Rect | None) -> None:
-        """Choose the origin: the grid's corner, or that of `bounds` along an endless side."""
+        """Set up coordinates that count from the grid's top left corner.
+
+        Along an unbounded axis they count from the corner of `bounds`, the pattern's bounding box.
+        """
         self.topology = topology
         self.is_joined = topology.surface is not Surface.PLANE
         frame = topology.span(bounds or Rect(0, 0, 1, 1))
@@ -45,9 +48,9 @@ class Unfolding:
         self.x, self.y = frame.x, frame.y
 
     def points(self, cells: Blocks, near: Points | None = None) -> Points:
-        """Return the live cells as points.
+        """Return the live cells as `Points`, an array of packed positions.
 
-        If `near` is given, only cells at those points are wanted, and others may be left out.
+        If `near` is given, only cells at those positions are wanted, and others may be left out.
         """
         left, top = (SIDE * cells.keys + (cells.x - self.x, cells.y - self.y)).T
         words = cells.words[0]
@@ -66,14 +69,14 @@ class Unfolding:
         return np.sort(self._points(left[block[word]] + column, top[block[word]] + row[word]))
 
     def blocks(self, cells: Points, budget: Budget) -> Blocks:
-        """Return the cells where they are in the world. This is the inverse of `points`."""
+        """Convert packed positions to `Blocks` in world coordinates, undoing `self.points`."""
         x, y = self._columns_and_rows(cells)
         builder = BlocksBuilder(budget)
         builder.add(Runs(x, y, np.ones_like(x), np.ones(len(x), np.uint8)))
         return builder.finish().plain_blocks(budget).moved(self.x, self.y)
 
     def point(self, x: int, y: int) -> int:
-        """Return the point of the cell at (x, y), measured from the grid's corner."""
+        """Pack the position (x, y), measured from the grid's corner, into one integer."""
         return int(self._points(np.array(x), np.array(y)))
 
     def rect(self, cells: Points) -> Rect:
@@ -83,7 +86,7 @@ class Unfolding:
     def rects(self, copies: Points) -> list[Rect]:
         """Return the bounds, in world coordinates, of the object in each row of `copies`.
 
-        The bounds of an object that lies across a seam stick out beyond the edge.
+        The bounds of an object that lies across a grid's joined edges stick out beyond the edge.
         """
         x, y = self._columns_and_rows(self.folded(copies))
         if self.is_joined:
@@ -115,7 +118,7 @@ class Unfolding:
         return (((x >= 0) & (x < width)) | (not width)) & (((y >= 0) & (y < height)) | (not height))
 
     def can_live(self, cells: Points) -> Flags:
-        """Return whether each point is within the edges and is not masked."""
+        """Return whether each cell is on the grid and is not kept dead by the grid's mask."""
         flags = self.is_inside(cells)
         if self.topology.mask:
             x, y = self._columns_and_rows(cells[flags])
@@ -141,9 +144,9 @@ class Unfolding:
         return self._points(*self.topology.source_of(*self._columns_and_rows(cells)))
 
     def lap_lengths(self) -> tuple[int, int]:
-        """Return distances along x and along y that bring every point back to where it was.
+        """Return how far a cell must travel round the grid, along x and along y, to return.
 
-        A distance is 0 where the edges are not joined.
+        A distance is 0 if the edges on that axis are not joined.
         """
         grid = self.topology
         if not self.is_joined:
@@ -157,9 +160,10 @@ class Unfolding:
         return across, down
 
     def unfolded(self, generations: Sequence[Points], seed: int) -> list[Points]:
-        """Return each generation of one cluster of cells in one piece on the plane.
+        """Put a group of cells that is cut by the grid's joined edges back in one piece.
 
-        `seed` is a cell that is alive in one of the generations. It stays where it is.
+        Return its cells in each of `generations`, some of which may then lie beyond an edge. `seed`
+        is a cell that is alive in one of the generations. It stays where it is.
         """
         if not self.is_joined:
             return list(generations)
@@ -168,7 +172,10 @@ class Unfolding:
         return [np.sort(places[envelope.searchsorted(cells)]) for cells in generations]
 
     def _unfolded(self, cells: Points, seeds: Integers) -> Points:
-        """Return where each cell goes on the plane. Those at the indices `seeds` stay in place."""
+        """Return positions on the plane that reunite cells cut apart by the grid's joined edges.
+
+        The cells at the indices `seeds` stay in place.
+        """
         places = cells.copy()
         is_placed = np.zeros(len(cells), bool)
         is_placed[seeds] = True
@@ -177,7 +184,11 @@ class Unfolding:
         islands = points.components(len(cells), np.array([is_there.nonzero()[0], index[is_there]]))
 
         def spread(sources: Integers, reach: int, groups: Integers) -> Integers:
-            """Place one new cell of each group within reach of `sources`. Return their indices."""
+            """Take one step of a flood fill that lays a wrapped grid's cells out on the plane.
+
+            Cells not yet laid out are put beside the cells `sources`, if within `reach` of them.
+            Only one is taken for each label in `groups`. Return the indices of those taken.
+            """
             beside = (places[sources, None] + points.square(reach)).ravel()
             is_there, index = points.find(self.folded(beside), cells)
             new = np.flatnonzero(is_there & ~is_placed[index])

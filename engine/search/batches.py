@@ -37,14 +37,17 @@ _per_thread = threading.local()
 
 
 class BatchResult(NamedTuple):
-    """The totals of one batch, and the seconds for which the worker ran it."""
+    """The totals from one batch of soups, and the seconds that a worker took to run it."""
 
     totals: SoupTotals
     seconds: float
 
 
 def run_batch(spec: SearchSpec, numbers: range, to_beat: int = -1) -> BatchResult:
-    """Run and count the soups with these numbers. Lifespans up to `to_beat` may be left out."""
+    """Run the soups with these numbers, and count the objects that they leave.
+
+    A soup's lifespan need not be reported unless it exceeds `to_beat` generations.
+    """
     counter = _take_counter(spec.rule)
     started = time.perf_counter()
     soups = soups_of([spec.id_of(number) for number in numbers], spec.symmetry)

@@ -78,7 +78,7 @@ class CheckedCluster(Executor):
         return future
 
     def tell_if_waiting(self) -> None:
-        """Give one notice each time that the cluster is found to have no workers."""
+        """Tell the user if the Dask cluster has no workers, once each time that it runs out."""
         # A scheduler that has gone is reported when the batches fail.
         if time.monotonic() < self._next_count or self._client.status != "running":
             return
@@ -90,7 +90,10 @@ class CheckedCluster(Executor):
 
     @contextmanager
     def checking(self) -> Iterator[None]:
-        """Check the workers, and give cluster failures in the `with` block a one-line message."""
+        """Check lifescope's version on the Dask workers, and then run the `with` block.
+
+        A failure of the cluster in the block is raised as a one-line `LifescopeError`.
+        """
         distributed = sys.modules["distributed"]
         try:
             if self._uses_every_worker:

@@ -204,7 +204,7 @@ def _worker_count(workers: int | None) -> int:
 
 
 class _BatchScheduler:
-    """The batches of one search that have been submitted but not yet counted.
+    """A scheduler of the batches of soups that a search has submitted but not yet counted.
 
     The size and number of batches adapt to how long they take, which cannot change the result.
     """
@@ -219,7 +219,10 @@ class _BatchScheduler:
         self._finished: dict[int, SoupTotals] = {}
 
     def submit_more(self, to_beat: int) -> None:
-        """Submit batches until enough are running. They may omit lifespans up to `to_beat`."""
+        """Submit batches of soups to the executor until enough are running.
+
+        The workers need not report a soup's lifespan unless it exceeds `to_beat` generations.
+        """
         while self._remaining and len(self._running) < self._at_once:
             # Batches shrink towards the end, so that the workers finish together.
             size = min(self._size, max(len(self._remaining) // self._at_once, self._size // 16, 1))
@@ -228,7 +231,11 @@ class _BatchScheduler:
             self._running[future] = numbers, time.perf_counter()
 
     def collect(self, first: int) -> list[SoupTotals]:
-        """Wait briefly, and return the totals of the batches that follow on from soup `first`."""
+        """Wait briefly for batches of soups to finish, and return their totals in order.
+
+        Only those that follow on from soup number `first` without a gap are returned. Others are
+        kept for a later call.
+        """
         wait(self._running, _TICK_SECONDS, FIRST_COMPLETED)
         # `wait` overlooks a future that was cancelled before any worker took it.
         for future in [future for future in self._running if future.done()]:
@@ -243,7 +250,11 @@ class _BatchScheduler:
         return following
 
     def _adapt(self, soups: int, working: float, in_all: float) -> None:
-        """Adjust the size and number of batches, from the seconds that one ran and took in all."""
+        """Adjust how many soups go in a batch, and how many batches are submitted at once.
+
+        A batch of `soups` soups has just run for `working` seconds. It took `in_all` seconds if its
+        time in the queue is included.
+        """
         wanted = max(_BATCH_SECONDS, self._at_once / _MOST_BATCHES_A_SECOND)
         fitting = int(soups * wanted / max(working, 1e-6))
         # One hard soup says little about the next batch.

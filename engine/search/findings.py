@@ -27,7 +27,7 @@ _LONGEST_ROOT = 200
 
 @dataclass(frozen=True)
 class SearchSpec:
-    """The settings of a search that, with a soup's number, determine its cells and its ash."""
+    """The settings of a soup search. With a soup's number, they determine it and its ash."""
 
     root: str
     rule: Rule
@@ -77,7 +77,10 @@ class SoupTotals:
 
     @classmethod
     def combine(cls, parts: Iterable["SoupTotals"]) -> "SoupTotals":
-        """Add up the totals of sets that share no soup. Their order makes no difference."""
+        """Add up the totals from several batches of soups, in any order.
+
+        No soup may be in more than one batch.
+        """
         first, *others = every = list(parts)
         objects, samples = first.objects.copy(), dict(first.samples)
         for totals in others:
@@ -100,12 +103,12 @@ class SoupTotals:
 
 
 def first_samples(numbers: Iterable[int]) -> tuple[int, ...]:
-    """Return the lowest of these soup numbers, as many as are kept for one object."""
+    """Return the lowest `MOST_SAMPLES` soup numbers, to keep as examples that left an object."""
     return tuple(sorted(set(numbers))[:MOST_SAMPLES])
 
 
 def longest_lifespans(lifespans: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
-    """Return the pairs (lifespan, soup number) that are worth listing, with the longest first."""
+    """Return the top `MOST_LIFESPANS` of these (lifespan, soup number) pairs, longest first."""
     return tuple(sorted(lifespans, key=lambda pair: (-pair[0], pair[1]))[:MOST_LIFESPANS])
 
 

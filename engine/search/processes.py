@@ -27,7 +27,7 @@ class ProcessExecutor(ThreadPoolExecutor):
     """
 
     def __init__(self, count: int, low_priority: bool = False) -> None:
-        """Use up to `count` children, at the lowest priority if `low_priority` is set."""
+        """Use up to `count` child processes, at the lowest CPU priority if `low_priority`."""
         super().__init__(count, "lifescope-search")
         self._niceness = _LOW_PRIORITY if low_priority else 0
         self._children_by_thread: dict[int, ChildProcess] = {}
@@ -38,7 +38,7 @@ class ProcessExecutor(ThreadPoolExecutor):
         return super().submit(self._run_in_child, partial(function, *args, **kwargs))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        """Kill the children and cancel the queued calls, whatever the arguments say."""
+        """Kill the child processes and cancel the queued calls, whatever the arguments say."""
         with self._lock:
             self._is_shut_down = True
             for child in self._children_by_thread.values():
@@ -57,7 +57,7 @@ class ProcessExecutor(ThreadPoolExecutor):
         raise BrokenExecutor(f"a worker died {_TRIES} times running")
 
     def _own_child(self) -> ChildProcess:
-        """Return the calling thread's child, starting one if it has none."""
+        """Return the child process that serves the calling thread, starting one if need be."""
         thread = threading.get_ident()
         with self._lock:
             if self._is_shut_down:

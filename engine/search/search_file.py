@@ -69,7 +69,10 @@ class SearchFile:
         return spec, totals
 
     def save_if_due(self, spec: SearchSpec, totals: SoupTotals) -> None:
-        """Save during the search. If another program has the file open, a later call does it."""
+        """Save the search's results so far, unless that was done a moment ago.
+
+        If another program has the file open, the save is left to a later call.
+        """
         now = time.monotonic()
         if now < self._next_save:
             return
@@ -174,7 +177,7 @@ def _may_be_a_search(file: BinaryIO) -> bool:
 
 
 def _parse_totals(saved: dict[str, Any], spec: SearchSpec) -> SoupTotals:
-    """Return the totals in a file's JSON. The caller takes any error to mean a damaged file."""
+    """Return the `SoupTotals` in a saved search's JSON. Any error means that it is damaged."""
     before_number = spec.name_of(0).removesuffix("0")
 
     def number_of(soup: str) -> int:

@@ -1,9 +1,10 @@
 """An arena: a fixed square of tiles, in which only the tiles near a change are stepped.
 
-Functions take an arena by its address; `layout.py` describes its memory. A tile that does not
-change has the same cells in both of its copies, so it can *sleep*, which means that it is not
-stepped. When a step is two generations, tiles of blinkers sleep too. The outermost tiles are never
-stepped: cells that come near them have outgrown the arena.
+Functions take an arena by its address; `layout.py` describes its memory. A tile has two copies of
+its cells, since a step reads one and writes the other. If it does not change, both are the same, so
+it can *sleep*, which means that it is not stepped. When a step is two generations, tiles of
+blinkers sleep too. The outermost tiles are never stepped: cells that come near them have outgrown
+the arena.
 """
 
 # mypy: allow-untyped-decorators
@@ -52,26 +53,29 @@ def coordinates(position: int) -> tuple[int, int]:
 
 @njit
 def tile_at(arena: int, tile: int) -> int:
-    """Return the address of a tile, whose number is `64 * row + column`."""
+    """Return the memory address of a tile in the grid of tiles at the address `arena`.
+
+    The tile is given by its number, `64 * row + column`.
+    """
     return arena + TILES_START + TILE_BYTES * tile
 
 
 @njit
 def cells_at(arena: int, tile: int) -> int:
-    """Return the address of the copy of a tile's cells that holds the current generation."""
+    """Return the address of whichever of a tile's two buffers holds the current generation."""
     return int(tile_at(arena, tile) + CELLS_BYTES * words_at(arena)[COPY])
 
 
 @njit
 def slot_of(y: int) -> int:
-    """Return the index at which a tile stores row `y`, in the order that `kernel.py` shows."""
+    """Return the index at which a tile stores row `y`. `kernel.py` shows how rows interleave."""
     row = y + MARGIN
     return 4 * (row & 7) + (row >> 3)
 
 
 @njit
 def used_tiles(arena: int) -> tuple[Any, int]:
-    """Return the list of the tiles that may hold cells, and its length."""
+    """Return an array of the numbers of the tiles that may hold cells, and how many there are."""
     return words_at(arena + 8 * USED_LIST), words_at(arena)[USED_COUNT]
 
 
@@ -85,7 +89,7 @@ def is_awake(arena: int, tile: int) -> bool:
 def _mark_used(header: Any, row: int, columns: int) -> None:
     """Record that some tiles in one row, given as the bits of `columns`, may hold cells.
 
-    Their cached populations and diagonals (see `ships.update_summaries`) are marked as stale.
+    The statistics that `ships.update_summaries` caches for those tiles are marked as stale.
     """
     header[STALE + row] |= columns
     new = columns & ~header[USED + row]
@@ -107,7 +111,8 @@ def _wake(header: Any, row: int, columns: int) -> None:
 def wake_all(arena: int) -> None:
     """Schedule every tile that may hold cells to be stepped.
 
-    This is needed when a step changes from two generations to one.
+    This is needed on changing from two generations at a time to one, since a tile of blinkers looks
+    unchanging only in the former case.
     """
     tiles, count = used_tiles(arena)
     for index in range(count):
@@ -203,7 +208,7 @@ def copy(source: int, target: int) -> None:
 def differences(arena: int, other: int) -> int:
     """Return the number of cells that differ between two grids of tiles.
 
-    `arena` must have used every tile in which `other` has a cell.
+    Only the tiles in `used_tiles(arena)` are compared, so `other` must have no cells elsewhere.
     """
     tiles, count = used_tiles(arena)
     total = 0
@@ -217,7 +222,10 @@ def differences(arena: int, other: int) -> int:
 
 @njit
 def _tiles_to_wake(changes: int) -> int:
-    """Return three bits for the tiles that these changed columns affect: west, own and east."""
+    """Return which tiles need stepping next, given a bit mask of one tile's changed columns.
+
+    Bit 0 of the result is the tile to the west, bit 1 the tile itself, and bit 2 that to the east.
+    """
     return ((changes & _WESTERN) != 0) | ((changes != 0) << 1) | (((changes & _EASTERN) != 0) << 2)
 
 
@@ -225,7 +233,7 @@ def _tiles_to_wake(changes: int) -> int:
 def advance(arena: int, kernel: int, steps: int) -> int:
     """Step the tiles that may be changing `steps` times, and return the number of steps taken.
 
-    That is fewer if every tile fell asleep, and -1 if the cells outgrew the arena.
+    That is fewer if every tile stopped changing, and -1 if the cells came near the grid's edge.
     """
     header = words_at(arena)
     for step in range(steps):

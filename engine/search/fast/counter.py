@@ -35,9 +35,10 @@ _MOST_PHASE_BYTES = 32 << 20
 
 @njit
 def _count_pieces(state: Any, total: int, soup: int) -> bool:
-    """Add one soup's `total` pieces of ash to the counts, and return True.
+    """Count the separate groups of cells that a soup's ash was split into, and return True.
 
-    If any piece has yet to be identified, count none and return False.
+    Their `total` indices in the cache of known groups are listed at `layout.FOUND_AT`. If any is
+    not known to be a set of objects that runs the same alone, count none and return False.
     """
     found = words_at(state[layout.FOUND_AT])
     for index in range(total):
@@ -59,10 +60,10 @@ def _count_pieces(state: Any, total: int, soup: int) -> bool:
 def run_soups(
     state_at: int, soups_at: int, count: int, height: int, width: int, to_beat: int
 ) -> int:
-    """Run and count soups from `NEXT_SOUP` onwards, and return the reason for stopping.
+    """Run soups and count their objects until Python is needed, and return the reason.
 
-    The soup at which it stops has been counted only if the reason is `IS_LONG_LIVED`, which means
-    that it outlived `to_beat` generations.
+    The first soup is number `state[layout.NEXT_SOUP]`. The soup at which it stops has been counted
+    only if the reason is `IS_LONG_LIVED`, which means that it outlived `to_beat` generations.
     """
     state = words_at(state_at)
     while state[layout.NEXT_SOUP] < count:
@@ -89,9 +90,10 @@ def run_soups(
 
 
 class SoupCounter:
-    """The owner of the compiled search's memory, for one rule and one thread.
+    """A runner of soups in compiled code, for one rule and one thread, which counts their ash.
 
-    It caches the pieces of ash that it has met, which changes its speed but never its results.
+    It owns that code's memory. It caches the objects in each group of cells that it has met, which
+    changes its speed but never its results.
     """
 
     def __init__(self, rule: Rule) -> None:
@@ -102,15 +104,21 @@ class SoupCounter:
         self._memory = {name: _aligned_words(size) for name, size in layout.BYTES_AT.items()}
         self._pieces = self._memory[layout.PIECES_AT].reshape(-1, layout.PIECE_WORDS)
         self._objects: list[Counter[str]] = []
-        """The objects in each cached piece of ash, by the piece's index in the cache."""
-        self._in_other_phase: dict[bytes, tuple[int, Counter[str]]] = {}
-        """The results of `_identify_piece` for the other phases of known pieces of ash.
+        """The counts, by apgcode, of the objects in each group of ash cells met so far.
 
-        They are looked up by the bytes of the piece's list of cells.
+        The list is in the order of the compiled code's cache of those groups.
+        """
+        self._in_other_phase: dict[bytes, tuple[int, Counter[str]]] = {}
+        """The results of `_identify_piece`, stored ahead for an oscillator's other phases.
+
+        Each key is the bytes of the list of cells that would be passed to that method.
         """
         self._phase_bytes = 0
         self.state = state = np.zeros(layout.STATE_WORDS, np.int64)
-        """The record that the compiled functions share, whose fields `layout.py` names."""
+        """The array of counters and addresses that the search's compiled functions share.
+
+        The constants in `layout.py` are indices into it.
+        """
         for name, words in self._memory.items():
             state[name] = words.ctypes.data
         state[layout.ONE_STEP_AT], state[layout.TWO_STEPS_AT] = (
@@ -120,9 +128,10 @@ class SoupCounter:
             state[layout.LIMITED_DIAGONALS] |= has_speed_limit(self._rule_table, *heading) << number
 
     def run(self, soups: States, first: int, to_beat: int) -> tuple[SoupTotals, list[int]]:
-        """Run soups numbered from `first`. Return their totals, and those that need a full census.
+        """Run soups numbered from `first`, and count the objects that they leave.
 
-        The latter are not in the totals. Only lifespans over `to_beat` are reported.
+        Return the totals, and the numbers of the soups that the compiled code could not finish,
+        which are not in the totals. Only lifespans over `to_beat` generations are reported.
         """
         state, soups = self.state, np.ascontiguousarray(soups, np.uint8)
         state[layout.NEXT_SOUP] = state[layout.ALL_GENERATIONS] = 0
@@ -160,9 +169,10 @@ class SoupCounter:
             self._objects.append(objects)
 
     def _identify_piece(self, key: Integers) -> tuple[int, Counter[str]]:
-        """Return the status and the objects of a piece of ash, whose cells `key` lists.
+        """Identify the objects in one group of a soup's ash cells, which `key` lists.
 
-        `layout.py` explains the values of STATUS.
+        Return a status, and the count of each object by apgcode. The status is `layout.INDEPENDENT`
+        on success, `DEPENDENT` if the group would not run the same alone, or else `UNIDENTIFIED`.
         """
         y, x = np.divmod(key >> 2, layout.ROW)
         positions, is_alive = points.ROW * y + x, (key & layout.ALIVE) != 0
@@ -200,7 +210,7 @@ class SoupCounter:
         )
 
     def clear_cache(self) -> None:
-        """Forget every cached piece of ash. Counts that have not been collected are lost."""
+        """Forget every group of ash cells identified so far, with any counts not yet collected."""
         self._pieces[: len(self._objects)] = 0
         self._memory[layout.SLOTS_AT][:] = 0
         self.state[layout.PIECE_COUNT] = self.state[layout.KEYS_LENGTH] = 0
@@ -215,11 +225,11 @@ def _aligned_words(size: int) -> Integers:
 
 
 def _phases_within(rule_table: RuleTable, cells: Points, envelope: Points) -> list[Points]:
-    """Return the phases of one piece of ash, or an empty list unless it runs the same alone.
+    """Return the phases of a part of a soup's ash, or [] unless it runs the same alone.
 
-    No cell of the piece's envelope has a live neighbour outside that envelope. So removing the rest
-    of the ash changes nothing until a cell is born outside it, and until then the piece repeats as
-    the ash did. The loop therefore always ends.
+    `envelope` is every cell that the part ever occupies, and none of those has a live neighbour
+    elsewhere in the ash. So the part repeats alone as it did in the ash, unless a cell is born
+    outside `envelope`. The loop therefore always ends.
     """
     phases = [cells]
     while points.find(now := rule_table.step(phases[-1]), envelope)[0].all():
@@ -230,10 +240,11 @@ def _phases_within(rule_table: RuleTable, cells: Points, envelope: Points) -> li
 
 
 def has_speed_limit(rule_table: RuleTable, dx: int, dy: int) -> bool:
-    """Return whether the rule limits a pattern's front to one diagonal in two generations.
+    """Return whether no pattern in this rule can spread faster than c/4 towards (dx, dy).
 
-    The test is for one diagonal direction. It tries every arrangement of the cells that are within
-    two of the origin and at least two diagonals behind it, and checks that the origin stays dead.
+    The direction is diagonal, so the limit is one diagonal line of cells in two generations. The
+    test tries every arrangement of the cells that are within two of the origin and at least two
+    such lines behind it, and checks that the origin stays dead for two generations.
     """
 
     def lives_of_origin(cells: Points) -> Iterator[bool]:

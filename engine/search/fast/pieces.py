@@ -1,9 +1,10 @@
 """Splits ash into pieces, and caches each shape of piece so that it is identified only once.
 
-A *piece* is a ship, or else usually a connected part of the ash's envelope. It may hold several
-objects, which Python separates the first time that the piece is seen. Some connected parts are
-*dependent*: they would not run the same without a neighbour, as the table in "block on table" needs
-its block. The piece is then widened to everything that is linked to it by steps of up to two cells.
+A *piece* is a ship, or else usually a connected group of the cells that are ever alive in the ash.
+It may hold several objects, which Python separates the first time that the piece is seen. Some
+connected groups are *dependent*: they would not run the same without a neighbour, as the table in
+"block on table" needs its block. The piece is then widened to everything that is linked to it by
+steps of up to two cells.
 """
 
 # mypy: allow-untyped-decorators
@@ -27,9 +28,9 @@ def piece_record(state: Any, number: int) -> Any:
 
 @njit
 def _look_up_piece(state: Any, length: int) -> int:
-    """Return the cache index of a piece of ash, adding the piece to the cache if it is new.
+    """Return the index of a group of ash cells in the cache of known groups, adding it if new.
 
-    Its `length` cells are listed at `SCRATCH_AT`, each as `4 * position + flags`.
+    Its `length` cells must be listed in the buffer `layout.SCRATCH_AT`, as `4 * position + flags`.
     """
     key, keys = words_at(state[layout.SCRATCH_AT]), words_at(state[layout.KEYS_AT])
     arenas.sort(key, length)
@@ -66,9 +67,10 @@ def _look_up_piece(state: Any, length: int) -> int:
 
 @njit
 def _flood(state: Any, start: int, reach: int) -> int:
-    """Flood-fill a piece of ash from `start` in steps of up to `reach`, and return its size.
+    """Flood-fill the ash from the cell `start`, and return the number of cells found.
 
-    The piece's cells are listed at `SCRATCH_AT`, and are marked as seen.
+    Cells up to `reach` apart count as connected. Those found are marked as seen, and are listed in
+    the buffer `layout.SCRATCH_AT`.
     """
     grid, key = bytes_at(state[layout.GRID_AT]), words_at(state[layout.SCRATCH_AT])
     key[0] = 4 * start + grid[start]
@@ -90,9 +92,9 @@ def _flood(state: Any, start: int, reach: int) -> int:
 def split_ash(state: Any, count: int) -> int:
     """Split a settled soup into separate pieces, and return how many there are.
 
-    A piece is a ship that was removed, or a connected group of the cells that are ever alive in the
-    ash. Those `count` cells must be listed at `LISTED_AT`. Each piece's index in the cache is
-    written to `FOUND_AT`.
+    A piece is an escaped spaceship, or a connected group of the cells that are ever alive in the
+    rest of the ash. Those `count` cells must be listed in the buffer `layout.LISTED_AT`. Each
+    piece's index in the cache of known pieces is written to the buffer `layout.FOUND_AT`.
     """
     found, key = words_at(state[layout.FOUND_AT]), words_at(state[layout.SCRATCH_AT])
     for number in range(state[layout.SHIP_COUNT]):

@@ -1,7 +1,7 @@
 """Detects a replicator, a pattern that copies itself, once it is far from its soup.
 
 In HighLife one soup in 300 has one, and watching it grow for as long as a census does would take as
-long as 30,000 other soups. So a soup's foremost cells are run alone. If they become exactly two
+long as 30,000 other soups. So a soup's outlying cells are run alone. If they become exactly two
 copies of themselves, and are two copies again after twice and four times as long, the soup is
 counted as growing.
 """
@@ -26,7 +26,8 @@ _DOUBLINGS = 3
 def _has_doubled(state: Any, size: int) -> bool:
     """Return whether some cells that were run alone have become exactly two copies of themselves.
 
-    The original cells are listed in order at `LISTED_AT`, and were run in the isolation arena.
+    The `size` original cells must be sorted in the buffer `layout.LISTED_AT`. What they have become
+    must be on the spare grid `layout.ISOLATION_AT`.
     """
     first, now = words_at(state[layout.LISTED_AT]), words_at(state[layout.SCRATCH_AT])
     if ships.list_isolated_cells(state) != 2 * size:
@@ -45,7 +46,10 @@ def _has_doubled(state: Any, size: int) -> bool:
 
 @njit
 def _is_distant_replicator(state: Any, size: int) -> bool:
-    """Return whether the cells listed at `LISTED_AT` lie far from the centre and replicate."""
+    """Return whether some cells are far from where the soup began, and copy themselves if alone.
+
+    The `size` cells must be listed in the buffer `layout.LISTED_AT`.
+    """
     isolation, positions = state[layout.ISOLATION_AT], words_at(state[layout.LISTED_AT])
     arenas.sort(positions, size)
     x, y = arenas.coordinates(positions[0])
@@ -67,7 +71,7 @@ def _is_distant_replicator(state: Any, size: int) -> bool:
 
 @njit
 def has_escaped_replicator(state: Any) -> bool:
-    """Return whether the soup's outermost cells are a replicator that is far from the centre.
+    """Return whether a replicator, a pattern that copies itself, has travelled far from the soup.
 
     Call `ships.update_summaries` first.
     """

@@ -49,7 +49,10 @@ def load_soup(state: Any, soup_at: int, height: int, width: int) -> None:
 
 @njit
 def _list_awake(state: Any) -> int:
-    """List at `LISTED_AT` the cells of the soup's changing tiles, and return how many there are."""
+    """List the live cells in the soup's changing tiles, and return how many there are.
+
+    They are written to the buffer `layout.LISTED_AT`.
+    """
     main, positions = state[layout.MAIN_AT], words_at(state[layout.LISTED_AT])
     tiles, used = arenas.used_tiles(main)
     count = 0
@@ -62,9 +65,10 @@ def _list_awake(state: Any) -> int:
 
 @njit
 def _list_envelope(state: Any, longest: int) -> int:
-    """Run a copy of the soup for one period, list every cell that lives, and return how many.
+    """Run a copy of the soup until it repeats, and return how many cells are ever alive.
 
-    Return `MOST_CELLS` unless the cells repeat within `longest` generations.
+    Those cells are written to the buffer `layout.LISTED_AT`. Return `MOST_CELLS` if the soup does
+    not repeat within `longest` generations.
     """
     main, trial = state[layout.MAIN_AT], state[layout.TRIAL_AT]
     arenas.copy(main, trial)
@@ -93,14 +97,15 @@ def _list_envelope(state: Any, longest: int) -> int:
 def _try_to_finish(state: Any, longest: int) -> int:
     """Try to prove that the soup has settled, and return how many cells ever live in its ash.
 
-    Those cells are listed at `LISTED_AT`. If the proof fails, put the ships back and return -1.
+    Its spaceships are removed first, and the other cells are listed in the buffer
+    `layout.LISTED_AT`. If the proof fails, put the spaceships back and return -1.
     """
     first = state[layout.SHIP_COUNT]
     end = ships.find_ships(state, _list_awake(state), _SHIPS_PERIOD, False)
     ships.toggle_ships(state, first, end)
     count = _list_envelope(state, longest)
     if count < MOST_CELLS:
-        # The ash counts as one more ship, which stands still.
+        # The test for collisions treats the ash as one more ship, which stands still.
         ash = ships.ship_record(state, end)
         ash[layout.PERIOD], ash[layout.DX], ash[layout.DY] = 1, 0, 0
         ships.start_box(ash)
@@ -114,7 +119,10 @@ def _try_to_finish(state: Any, longest: int) -> int:
 
 @njit
 def _population_period(populations: Any, last: int) -> int:
-    """Return the period that the population seems to have, in units of 64 generations, or 0."""
+    """Return the apparent period of `populations[: last + 1]`, or 0 if there is none.
+
+    The period is a number of samples, which are 64 generations apart.
+    """
     for lag in range(1, min(_LONGEST_LAG, last - _REPEATS_BEFORE_TRIAL, last // 2) + 1):
         matched = 0
         while populations[last - matched] == populations[last - matched - lag]:
@@ -128,8 +136,9 @@ def _population_period(populations: Any, last: int) -> int:
 def settle(state: Any) -> int:
     """Run the loaded soup until it has settled, and return how many cells ever live in its ash.
 
-    The ash is left in the main arena, and those cells are listed at `LISTED_AT`. If the soup does
-    not settle, return `-IS_HARD` or `-HAS_REPLICATOR`.
+    The ash is left on the grid `layout.MAIN_AT`, and those cells are listed in the buffer
+    `layout.LISTED_AT`. Return `-layout.HAS_REPLICATOR` if a replicator escapes, and
+    `-layout.IS_HARD` if the soup needs the slower, general census.
     """
     main, populations = state[layout.MAIN_AT], words_at(state[layout.POPULATIONS_AT])
     state[layout.GENERATION] = state[layout.SHIP_COUNT] = 0
@@ -163,9 +172,10 @@ def settle(state: Any) -> int:
 
 @njit
 def _is_final(state: Any, generation: int, first_ship: int) -> bool:
-    """Return whether the soup in this generation is exactly its ash and its remaining ships.
+    """Return whether a soup has become exactly its final ash and spaceships by `generation`.
 
-    The main arena must hold the soup, and the trial arena the ash in the same phase.
+    The grid `layout.MAIN_AT` must hold the soup, and `layout.TRIAL_AT` the ash in the same phase.
+    Spaceships numbered below `first_ship` have already been removed from the soup.
     """
     main, ash, positions = (
         state[layout.MAIN_AT],
@@ -194,9 +204,10 @@ def _is_final(state: Any, generation: int, first_ship: int) -> bool:
 
 @njit
 def _take_out_ships(state: Any, generation: int, first_ship: int) -> int:
-    """While replaying a soup, remove the ships that its first run removed in this generation.
+    """Remove the escaping spaceships that were removed at `generation` when a soup first ran.
 
-    Return the number of the next ship to be removed.
+    This keeps a second run of the soup the same as the first. The ships are numbered in order of
+    removal, from `first_ship`. Return the number of the next one to be removed.
     """
     end = first_ship
     while (
@@ -209,10 +220,10 @@ def _take_out_ships(state: Any, generation: int, first_ship: int) -> int:
 
 @njit
 def find_lifespan(state: Any, soup_at: int, height: int, width: int, to_beat: int) -> int:
-    """Return the lifespan of the soup that has just settled.
+    """Return the generation in which the soup that has just been run became its final ash.
 
-    The result may be 0 if the lifespan is at most `to_beat`. Only the last stretch of the run is
-    compared. If the soup was final throughout that stretch, a longer one is tried.
+    The result may be 0 if that is at most `to_beat`. The soup is run again, and only its last few
+    hundred generations are compared with the ash. If they all match, more are compared.
     """
     main, ash, end = state[layout.MAIN_AT], state[layout.TRIAL_AT], state[layout.GENERATION]
     earliest = max(to_beat, 0) & ~1

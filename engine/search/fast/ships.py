@@ -1,6 +1,6 @@
 """Finds ships, and proves that they will never meet anything, so that they can be removed.
 
-Cells are a ship if, run alone in the isolation arena, they recur in another place.
+Cells are a ship if, run alone on a spare grid (the *isolation arena*), they recur in another place.
 
 In Life and many other rules, the front of a pattern can advance at most one diagonal in two
 generations; `counter.has_speed_limit` checks this for each of the four diagonal *headings*. So a
@@ -53,7 +53,7 @@ def ship_record(state: Any, number: int) -> Any:
 
 @njit
 def positions_of(state: Any, number: int) -> Any:
-    """Return the list of a ship's cells, which is a part of its record."""
+    """Return the array of packed cell positions in the record of spaceship `number`."""
     return words_at(state[layout.SHIPS_AT] + 8 * (SHIP_WORDS * number + layout.POSITIONS))
 
 
@@ -78,7 +78,10 @@ def isolate_ship(state: Any, number: int) -> None:
 
 @njit
 def list_isolated_cells(state: Any) -> int:
-    """List at `SCRATCH_AT` the cells that are being run in isolation, and return how many."""
+    """List the live cells of the spare grid on which objects are run alone; return how many.
+
+    They are written to the buffer `layout.SCRATCH_AT`.
+    """
     isolation, positions = state[layout.ISOLATION_AT], words_at(state[layout.SCRATCH_AT])
     tiles, used = arenas.used_tiles(isolation)
     count = 0
@@ -91,7 +94,7 @@ def list_isolated_cells(state: Any) -> int:
 
 @njit
 def start_box(box: Any) -> None:
-    """Make the bounding box in a ship's record empty, ready for `widen_box`."""
+    """Reset the bounding box stored for a spaceship to empty, so that `widen_box` can grow it."""
     box[layout.LEFT] = box[layout.TOP] = layout.EXTENT
     box[layout.RIGHT] = box[layout.BOTTOM] = 0
 
@@ -106,9 +109,10 @@ def widen_box(box: Any, positions: Any, count: int) -> None:
 
 @njit
 def _is_ship(state: Any, number: int, longest: int) -> bool:
-    """Return whether a record's cells are a ship with a period of at most `longest`.
+    """Return whether a group of cells, run alone, is a spaceship of period `longest` or less.
 
-    If they are, the rest of the record is filled in.
+    The cells are in `ship_record(state, number)`. If they are a spaceship, its period, displacement
+    and bounding box are stored there too.
     """
     ship, first = ship_record(state, number), positions_of(state, number)
     size, now = ship[layout.SIZE], words_at(state[layout.SCRATCH_AT])
@@ -144,10 +148,10 @@ def _is_ship(state: Any, number: int, longest: int) -> bool:
 
 @njit
 def find_ships(state: Any, count: int, longest: int, needs_all: bool) -> int:
-    """Find the ships among the first `count` cells at `LISTED_AT`, and write their records.
+    """Find the spaceships among the first `count` cells in the buffer `layout.LISTED_AT`.
 
-    The records follow the `SHIP_COUNT` that are in use, and the result is the number after the last
-    one. With `needs_all`, no ship is reported unless every cell belongs to one.
+    Each gets a `ship_record`, numbered from `state[layout.SHIP_COUNT]` on. Return the number after
+    the last one written. With `needs_all`, no ship is reported unless every cell belongs to one.
     """
     positions, first = words_at(state[layout.LISTED_AT]), state[layout.SHIP_COUNT]
     number = first
@@ -201,7 +205,7 @@ def _can_meet(one: Any, other: Any) -> bool:
 
 @njit
 def can_any_meet(state: Any, first: int, end: int) -> bool:
-    """Return whether any two of the ships numbered `first` to `end - 1` might meet."""
+    """Return whether any two of the spaceships in records `first` to `end - 1` might collide."""
     for one in range(first, end):
         for other in range(first, one):
             if _can_meet(ship_record(state, one), ship_record(state, other)):
@@ -213,8 +217,9 @@ def can_any_meet(state: Any, first: int, end: int) -> bool:
 def update_summaries(arena: int) -> int:
     """Recount the cells of each tile that may have changed, and return the total population.
 
-    The result is cached as the tile's *summary*: its population and, for each heading, a bit for
-    each diagonal that holds a cell. Bit 0 is the foremost diagonal.
+    Each tile caches its population, and a bit mask for each of the four diagonal directions. The
+    mask says which diagonal lines of the tile hold a cell, with bit 0 for the line that is furthest
+    in that direction.
     """
     header = words_at(arena)
     tiles, used = arenas.used_tiles(arena)
@@ -246,7 +251,7 @@ def update_summaries(arena: int) -> int:
 
 @njit
 def _depth(heading: int, x: int, y: int) -> int:
-    """Return the number of a cell's diagonal, which is lower the further it is towards `heading`.
+    """Return ±x ± y, signed so that it falls as a cell moves in the direction `heading`.
 
     Heading 0 is north-west, 1 is north-east, 2 is south-west and 3 is south-east.
     """
@@ -255,7 +260,11 @@ def _depth(heading: int, x: int, y: int) -> int:
 
 @njit
 def _diagonals(arena: int, tile: int, heading: int) -> tuple[int, int]:
-    """Return a bit for each occupied diagonal of a tile, and the `_depth` of its front corner."""
+    """Return a bit mask of the diagonal lines of a tile that hold a cell, and where they start.
+
+    Bit 0 is the tile's corner that is furthest in the diagonal direction `heading`. The second
+    result is that corner's position along the direction, as given by `_depth`.
+    """
     x = SIDE * (tile & 63) + (SIDE - 1) * (heading & 1)
     y = SIDE * (tile >> 6) + (SIDE - 1) * (heading >> 1)
     summary = words_at(arenas.tile_at(arena, tile) + layout.SUMMARY)
@@ -264,11 +273,12 @@ def _diagonals(arena: int, tile: int, heading: int) -> tuple[int, int]:
 
 @njit
 def list_leaders(state: Any, heading: int, width: int, most: int) -> tuple[int, int]:
-    """List the soup's foremost cells towards `heading`, up to a gap of `width` empty diagonals.
+    """List the soup's cells that are furthest in the diagonal direction `heading`.
 
-    They are written to `LISTED_AT`. Return their number, and a depth that no other cell is ahead
-    of. Return (0, 0) if there is no such gap, or if the cells are more than `most` or any is in a
-    sleeping tile.
+    They are those ahead of the first gap of `width` empty diagonal lines, and are written to the
+    buffer `layout.LISTED_AT`. Return their number, and a `_depth` that no other cell is ahead of.
+    Return (0, 0) if there is no such gap, if the cells are more than `most`, or if any of them is
+    in a tile that has stopped changing.
     """
     arena, positions = state[layout.MAIN_AT], words_at(state[layout.LISTED_AT])
     tiles, used = arenas.used_tiles(arena)
@@ -316,8 +326,8 @@ def list_leaders(state: Any, heading: int, width: int, most: int) -> tuple[int, 
 def remove_leaders(state: Any, heading: int) -> bool:
     """Remove the ships that have outrun the rest of the soup, and return whether there were any.
 
-    Only the diagonal direction `heading` is examined, for which `counter.has_speed_limit` must
-    hold. Call `update_summaries` first.
+    Only the diagonal direction `heading` is examined. The rule must let nothing travel that way
+    faster than c/4 (see `counter.has_speed_limit`). Call `update_summaries` first.
     """
     count, rest = list_leaders(state, heading, _GAP, _MOST_LEADERS)
     first = state[layout.SHIP_COUNT]
