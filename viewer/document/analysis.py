@@ -66,7 +66,7 @@ class Analysis:
 
         def visit() -> None:
             if self.census.is_outdated:
-                self._messages.say("The world has been edited, so it is counted again")
+                self._messages.say("The world has been edited, so the census is being taken again")
                 self.take_census()
             elif (census := self.census.answer) and code in census.objects:
                 self._visit_next(census, code)

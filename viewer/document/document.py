@@ -143,10 +143,10 @@ class Document:
         if ship_track := self.ship_track:
             self.camera.centre_on(ship_track.middle_at(self.report.generation))
         if self.report.past.forks != before.past.forks:
-            text = "This edit replaces the later ones; Undo brings them back"
+            text = "This edit discards your edits in later generations; Undo brings them back"
             self._services.messages.say(text, 8)
         if self.report.past.fresh_starts != before.past.fresh_starts:
-            text = "The edits outgrew the memory for undo, so the past now starts here"
+            text = "The memory for undo is full, so you cannot undo or rewind past this point"
             self._services.messages.say(text, 8)
 
     def prepare_frame(self, theme: Theme, needs_plots: bool) -> None:

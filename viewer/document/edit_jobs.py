@@ -79,12 +79,12 @@ def identify_ship(automaton: Automaton, rect: Rect) -> ShipTrack:
     """
     rule, lattice, generation = automaton.rule, Lattice.of(automaton), automaton.generation
     if rule.fills_empty_space:
-        raise OptionError(f"{rule.name} brings empty space to life, so no ship can run alone")
+        raise OptionError(f"cannot follow a ship in {rule.name}, which brings empty space to life")
     alone = PatternData(_sheared_cells_in(automaton, rect), rule, rule.grid_for(PLANE), generation)
     pattern = live_pattern(alone, automaton.budget, limit=_LONGEST_FOLLOWED_PERIOD)
     found = World(pattern, "", "auto", automaton.budget).identify(_LONGEST_FOLLOWED_PERIOD)
     if not (found.period and found.displacement and any(found.displacement)):
-        raise OptionError("the selection is no spaceship; select one ship, or a flotilla, alone")
+        raise OptionError("the selection is not a spaceship; select just one ship or flotilla")
     # The displacement is in sheared rows, whatever the world's are.
     sheared = replace(lattice, shifted=None)
     (from_x, from_y), (to_x, to_y) = sheared.middle_of(0, 0), sheared.middle_of(*found.displacement)

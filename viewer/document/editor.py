@@ -34,7 +34,10 @@ Result = TypeVar("Result")
 
 _FILL_DENSITY = 0.5
 _NOTHING_SELECTED = "nothing is selected; drag with the select tool (F4), or use Edit > Select all"
-_PASTE_HINT = "Click or Enter places it; Shift+arrows nudge, A advances, > < X Y turn, Esc cancels"
+_PASTE_HINT = (
+    "Click or Enter places the paste · Shift+arrows nudge · A steps · > < rotate · X Y flip · "
+    "Esc cancels"
+)
 # Flat-topped hexagons are drawn with their rows running down, which swaps these transforms.
 _TRANSPOSED = {
     Transform.RIGHT: Transform.LEFT,
@@ -269,7 +272,7 @@ class Editor(Tools):
         """
         stop = self._worker.stop_check()
         if editing.smallest_step(self.rule) > 1:
-            self._messages.say("This rule's background blinks, so cells advance by two generations")
+            self._messages.say("This rule's background blinks, so each step is two generations")
         if outside:
             self._move_selection(lambda mover, rect: mover.advance_outside(rect, stop))
         elif paste := self.paste:

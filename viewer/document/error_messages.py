@@ -14,9 +14,9 @@ _LOG_BYTES = 1 << 20
 
 WINDOW_ADVICE = {
     Advice.MORE_MEMORY: "close other tabs, or start lifescope with more memory",
-    Advice.GIVE_SIZE: "end the rule in a grid, like :T256,256",
+    Advice.GIVE_SIZE: "add a grid to the end of the rule, like :T256,256",
     Advice.SMALLER_SIZE: "try a smaller size",
-    Advice.LARGER_SIZE_OR_PLANE: "give its rule a larger grid, or none",
+    Advice.LARGER_SIZE_OR_PLANE: "put a larger grid at the end of the rule, or remove the grid",
     Advice.NO_SIZE_OR_DEAD_EDGES: "choose dead edges",
     Advice.SQUARE_OR_OTHER_EDGES: "give one number as the size",
     Advice.USE_PLANE: "try the unbounded plane",
@@ -24,7 +24,7 @@ WINDOW_ADVICE = {
     Advice.USE_CPU: "start lifescope with the engine numba, which needs no GPU",
     Advice.USE_HASHLIFE: "start lifescope with the engine hashlife",
     Advice.KNOWN_PATTERN: "the Library panel shows the names",
-    Advice.GIVE_AS_RULE: "drop it on a world to give that the rule",
+    Advice.GIVE_AS_RULE: "drop the file on a world to use it as that world's rule",
 }
 """The suggestion that ends an error message in the window, for each kind of `Advice`."""
 

@@ -88,7 +88,7 @@ class UserCode:
         try:
             if not event.wait(_SILENT_SECONDS):
                 logging.getLogger("lifescope").warning(
-                    "lifescope: waiting for the step of %s to end; an interrupt breaks it off",
+                    "lifescope: waiting for the step of %s to end; interrupt to stop it",
                     printable(self._worker.report.name),
                 )
                 event.wait()

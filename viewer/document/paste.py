@@ -77,7 +77,7 @@ class Paste:
         if own == theirs:
             return self
         if self._brings_rule(automaton):
-            return replace(self, remark=f"It brings its rule, {own.name}.")
+            return replace(self, remark=f"The world takes the pattern's rule, {own.name}.")
         cells = conversion.without_marks(self.piece.cells, own, theirs).blocks(automaton.budget)
         remarks = []
         if cells.highest_state() >= theirs.states:
@@ -86,11 +86,13 @@ class Paste:
                 "paste it into a new tab, which takes its rule",
             )
         if own.name == theirs.name:
-            remarks.append(f"It is from another version of {own.name}; this world keeps its own.")
+            remarks.append(
+                f"The pattern is from another version of {own.name}; this world keeps its version."
+            )
         elif _unmarked(own) != _unmarked(theirs):
-            remarks.append(f"It is from the rule {own.name}, and this world has {theirs.name}.")
+            remarks.append(f"The pattern's rule is {own.name}, but this world's is {theirs.name}.")
         if cells is not self.piece.cells:
-            remarks.append(f"Its marks from {own.name} are left out, and its live cells kept.")
+            remarks.append(f"Only live cells are pasted, without the marks from {own.name}.")
         return Paste(self._with_cells(cells).piece, theirs, remark=" ".join(remarks))
 
     def _brings_rule(self, automaton: Automaton) -> bool:
@@ -115,14 +117,17 @@ class Paste:
         """Return a paste whose cells have been stepped once, alone on an empty plane."""
         rule, budget = self.rule, automaton.budget
         if rule.fills_empty_space:
-            raise OptionError(f"{rule.name} brings empty space to life; place the paste first")
+            raise OptionError(
+                f"cannot step a paste in {rule.name}, which brings empty space to life; "
+                "place the paste first"
+            )
         check_state(self.piece.cells.highest_state(), rule)
         alone = PatternData(self.piece.cells, rule, rule.grid_for(PLANE), automaton.generation)
         return self._with_cells(editing.advanced(alone, budget, stop).blocks(budget))
 
     def _with_cells(self, cells: Blocks) -> "Paste":
         if cells.bounds is None:
-            raise OptionError("that would leave the paste with no live cells")
+            raise OptionError("the paste was not changed, because it would have no live cells left")
         return replace(self, piece=replace(self.piece, cells=cells, frame=cells.bounds))
 
     def overhang(self, automaton: Automaton, cell: Position) -> int:

@@ -346,7 +346,7 @@ class Player:
     def set_step_size(self, size: int | None) -> None:
         """Set the number of generations per step, keeping about the same steps per second."""
         if size is not None and not 1 <= size <= _LARGEST_STEP:
-            raise OptionError("a step is from 1 to 2^900 generations")
+            raise OptionError("the step size must be from 1 to 2^900 generations")
         self._clock.halt()
         if self.speed != FLAT_OUT:
             self.speed = max(1.0, self.speed / self._stride) * (size or 1)

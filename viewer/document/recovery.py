@@ -128,7 +128,7 @@ def _opened(path: Path) -> Iterator[tuple[Fields, GetArray]]:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             header = json.loads(str(arrays["header"]))
             if header["version"] > _VERSION:
-                raise FileError(f"{path} is from a later lifescope; restore it with that")
+                raise FileError(f"{path} is from a newer lifescope; upgrade to restore it")
             if header["version"] not in (1, _VERSION):
                 raise FileError(
                     f"{path} has version {header['version']} of the recovery format, which no "

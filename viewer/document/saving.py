@@ -89,7 +89,7 @@ def reason_not_to_overwrite(origin: Origin, report: Report, generation: int) -> 
     if not os.path.exists(origin.path):  # noqa: PTH110 (never raises)
         cause = "is no longer there"
     elif not is_unchanged(origin.path, origin.stamp):
-        cause = "has been changed on disk meanwhile"
+        cause = "has been changed on disk since you opened or saved it"
     elif origin.generation != generation:
         held, saved = describe_count(origin.generation), describe_count(generation)
         cause = f"holds generation {held}, and this is generation {saved}"
@@ -123,9 +123,9 @@ def _write(content: WorldContent, target: SaveTarget, design: bool, stop: Stop) 
 
     still_unsaved = " Your edits are still unsaved." if timeline.is_unsaved else ""
     if lost := formats.left_out(path, pattern.rule, pattern.topology):
-        return f"It leaves out {lost}.{still_unsaved}"
+        return f"The file leaves out {lost}.{still_unsaved}"
     if timeline.has_unsaved_cells and not design:
-        return f"It holds generation {describe_count(pattern.generation)}.{still_unsaved}"
+        return f"The file holds generation {describe_count(pattern.generation)}.{still_unsaved}"
     remarks = [formats.caveat(path, pattern.rule, pattern.topology, pattern.notes)]
     if draft := timeline.past().draft:
         beside = _write_draft(content, _rebuilt(content, draft, stop), path)
@@ -139,7 +139,7 @@ def _write(content: WorldContent, target: SaveTarget, design: bool, stop: Stop) 
 def _rebuilt(content: WorldContent, design: Design, stop: Stop) -> PatternData:
     if pattern := content.timeline.rebuild(design, stop):
         return pattern
-    raise FileError("your edits are not saved, as going back to them was stopped")
+    raise FileError("the save was stopped, so your edits are not saved; save again")
 
 
 def _write_draft(content: WorldContent, draft: PatternData, beside: Path) -> Path:

@@ -28,7 +28,7 @@ from lifescope.viewer.document.edit_log import Change
 from lifescope.viewer.document.world_timeline import WorldTimeline
 from lifescope.viewer.view.lattice import Lattice
 
-_SELECT_LESS = "select less"
+_SELECT_LESS = "select a smaller area"
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,9 @@ class SelectionMover:
         automaton, first = self._automaton, first or Blocks.empty()
         shown = automaton.topology.span(piece.frame).overlap(piece.frame)
         if shown is None:
-            raise OptionError("that is off the board; keep to the board, or use the open plane")
+            raise OptionError(
+                "that is off the board; choose a place on it, or use the unbounded plane"
+            )
         under = algebra.xor(automaton.cells_in(shown), algebra.cropped(first, shown))
         change = piece.change_to(under, mode)
         automaton.apply(algebra.xor(first, change))

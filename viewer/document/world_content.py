@@ -99,7 +99,7 @@ class WorldContent(Content):
     def set_rule(self, rule: GivenRule) -> None:
         """Change the rule, and tell the user if that clears any cells."""
         if notice := self.automaton.set_rule(RuleRequest.of(rule)):
-            told = f"{notice[0].upper()}{notice[1:]}; Undo takes that back"
+            told = f"{notice[0].upper()}{notice[1:]}; Undo reverses this"
             self._services.mailbox.post(partial(self._services.messages.say, told, 10))
 
     def update_budget(self) -> None:

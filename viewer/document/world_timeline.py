@@ -276,9 +276,9 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         self.begin_undo_step()
         self.advance(Request(start + generations, stop))
         if self._line[0] is not first:
-            raise LimitError("the script's edits outgrew the memory for them", "ask for fewer")
+            raise LimitError("the script's edits do not fit in memory", "ask for fewer generations")
         if stop():
-            raise LifescopeError("the film was broken off, and is not saved")
+            raise LifescopeError("the export was stopped, so the film is not saved")
         edits = tuple(one.edit for one in self._line if one.edit and one.generation > start)
         self.seek(start, stop)
         return edits

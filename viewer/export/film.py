@@ -80,7 +80,9 @@ class Film:
         if self.cell_size is not None:
             self._set("cell_size", whole_number(self.cell_size, "the size of a cell", 1))
             if self.cell_size > _MAX_SIDE:
-                raise OptionError(f"a cell is at most {_MAX_SIDE} pixels wide; ask for fewer")
+                raise OptionError(
+                    f"a cell is at most {_MAX_SIDE} pixels wide; ask for smaller cells"
+                )
         if self.pixels is not None:
             self._normalise_pixels()
         if self.region is not None:
@@ -90,7 +92,9 @@ class Film:
         given = _items(self.pixels, 2, "pixels must be (width, height)")
         sides = tuple(whole_number(side, "a side in pixels", 1) for side in given)
         if max(sides) > _MAX_SIDE:
-            raise OptionError(f"a picture is at most {_MAX_SIDE} pixels a side; ask for fewer")
+            raise OptionError(
+                f"a picture is at most {_MAX_SIDE} pixels a side; ask for a smaller one"
+            )
         self._set("pixels", sides)
 
     def _normalise_region(self) -> None:
@@ -146,7 +150,9 @@ class Film:
         if suffix == ".mp4":
             require("av", "video", "MP4")
             if self.pixels and (self.pixels[0] % 2 or self.pixels[1] % 2):
-                raise OptionError("the sides of an MP4 are even numbers of pixels; add one")
+                raise OptionError(
+                    "an MP4's width and height must be even; add a pixel to an odd side"
+                )
         atomic.check_destination(path)
 
 

@@ -60,4 +60,4 @@ class ReceivedFrames:
             try:
                 yield receive_from_parent()
             except ParentLost:
-                raise LifescopeError("the film was broken off, and is not saved") from None
+                raise LifescopeError("the export was stopped, so the film is not saved") from None

@@ -66,8 +66,8 @@ class ModelFrames:
                 if before not in (None, scale) and not has_told:
                     has_told = True
                     notices.tell(
-                        f"the film's colours shift from frame {frame:,} on, as it is too large to "
-                        "look through first; give vmin and vmax"
+                        f"the film's colour scale changes from frame {frame:,} on, as the film is "
+                        "too large to scan for its range first; give vmin and vmax"
                     )
                 raster = self._raster_of(field, scale)
                 drawable = Drawable(topology=field.topology, lattice=self._lattice, raster=raster)

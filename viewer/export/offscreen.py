@@ -78,7 +78,7 @@ class RemoteRenderer:
         except GpuError as error:
             cause = error.cause
         # A driver that has been reset works again in a new process.
-        for in_software, where in (False, "on it again"), (True, "on the CPU from now on"):
+        for in_software, where in (False, "on the GPU again"), (True, "on the CPU from now on"):
             with suppress(GpuError):
                 image = _request_frame(frame, in_software)
                 notices.tell(f"{cause}; drawing {where}")

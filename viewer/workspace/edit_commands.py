@@ -36,15 +36,15 @@ def place_paste(workspace: Workspace, cell: Cell) -> None:
 
     def ask(overhang: int) -> None:
         answers = (
-            Answer("Use the open plane", partial(editor.place, cell, opens_plane=True), "P"),
+            Answer("Use the unbounded plane", partial(editor.place, cell, opens_plane=True), "P"),
             Answer("Crop the paste", partial(editor.place, cell), "C"),
         )
         text = (
-            f"{describe_count(overhang)} of its cells would fall off the board. To keep them, move "
-            "the world to the open plane, which has no edges. Undo brings the board back."
+            f"{describe_count(overhang)} of the pasted cells would fall off the board. To keep "
+            "them, move the world to the unbounded plane. Undo brings the board back."
         )
         editor.paste_waits_at = cell
-        title = "The paste overhangs the board"
+        title = "The paste does not fit on the board"
         workspace.notices.ask(Question(title, text=text, answers=answers, on_cancel=keep_floating))
 
     def keep_floating() -> None:
@@ -78,7 +78,7 @@ def ask_for_step_size(workspace: Workspace) -> None:
         player.set_step_size(numbers.count(text) if text else None)
 
     values = {"Generations": str(player.step_size or "")}
-    hints = {"Generations": "leave blank to follow the speed"}
+    hints = {"Generations": "leave blank to let the speed decide"}
     text = (
         "Tab advances by this many generations, and a running world is drawn only after whole "
         "steps. With a step of 30, Gosper's gun appears to stand still."

@@ -96,7 +96,7 @@ class Saver:
             Answer("Save this generation as…", partial(self._ask_for_name, document, False), "G"),
         )
         text = (
-            f"The design is {report.name} as you last edited it, at generation {edited}. "
+            f"Your design is the world as you last edited it, at generation {edited}. "
             f"The window shows generation {shown}."
         )
         self._notices.ask(
@@ -144,7 +144,7 @@ class Saver:
             why = f"This saves generation {shown}. Your edits at generation {edited} stay unsaved."
         if design and (draft := report.past.draft):
             edited, earlier = map(describe_count, (report.past.design_generation, draft.generation))
-            when = "before the count restarted" if earlier == edited else f"generation {earlier}"
+            when = "before the renumbering" if earlier == edited else f"generation {earlier}"
             why += f" This saves generation {edited}. Your edits from {when} go in a second file."
         path = self._suggest_path(report, _generation(report, design))
         dialog = FileDialog(

@@ -237,7 +237,7 @@ def describe_apgcode(code: str) -> str:
 def describe_unsupported_rule(what: str, rule: str) -> str:
     """Return the message that `rule` does not support `what`, which is "census" or "search"."""
     needs = "two states, a 3×3 neighbourhood and no B0"
-    return f"The rule {rule} has no {what}, which needs a rule with {needs}."
+    return f"A {what} does not work in {rule}. It needs a rule with {needs}."
 
 
 def count_with_noun(count: int, thing: str) -> str:
@@ -255,31 +255,40 @@ def census_summary(census: Census) -> str:
     return f"Settled at generation {generation} · {count_with_noun(total, 'object')}"
 
 
-def identity_fields(identity: Identity) -> list[tuple[str, str]]:
+def identity_fields(identity: Identity, is_hexagonal: bool = False) -> list[tuple[str, str]]:
     """Return the label and text of each measurement in the Identity panel.
 
     The pattern's kind, name and objects are not included, since the panel draws those itself.
     """
     changes, period = identity.kind != "still life", identity.period
     moves = identity.displacement if any(identity.displacement or ()) else None
-    settling = {"dies": "Dies at", "ash": "Settles at"}.get(identity.kind, "From")
+    labels = {"dies": "Dies at", "ash": "Settles at", "still life": "Stable from"}
+    settling = labels.get(identity.kind, "Repeats from")
     isotropic = None if identity.isotropic_rules == identity.rules else identity.isotropic_rules
     fields = {
         "Period": _formatted("{:,}", period if changes else None),
         "Speed": identity.speed,
-        "Moves": _formatted("{} a period", moves),
+        "Moves": moves and _describe_displacement(*moves, is_hexagonal),
         settling: _generation(identity.settles_at),
         "Checked up to": _generation(identity.looked_to),
         "Heat": _formatted("{:,.1f}", identity.heat if changes else None),
         "Volatility": _formatted("{:.2f}", identity.volatility if changes else None),
         "Strict volatility": _formatted("{:.2f}", identity.strict_volatility if changes else None),
         "Mod": _formatted("{:,}", identity.mod if changes else None),
-        "Least rule": identity.rules and identity.rules[0],
-        "Greatest rule": identity.rules and identity.rules[1],
-        "Least isotropic": isotropic and isotropic[0],
-        "Greatest isotropic": isotropic and isotropic[1],
+        "Minimum rule": identity.rules and identity.rules[0],
+        "Maximum rule": identity.rules and identity.rules[1],
+        "Minimum isotropic": isotropic and isotropic[0],
+        "Maximum isotropic": isotropic and isotropic[1],
     }
     return [(label, text) for label, text in fields.items() if isinstance(text, str)]
+
+
+def _describe_displacement(dx: int, dy: int, is_hexagonal: bool) -> str:
+    """Return how far a pattern moves in one period, such as "1 left, 1 down each period"."""
+    if is_hexagonal:  # Its axes are not drawn straight across and down.
+        return f"x {dx:+,}, y {dy:+,} each period"
+    axes = (dx, "right" if dx > 0 else "left"), (dy, "down" if dy > 0 else "up")
+    return ", ".join(f"{abs(cells):,} {way}" for cells, way in axes if cells) + " each period"
 
 
 def _formatted(form: str, value: object) -> str | None:

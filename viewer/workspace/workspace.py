@@ -322,7 +322,7 @@ class Workspace:
             (key,) = self.conventions.hints(["Ctrl+D"])
             self.notices.say(f"Side by side needs a second tab; {key} duplicates this one", 5)
         elif len({document.latest.generation for document in self.layout.panes}) > 1:
-            text = "These worlds are at different generations; press G to take them all to one"
+            text = "These worlds are at different generations; press G to go to the same one in all"
             self.notices.say(text, 5)
 
     def toggle_panel(self, name: str) -> None:

@@ -234,7 +234,7 @@ def test_the_released_version_kept_rules_as_they_were_typed():
 
 @pytest.mark.parametrize(
     ("version", "cause"),
-    [(2, "which no release wrote"), (3, "which no release wrote"), (5, "from a later lifescope")],
+    [(2, "which no release wrote"), (3, "which no release wrote"), (5, "from a newer lifescope")],
 )
 def test_a_file_of_an_unknown_version_is_refused_and_kept(launch, version, cause):
     with np.load(SAVED / "0.2.0" / "recovery-file.npz") as sample:

@@ -167,7 +167,7 @@ def test_an_overhanging_paste_offers_the_plane_and_enter_loses_nothing(drive):
     driver = drive(ls.load("pulsar", size=17))
     before = cells_of(driver.world)
     paste(driver, "30o!", at=(0, 8))
-    assert "13 of its cells" in driver.dialog.text and cells_of(driver.world) == before
+    assert "13 of the pasted cells" in driver.dialog.text and cells_of(driver.world) == before
     driver.answer()
     assert (driver.world.rule, driver.world.population) == ("B3/S23", 48 + 30)
     assert selection(driver) == (-15, 8, 30, 1)
@@ -184,7 +184,7 @@ def test_an_overhanging_paste_offers_the_plane_and_enter_loses_nothing(drive):
         ("B3/S23", BLOCK, "rule = LifeHistory\nABCDEF!", [1, 0, 1, 0, 1, 0], "marks"),
         ("LifeHistory", BLOCK, "rule = B3/S23\nob4o!", [1, 0, 1, 1, 1, 1], ""),
         ("LifeHistory", {}, "rule = B3/S23\nob4o!", [1, 0, 1, 1, 1, 1], ""),
-        ("B3/S23", BLOCK, "rule = B36/S23\n6o!", [1] * 6, "from the rule B36/S23"),
+        ("B3/S23", BLOCK, "rule = B36/S23\n6o!", [1] * 6, "pattern's rule is B36/S23"),
     ],
 )
 def test_a_paste_from_another_rule(drive, rule, cells, text, row, remark):

@@ -52,7 +52,12 @@ def test_a_ship_is_found_where_it_is_now(drive):
     driver.go_to(201)
     visit(driver, "xq4_153")
     assert driver.world.generation == 201
-    assert dict(status_text.identity_fields(identified(driver)))["Speed"] == "c/4 diagonal"
+    identity = identified(driver)
+    fields = dict(status_text.identity_fields(identity))
+    assert fields["Speed"] == "c/4 diagonal"
+    assert identity.displacement == (1, -1) and fields["Moves"] == "1 right, 1 up each period"
+    on_hexagons = dict(status_text.identity_fields(identity, is_hexagonal=True))
+    assert on_hexagons["Moves"] == "x +1, y -1 each period"
 
 
 def test_an_edited_world_is_counted_again_and_keeps_its_edit(drive):

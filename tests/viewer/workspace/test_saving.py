@@ -276,7 +276,7 @@ def test_an_edit_in_the_past_says_what_it_replaces_and_spares_the_file(drive, pa
     saved = state_of(driver.world)
     driver.go_to(0)
     driver.drag((-90, -90))
-    assert "replaces the later ones" in driver.workspace.notices.remark
+    assert "discards your edits in later generations" in driver.workspace.notices.remark
     driver.go_to(50)
     driver.drag((90, 90))
     driver.press("Ctrl+S")

@@ -16,7 +16,15 @@ from lifescope.viewer.ui.panels import object_list, paint, style, widgets
 from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.workspace import Workspace
 
-_LABEL_WIDTH = 128
+_LABEL_WIDTH = 140
+_CENSUS_PURPOSE = (
+    "A census runs a copy of the world until it settles, and counts the objects that are left. "
+    "Click Count to take one."
+)
+_IDENTIFY_PURPOSE = (
+    "Click Identify to find out what the selection is, such as an oscillator, a spaceship or a "
+    "gun. If nothing is selected, the whole pattern is identified."
+)
 
 
 def draw_census(workspace: Workspace) -> None:
@@ -26,7 +34,7 @@ def draw_census(workspace: Workspace) -> None:
         return
     task = analysis.census
     imgui.begin_child("census", (0, -imgui.get_frame_height_with_spacing()))
-    _draw_task_state(workspace, task, "Running a copy until it settles…")
+    _draw_task_state(workspace, task, _CENSUS_PURPOSE, "Running a copy until it settles…")
     if census := task.answer:
         widgets.paragraph(status_text.census_summary(census), theme.text)
         imgui.begin_child("objects")
@@ -42,19 +50,26 @@ def draw_census(workspace: Workspace) -> None:
 def draw_identity(workspace: Workspace) -> None:
     analysis, task = workspace.analysis, workspace.analysis.identity
     imgui.begin_child("identity", (0, -imgui.get_frame_height_with_spacing()))
-    _draw_task_state(workspace, task, "Running a copy to see how it behaves…")
+    _draw_task_state(workspace, task, _IDENTIFY_PURPOSE, "Running a copy to see how it behaves…")
     if task.answer:
         _draw_identity_result(workspace, task.answer)
     imgui.end_child()
     _draw_task_button(workspace, task, "Identify", analysis.identify)
 
 
-def _draw_task_state(workspace: Workspace, task: AnalysisTask[Any], while_busy: str) -> None:
-    """Draw a message if a census or identification is running, is out of date, or has failed."""
+def _draw_task_state(
+    workspace: Workspace, task: AnalysisTask[Any], purpose: str, while_busy: str
+) -> None:
+    """Draw a message if a census or identification is running, is out of date, or has failed.
+
+    If there is neither a result nor an error, draw `purpose`, which explains the panel's button.
+    """
     if task.is_busy:
         widgets.paragraph(while_busy, workspace.theme.quiet_text)
     elif task.is_outdated:
         widgets.paragraph("The world was edited after this analysis.", workspace.theme.warning)
+    elif not (task.answer or task.error):
+        widgets.paragraph(purpose, workspace.theme.quiet_text)
     if task.error:
         widgets.paragraph(task.error, workspace.theme.warning)
 
@@ -89,7 +104,7 @@ def _draw_identity_result(workspace: Workspace, identity: Identity) -> None:
         object_list.draw(workspace, counts, identity.object_names or {}, rule)
         imgui.spacing()
     imgui.push_style_var(imgui.StyleVar_.item_spacing, (8, 4))
-    for label, text in status_text.identity_fields(identity):
+    for label, text in status_text.identity_fields(identity, workspace.editor.rule.is_hexagonal):
         imgui.text_disabled(label)
         imgui.same_line(_LABEL_WIDTH)
         # A rule that is too long for one line is broken between its B and S parts.
@@ -100,7 +115,7 @@ def _draw_identity_result(workspace: Workspace, identity: Identity) -> None:
     imgui.pop_style_var()
     if identity.apgcode and not is_listed:
         imgui.align_text_to_frame_padding()
-        imgui.text_disabled("Code")
+        imgui.text_disabled("Apgcode")
         imgui.same_line(_LABEL_WIDTH)
         room = imgui.get_content_region_avail().x - 42
         imgui.text_unformatted(paint.shortened(identity.apgcode, room, paint.FONT_SIZE))

@@ -28,7 +28,7 @@ class SearchPanel:
         if rule := workspace.report.rule:
             searcher.choose(rule, searcher.symmetry)
         if searcher.rule is None:
-            text = "Switch to a tab with a world, to search in the rule of that world."
+            text = "A search uses the rule of a world. Switch to a tab that shows a world."
             widgets.paragraph(text, theme.quiet_text)
             return
         if not has_census(searcher.rule):
@@ -54,7 +54,7 @@ class SearchPanel:
         if searcher.rate:
             progress += f" · {searcher.rate:,.{int(searcher.rate < 10)}f} a second"
         if findings.unsettled:
-            progress += f" · {findings.unsettled:,} unsettled"
+            progress += f" · {findings.unsettled:,} did not settle"
         widgets.paragraph(progress, theme.text)
 
         if imgui.radio_button(f"Objects ({len(findings.objects):,})###rare", self._lists_objects):
