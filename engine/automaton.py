@@ -241,7 +241,10 @@ class Automaton:
         Stepping also ends after about `seconds`.
         """
         if request.goal >= TOO_LARGE:
-            raise LimitError(f"a generation has at most {MAX_DIGITS} digits; ask for fewer")
+            raise LimitError(
+                f"a generation number can have at most {MAX_DIGITS} digits; ask for fewer "
+                "generations"
+            )
         self._writes.flush()
         deadline = time.perf_counter() + seconds
         while self.generation < request.goal and not request.stop():

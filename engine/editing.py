@@ -32,7 +32,8 @@ def add(automaton: Automaton, cells: Blocks) -> None:
     """Write the non-zero `cells` over a world's own, leaving out any beyond the world's grid."""
     if (state := cells.highest_state()) >= automaton.rule.states:
         raise OptionError(
-            f"there are cells in state {state}, but this rule's last is {automaton.rule.states - 1}"
+            f"there are cells in state {state}, but this rule's last state is "
+            f"{automaton.rule.states - 1}"
         )
     if cells.bounds:
         old = automaton.cells_in(cells.bounds)

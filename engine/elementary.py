@@ -52,9 +52,11 @@ def elementary(
     """
     number = whole_number(rule, "the rule", least=0)
     if number > 255:
-        raise OptionError(f"an elementary rule is from 0 to 255, not {describe_count(number)}")
+        raise OptionError(
+            f"an elementary rule must be a number from 0 to 255, not {describe_count(number)}"
+        )
     if not isinstance(edges, str) or edges not in ("wrap", "dead"):
-        raise OptionError(f"a row has no {quoted(edges)} edges; use wrap or dead")
+        raise OptionError(f'the edges must be "wrap" or "dead", not {quoted(edges)}')
     count = whole_number(generations, "the number of generations", least=0) + 1
     first = _row_of(row)
     width = len(first)

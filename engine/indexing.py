@@ -54,7 +54,7 @@ def needs_extent(key: Any, topology: Topology) -> bool:
 def parse_region(given: Any, topology: Topology) -> Rect:
     """Return the user's (x, y, width, height) as a `Rect`, which must lie within the grid."""
     if not isinstance(given, tuple | list) or len(given) != 4:
-        raise IndexingError(f"a region is (x, y, width, height), not {describe_value(given)}")
+        raise IndexingError(f"a region must be (x, y, width, height), not {describe_value(given)}")
     rect = Rect(
         whole_number(given[0], "a region's x"),
         whole_number(given[1], "a region's y"),

@@ -75,7 +75,10 @@ class Overrides:
         grid = self.grid or own
         if self.edges == "open":
             if self.size:
-                raise OptionError("open edges have no size", Advice.NO_SIZE_OR_DEAD_EDGES)
+                raise OptionError(
+                    "open edges mean the unbounded plane, which cannot have a size",
+                    Advice.NO_SIZE_OR_DEAD_EDGES,
+                )
             return Topology()
         if self.size:
             self.check_size(*self.size)
@@ -87,7 +90,9 @@ class Overrides:
         if self.edges == "dead" or (self.size and grid.is_open):
             return Topology.with_dead_edges(width, height)
         if grid.surface is Surface.SPHERE and width != height:
-            raise OptionError("a sphere is square", Advice.SQUARE_OR_OTHER_EDGES)
+            raise OptionError(
+                "a sphere's width and height must be equal", Advice.SQUARE_OR_OTHER_EDGES
+            )
         return grid.resized(width, height)
 
 
@@ -100,7 +105,8 @@ def _with_mask_of(own: Topology, grid: Topology) -> Topology:
         return grid
     if grid.rect != own.rect:
         raise OptionError(
-            f"a masked world keeps its {own.width}×{own.height} board; leave its size as it is, "
+            f"a world with a mask must keep its {own.width}×{own.height} board; leave its size as "
+            "it is, "
             "with dead or joined edges"
         )
     # Masked cells are always dead, so under B0 the cells outside the board must be too.

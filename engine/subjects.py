@@ -25,7 +25,8 @@ def subject_of(thing: object, step: Function | None, is_film: bool | None) -> Su
     if is_film is not None and not isinstance(is_film, bool | np.bool_):
         raise OptionError(f"film must be True or False, not {describe_value(is_film)}")
     if isinstance(thing, str | os.PathLike):
-        raise OptionError(f"{quoted(str(thing))} is only a name; make a world of it with load")
+        name = quoted(str(thing))
+        raise OptionError(f"{name} is a name, not a world; pass ls.load({name}) instead")
     if step is not None:
         if isinstance(thing, World | Simulation):
             kind = type(thing).__name__
@@ -54,7 +55,7 @@ def subjects_of(thing: object, step: Function | None, is_film: bool | None) -> l
         things = [thing]
     subjects = [subject_of(one, step, is_film) for one in things]
     if len(set(map(id, subjects))) < len(subjects):
-        raise OptionError("a world can be in only one tab; give its copy() for the second")
+        raise OptionError("a world can be in only one tab; pass world.copy() for the second tab")
     for one, other in combinations([one for one in subjects if isinstance(one, Model)], 2):
         if one.shares_state_with(other):
             raise OptionError(

@@ -192,7 +192,7 @@ class World:
     @rule.setter
     def rule(self, rule: GivenRule) -> None:
         if rule is None:
-            raise OptionError('a rule is text, like "B3/S23", not None')
+            raise OptionError('a rule must be text like "B3/S23", not None')
         if notice := self._automaton.set_rule(RuleRequest.of(rule), keeps_true_cells=True):
             notices.tell(notice)
 

@@ -225,7 +225,8 @@ def render(
     cell_size : int, optional
         The exact side of a cell, in pixels.
     grid : bool, optional
-        Whether to draw grid lines. By default they fade in as the cells grow.
+        Whether to draw grid lines. By default a world's lines fade in as its cells grow, and
+        an array or a simulation has none.
     cmap, colors, vmin, vmax : optional
         The cells' colours, as for `show`.
 

@@ -54,11 +54,13 @@ class UniverseFactory:
         if topology.offset_rows is None:
             return
         if topology.rect is None or topology.is_twisted:
-            raise OptionError("a hexagonal grid with offset rows has dead or wrapping edges only")
+            raise OptionError(
+                "a hexagonal grid with offset rows can have only dead or wrapping edges"
+            )
         if topology.surface is Surface.TORUS and topology.height % 2:
             raise OptionError(
                 f"{topology.height} offset rows cannot wrap, as the first and last would be "
-                "shifted alike; use an even number, or dead edges"
+                "shifted alike; use an even number of rows, or dead edges"
             )
 
     def make(self, engine: str, cells: Cells, generation: int) -> Universe:
@@ -76,7 +78,10 @@ class UniverseFactory:
             if self.topology.rect is None:
                 raise OptionError("the GPU engine needs a bounded board", Advice.GIVE_SIZE)
             if self.topology.is_twisted:
-                raise OptionError("the GPU engine has dead or wrapping edges only", Advice.USE_AUTO)
+                raise OptionError(
+                    "the GPU engine can run only boards with dead or wrapping edges",
+                    Advice.USE_AUTO,
+                )
             try:
                 return backend.make_board(cells, self.rule, self.topology, generation, self.budget)
             except GpuError as error:

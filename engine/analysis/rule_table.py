@@ -40,8 +40,9 @@ def rule_table_of(rule: Rule) -> "RuleTable":
     """Return the table for the rule's live cells. Raise `RuleError` if the rule has no census."""
     if not has_census(rule):
         raise RuleError(
-            f"there is no census in {rule.name}; "
-            "it takes a rule with two states, a 3×3 neighbourhood and no B0"
+            f"a census cannot be taken in the rule {rule.name}; "
+            "use a rule that has two states and a 3×3 neighbourhood, and does not bring empty "
+            "space to life (B0)"
         )
     return RuleTable(live_rule(rule))
 

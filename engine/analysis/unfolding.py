@@ -210,6 +210,6 @@ class Unfolding:
 
 def _too_wide() -> LimitError:
     return LimitError(
-        "a census takes cells or a grid at most 2^28 across",
+        "a census cannot be taken of a pattern or a grid that is over 2^28 cells across",
         "try an earlier generation, or a smaller grid",
     )

@@ -56,7 +56,7 @@ def parse_mask(mask: ArrayLike | None, shape: tuple[int, ...] | None = None) -> 
         raise OptionError(f"the mask has the shape {own_shape}, but the cells have {shape}")
     flags: Flags = given.reshape(own_shape) != 0
     if given.dtype != bool and not np.isin(given, (0, 1, 255)).all():
-        raise OptionError("a mask holds True where cells stay dead, and False elsewhere")
+        raise OptionError("the mask must hold True where cells stay dead, and False elsewhere")
     return flags
 
 
@@ -166,7 +166,9 @@ def from_contents(
     _check_rule_fits_board(empty, overrides, name)
     overridden = apply_overrides(empty, overrides, name, budget)
     if georeference.hexagons and overridden.topology.rect != board:
-        raise OptionError("a hexagonal grid keeps its size, and has dead or wrapping edges only")
+        raise OptionError(
+            "a hexagonal grid cannot be resized, and can have only dead or wrapping edges"
+        )
     background_is_alive = empty.rule.is_inverted(contents.generation)
 
     loss = content_loss("an axis of length 1") if len(array.shape) > 2 else ""

@@ -43,8 +43,10 @@ def parse_size(size: Size) -> tuple[int, int] | None:
         return None
     sides = size if isinstance(size, tuple | list) else (size, size)
     if len(sides) != 2:
-        raise OptionError(f"a size is (width, height), not {quoted(size)}")
+        raise OptionError(f"the size must be (width, height), not {quoted(size)}")
     width, height = whole_number(sides[0], "the width", 1), whole_number(sides[1], "the height", 1)
     if max(width, height) >= 10**SIDE_DIGITS:
-        raise LimitError(f"a grid's side has at most {SIDE_DIGITS} digits", Advice.SMALLER_SIZE)
+        raise LimitError(
+            f"a grid's width or height can have at most {SIDE_DIGITS} digits", Advice.SMALLER_SIZE
+        )
     return width, height

@@ -97,9 +97,14 @@ def _full_symmetry_name(name: str, size: tuple[int, int], rule: Rule, topology: 
     """Return apgsearch's full name of a symmetry, or refuse one that this soup cannot have."""
     symmetry = soup_family(name)
     if symmetry.turns and topology.offset_rows is not None:
-        raise OptionError("a soup on offset rows cannot be symmetric; leave out the symmetry")
+        raise OptionError(
+            "a soup on a hexagonal grid with offset rows cannot be symmetric; leave out the "
+            "symmetry"
+        )
     if rule.is_hexagonal and not symmetry.suits_hexagons:
-        raise OptionError(f"hexagons do not have the symmetry {name}; use C2, D2_x or D4_x")
+        raise OptionError(
+            f"a soup in a hexagonal rule cannot have the symmetry {name}; use C2, D2_x or D4_x"
+        )
     if (near := nearest_symmetric_size(name, *size)) != size:
         raise OptionError(
             f"a {size[0]}x{size[1]} soup cannot have the symmetry {name}; "

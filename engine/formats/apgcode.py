@@ -52,7 +52,9 @@ def read(source: TextSource, start: int) -> PatternData:
     number, text = lines[0]
     parts = _CODE.fullmatch(text)
     if not (parts and (match := _WITH_CELLS.fullmatch(parts["code"].lower()))):
-        source.refuse(number, "this apgcode holds no cells; they look like xq4_153")
+        source.refuse(
+            number, "this apgcode does not spell out any cells; give one that does, like xq4_153"
+        )
     builder = BlocksBuilder(source.context.budget)
     builder.add(Runs.of_cells(_decode(match[1])))
     source.notes.add(match[0], "name")

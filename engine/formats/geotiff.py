@@ -170,7 +170,9 @@ def check_writable(
     refuse_offset_rows(path, topology)
     if not (georeference and georeference.bounds and georeference.fits(topology)):
         better = ".npz" if topology.mask else ".rle"
-        raise FileError(f"{path}: this world has no place on a map; save as {better}")
+        raise FileError(
+            f"{path}: this world has no map coordinates, which a GeoTIFF needs; save as {better}"
+        )
     _rasterio()
 
 

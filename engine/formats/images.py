@@ -70,7 +70,9 @@ def _decode(data: bytes, context: ReadContext) -> tuple[Any, Flags | None]:
                 upright = Image.fromarray((deep >> 8).clip(0, 255).astype(np.uint8))
             return upright.convert("RGB"), None if opaque is None or opaque.all() else opaque
     except Image.DecompressionBombError:
-        raise LimitError(f"{context.name}: the picture has too many pixels; use RLE") from None
+        raise LimitError(
+            f"{context.name}: the picture has too many pixels; give the pattern as RLE instead"
+        ) from None
     except LimitError:  # It is a ValueError too, and must not be reworded below.
         raise
     except (OSError, SyntaxError, ValueError, TypeError, EOFError):
@@ -129,9 +131,15 @@ def _is_rare_dead(
     dark, light = sorted((common, rare), key=sum)
     if max(dark) >= _DARK or min(light) < _LIGHT:
         raise FileError(
-            f"{name}: neither colour fills the rim and most of it, so either could be dead",
-            "give it a margin, or make it black on white",
+            f"{name}: neither colour fills both the picture's border and most of its area, so "
+            "either could stand for dead cells",
+            "give the picture a margin, or make it black on white",
         )
     if dark == common and is_rare.size > 100 and 3 * np.count_nonzero(is_rare) < is_rare.size:
-        notices.tell(printable(f"{name} is mostly black; with no clear rim, black is alive"))
+        notices.tell(
+            printable(
+                f"{name} is mostly black, but has no border of one colour, so black was read as "
+                "live cells"
+            )
+        )
     return light == rare

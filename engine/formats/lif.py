@@ -57,7 +57,10 @@ def read_105(source: TextSource, start: int) -> PatternData:
             source.notes.add(line[2:].removeprefix(" "), "name" if tag == "#N" else "")
         elif line and not line.startswith("#"):
             if stray := plaintext.ROW.sub("", line):
-                source.refuse(number, f"{quoted(stray[0])} is not a cell; a picture has . and *")
+                source.refuse(
+                    number,
+                    f"{quoted(stray[0])} is not a cell; write dead cells as . and live cells as *",
+                )
             rows.append(line + "$")
             if len(rows) >= _ROWS_AT_ONCE:
                 place_rows()

@@ -190,7 +190,7 @@ class _NodeTables:
             self._source.refuse(line_number, cause)
         if len(self._pictures) > 8 and 1 in self._quarters:
             self._source.refuse(
-                line_number, "8×8 leaves and nodes of level 1 do not go in one file"
+                line_number, "a macrocell file cannot have both 8×8 leaves and nodes of level 1"
             )
         self._level_of.append(level)
         self._index_of.append(index)
@@ -222,7 +222,7 @@ class _NodeTables:
         """
         if child >= len(self._level_of):
             self._source.refuse(
-                line_number, f"a node refers to node {child}, which has not come yet"
+                line_number, f"a node refers to node {child}, which is not defined above it"
             )
         if child and self._level_of[child] != level - 1:
             cause = f"a node of level {level} has a child of level {self._level_of[child]}"
@@ -246,7 +246,9 @@ class _NodeTables:
         frame at `generation`.
         """
         if self._highest_state >= states:
-            cause = f"a cell has state {self._highest_state}, but the rule's last is {states - 1}"
+            cause = (
+                f"a cell has state {self._highest_state}, but the rule's last state is {states - 1}"
+            )
             self._source.refuse(self._line_of_highest_state, cause)
         # Only a root has no parent. Any other such node was a child of a line that is missing.
         last = len(self._level_of) - 1
@@ -340,7 +342,7 @@ def write(pattern: PatternData, budget: Budget) -> Iterator[bytes]:
 
 def _check_opens(needed: int, budget: Budget) -> None:
     """Refuse to write a file that would need more memory to open than the budget allows."""
-    budget.check(needed, "opening this as a macrocell again", _MEMORY_ADVICE)
+    budget.check(needed, "reopening this pattern from a macrocell file", _MEMORY_ADVICE)
 
 
 def _tables_of(tree: Quadtree, lowest: int, budget: Budget) -> dict[int, NDArray[Any]]:

@@ -67,7 +67,9 @@ def read(path: Path, budget: Budget) -> ArrayContents:
             budget.check(_READING_BYTES * size, str(path))
             header = json.loads(str(members[_HEADER]))
             if header["version"] != _VERSION:
-                raise FileError(f"{path} is from a later lifescope; open it with that")
+                raise FileError(
+                    f"{path} was saved by a newer version of lifescope; upgrade to open it"
+                )
             return _contents_of(path, header, members)
     except LifescopeError:
         raise

@@ -188,6 +188,8 @@ def _states(source: TextSource, row: Row, width: int, states: int) -> States:
         source.refuse(number, f"a row has {len(fields):,} cells, where the first has {width:,}")
     values = {field: _whole_number(source, number, field) for field in set(fields)}
     if unfit := [value for value in values.values() if not 0 <= value < states]:
-        cause = f"a cell has state {quoted(max(unfit))}, but the rule's are 0 to {states - 1}"
+        cause = (
+            f"a cell has state {quoted(max(unfit))}, but the rule's states are 0 to {states - 1}"
+        )
         source.refuse(number, cause)
     return np.frombuffer(bytes(map(values.__getitem__, fields)), np.uint8)

@@ -117,7 +117,9 @@ def describe_world(parts: WorldParts) -> Fields:
 def read_world(fields: Fields) -> WorldParts:
     """Turn the plain data from `describe_world` back into the arguments of `World(...)`."""
     if fields["version"] > _PICKLE_VERSION:
-        raise FileError("this world was pickled by a later lifescope; open it with that")
+        raise FileError(
+            "this world was pickled by a newer version of lifescope; upgrade to open it"
+        )
     return WorldParts(
         read_pattern(fields, np.asarray),
         fields["name"],

@@ -45,13 +45,18 @@ def read(source: TextSource, start: int) -> PatternData:
         picture = []
         for number, line in enumerate(chunk.removesuffix("\n").split("\n"), first):
             if _HASHED_ROW.fullmatch(line):
-                source.refuse(number, '"#" is not a cell; a picture has . and O')
+                source.refuse(
+                    number, '"#" is not a cell; write dead cells as . and live cells as O'
+                )
             elif line.lstrip().startswith(("!", "#")):
                 _read_comment(source, line.lstrip()[1:])
                 picture.append("")
             elif not ROW.fullmatch(line):
                 stray = ROW.sub("", line)[0]
-                source.refuse(number, f"{quoted(stray)} is not a cell; a picture has . and O")
+                source.refuse(
+                    number,
+                    f"{quoted(stray)} is not a cell; write dead cells as . and live cells as O",
+                )
             elif spaces_are_dead:
                 picture.append(line.expandtabs()[indent:].rstrip().replace(" ", ".") + "$")
             else:
@@ -70,7 +75,10 @@ def read(source: TextSource, start: int) -> PatternData:
         and not any(" " in row.strip() for row in rows)
     ):
         one, other, *_ = sorted(marks)
-        source.refuse(start + 1, f"either {one} or {other} could be dead; write dead cells as .")
+        source.refuse(
+            start + 1,
+            f"either {one} or {other} could stand for dead cells; write dead cells as dots",
+        )
     if len(marks) > 1:
         source.record_loss("letters that mark some cells")
     if cells.bounds and (cells.bounds.x or cells.bounds.y):

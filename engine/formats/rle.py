@@ -90,7 +90,7 @@ def read(source: TextSource, start: int) -> PatternData:
     rule, topology = source.rule(preamble.rule, preamble.rule_line)
     cells = builder.finish().moved(*preamble.corner_on(topology))
     if max_states > rule.states and (state := cells.highest_state()) >= rule.states:
-        cause = f"a cell has state {state}, but the last of {rule.name} is {rule.states - 1}"
+        cause = f"a cell has state {state}, but the last state of {rule.name} is {rule.states - 1}"
         source.refuse(preamble.rule_line, cause)
     return PatternData(cells, rule, topology, preamble.generation, source.notes.finish())
 
@@ -156,7 +156,7 @@ def _plain_runs(source: TextSource, line: int, runs: str, states: int) -> str:
     if states == 2 and has_vowel and (prose := _PROSE.search(runs)):
         source.refuse(
             line + runs.count("\n", 0, prose.start()),
-            f"{quoted(prose[0].strip())} is not cells; start a comment with #C",
+            f"{quoted(prose[0].strip())} looks like words, not cells; start a comment with #C",
         )
     has_highlights = any(letter in runs for letter in _HIGHLIGHT_LETTERS)
     if any(prefix in runs for prefix in STATE_PREFIXES):

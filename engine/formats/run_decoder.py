@@ -138,7 +138,10 @@ class RunDecoder:
         following = characters[1:][is_prefix[:-1]]
         loose = np.flatnonzero((following < ord("A")) | (following > ord("X")))
         if len(loose):
-            self._refuse(np.flatnonzero(is_prefix)[loose[0]], "{} needs a capital after it")
+            self._refuse(
+                np.flatnonzero(is_prefix)[loose[0]],
+                "{} needs a capital letter from A to X after it",
+            )
         return is_prefix
 
     def _replace_missing_states(self, states: NDArray[np.int16], ends: Integers) -> None:
@@ -149,7 +152,9 @@ class RunDecoder:
         missing = states >= self._states
         if self._stand_in is None:
             first = missing.argmax()
-            cause = f"a cell has state {states[first]}, but the rule's last is {self._states - 1}"
+            cause = (
+                f"a cell has state {states[first]}, but the rule's last state is {self._states - 1}"
+            )
             self._refuse(ends[first], cause)
         states[missing] = self._stand_in
 

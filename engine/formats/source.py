@@ -37,7 +37,7 @@ MAX_COORDINATE = MAX_EXTENT // 2
 """The farthest from the origin that a text format may list a cell."""
 MAX_LINE = 1 << 22
 """The most characters allowed in one line of a pattern file, in every format but RLE."""
-USE_MACROCELL = "save as .mc, which shares repeated cells"
+USE_MACROCELL = "save as .mc, which stores repeated parts only once"
 """The advice given when a pattern is too large to be written out cell by cell."""
 STATE_PREFIXES = "pqrstuvwxy"
 """The letters that start a two-letter state in RLE, for the states above 24."""
@@ -182,7 +182,7 @@ class TextSource:
             raise RuleError(
                 f"{self.context.name} has no rule of its own, and the text before it names both "
                 f"{quoted(mentioned[0])} and {quoted(mentioned[1])}",
-                "give the rule, or the pattern with just one of them",
+                "give the rule yourself, or remove one of the two from the text",
             )
         return mentioned[0] if mentioned else None
 

@@ -77,13 +77,13 @@ def caveat(path: Path, rule: Rule, topology: Topology, notes: Notes) -> str:
     """Return the notice to show after saving, such as that Golly cannot open the file, or ""."""
     if catalogue.array_format_for(path):
         lost = left_out(path, rule, topology)
-        return lost and f"{path.name} has the cells alone, as an array cannot hold {lost}"
+        return lost and f"{path.name} holds only the cells, as an array cannot hold {lost}"
     if rule.steps_true_cells(topology):
         return f"Golly cannot open {path.name}, as it has no truly dead edges (:D) for B0 rules"
     if _text_format_for(path) is catalogue.MACROCELL and isinstance(rule, LargerThanLife):
         return f"Golly cannot open {path.name}, as it has no macrocells for Larger than Life"
     if _text_format_for(path) is catalogue.LIFE_106 and notes != Notes():
-        return f"{path.name} has the cells alone, as its format holds no name or comments"
+        return f"{path.name} holds only the cells, as its format holds no name or comments"
     return ""
 
 
@@ -133,4 +133,6 @@ def _text_format_for(path: Path) -> WritableFormat:
     if text_format := catalogue.text_format_for(path):
         return text_format
     endings = ", ".join(catalogue.SAVE_SUFFIXES)
-    raise FileError(f"{path}: the name gives no format; end it in one of {endings}")
+    raise FileError(
+        f"{path}: the file's name does not say which format to save in; end it in one of {endings}"
+    )

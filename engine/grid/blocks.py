@@ -163,7 +163,9 @@ class Blocks:
             return replace(cells, x=x, y=y)
         assert cells.bounds
         if not Rect(x, y, 0, 0).grown(2 * MAX_EXTENT, 2 * MAX_EXTENT).contains(cells.bounds):
-            raise LimitError("that is more than 2^60 cells from the pattern", Advice.USE_HASHLIFE)
+            raise LimitError(
+                "that place is more than 2^60 cells from the pattern", Advice.USE_HASHLIFE
+            )
         shift = np.array([(cells.x - x) // SIDE, (cells.y - y) // SIDE])
         return Blocks(cells.keys + shift, cells.words, x, y)
 

@@ -104,7 +104,9 @@ class Georeference:
             return None
         missing: Flags = np.isnan(cells) if math.isnan(self.nodata) else cells == self.nodata
         if self.nodata == 1 and missing.any():
-            raise OptionError("1 stands for no data, so no cell is alive; use another nodata value")
+            raise OptionError(
+                "the grid's nodata value is 1, so no cell would be alive; use another nodata value"
+            )
         return missing
 
     @property
@@ -134,10 +136,12 @@ class Georeference:
         """Convert states to the grid's own dtype, with the nodata value in any masked cells."""
         values = states.astype(self.dtype)
         if not np.array_equal(values, states):
-            raise OptionError(f"{self.dtype} cannot hold state {states.max()}; use a uint8 grid")
+            raise OptionError(
+                f"a grid of {self.dtype} cannot hold state {states.max()}; use a uint8 grid"
+            )
         if self.nodata and (values == self.nodata).any():
             raise OptionError(
-                f"state {self.nodata:g} would read as no data; use another nodata value"
+                f"state {self.nodata:g} is also the grid's nodata value; use another nodata value"
             )
         if masked is not None:
             values[masked] = self.nodata

@@ -273,7 +273,9 @@ class Quadtree:
         offset = (cells.x >> BLOCK_LEVEL, (cells.y - 1) >> BLOCK_LEVEL)
         while len(keys) and not _are_root_quarters(keys, offset):
             if LEAF_LEVEL + len(levels) >= MAX_LEVEL - 1:
-                raise LimitError(f"the pattern lies more than 2^{MAX_LEVEL - 1} cells out")
+                raise LimitError(
+                    f"the pattern lies more than 2^{MAX_LEVEL - 1} cells from the origin"
+                )
             keys = keys + np.array([offset[0] & 1, offset[1] & 1])
             parents, parent = bits.distinct_pairs(keys >> 1)
             levels.append(_joined(len(parents), parent, keys & 1))

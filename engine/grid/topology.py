@@ -246,7 +246,10 @@ def _parse_grid(text: str) -> Topology:
         refuse("has a stray *; only a Klein bottle takes one, like :K30*,20")
     if not (width and height):
         if letter not in "PT" or shift_x or shift_y:
-            refuse("has an endless side, which only P and an unshifted T can have")
+            refuse(
+                "has an endless side (a size of 0), which only a plane (P) or a torus (T) with no "
+                "shift can have"
+            )
         return Topology(surface if width or height else Surface.PLANE, width, height)
     if surface is Surface.KLEIN:
         flip_y = not flip_x
@@ -259,7 +262,7 @@ def _parse_grid(text: str) -> Topology:
             refuse("shifts both sides; a torus can shift only one")
         shift_x, shift_y = _remainder(shift_x, width), _remainder(shift_y, height)
     elif shift_x or shift_y:
-        refuse("has a shift, which only T and K can have")
+        refuse("has a shift, which only a torus (T) or a Klein bottle (K) can have")
     if surface is Surface.SPHERE and width != height:
         refuse("is not square, as a sphere must be; write it like :S30")
     if surface is Surface.CROSS:

@@ -43,8 +43,8 @@ class Field:
             values = values[0] if values.shape[0] == 1 else values[..., 0]
         if not (values.size and (values.ndim == 2 or is_colour(values))):
             raise OptionError(
-                f"a view has rows and columns, and perhaps 3 or 4 colours, not the shape "
-                f"{values.shape}; pass Simulation a view= that gives such an array"
+                "an array to draw needs rows and columns, and perhaps 3 or 4 colours, but its "
+                f"shape is {values.shape}; use Simulation with a view= that returns such an array"
             )
         if data_arrays.is_data_array(view):
             has_channels = view.ndim == 3 and view.shape[2] in (1, *CHANNELS)
@@ -116,16 +116,18 @@ def is_colour(values: NDArray[Any]) -> bool:
 
 def array_of(thing: Any) -> NDArray[Any]:
     """Convert what a model shows to a numpy array of bools or reals, with no copy if possible."""
-    array = to_numpy(thing, "the view", keeps_mask=True)
+    array = to_numpy(thing, "the array to draw", keeps_mask=True)
     if array.dtype.kind not in NUMBER_KINDS:
         what = "complex numbers" if array.dtype.kind == "c" else describe_value(thing)
         raise OptionError(
-            f"a view is an array of bools or real numbers, not {what}; "
-            "pass Simulation a view= that gives one from the state"
+            f"only an array of bools or real numbers can be drawn, not {what}; "
+            "use Simulation with a view= that makes such an array from the state"
         )
     return array
 
 
 def check_shape(shape: tuple[int, ...], before: tuple[int, ...]) -> None:
     if shape != before:
-        raise OptionError(f"the shape has changed from {before} to {shape}; it must stay the same")
+        raise OptionError(
+            f"the array's shape has changed from {before} to {shape}; it must stay the same"
+        )

@@ -74,7 +74,10 @@ class PythonModel(Model):
         except MemoryError:
             raise
         except Exception as error:  # Locks, open files and the like raise many kinds.
-            self.snapshot_error = f"the state cannot be copied ({error}), so there is no going back"
+            self.snapshot_error = (
+                f"the state cannot be copied ({error}), so the simulation cannot "
+                "be rewound or reset"
+            )
 
     @property
     def state(self) -> Any:
@@ -141,7 +144,8 @@ class PythonModel(Model):
         # A field that is a copy of the state, as a tensor's on a GPU is, has new memory each time.
         if array is None or not np.may_share_memory(array, self.field().values):
             raise OptionError(
-                "the pen paints only where the state is itself the array that is shown"
+                "the pen cannot paint in a simulation that has a view=, or whose state is copied "
+                "to be drawn; make the state a numpy array, and leave out view="
             )
         if not array.flags.writeable:
             raise OptionError("the state's array is read-only, so the pen cannot paint in it")
@@ -186,7 +190,7 @@ class PythonModel(Model):
         if name := self._aliases.variable_with_state:
             raise OptionError(
                 f"step keeps the state in the variable {name}, which a pickle cannot hold",
-                "have step take the state as its argument, and return the next",
+                "have step take the state as its argument, and return the next state",
             )
         fields = {
             "version": _PICKLE_VERSION,
@@ -208,7 +212,9 @@ class PythonModel(Model):
     @classmethod
     def from_description(cls, fields: dict[str, Any]) -> "PythonModel":
         if fields["version"] > _PICKLE_VERSION:
-            raise FileError("this simulation was pickled by a later lifescope; open it with that")
+            raise FileError(
+                "this simulation was pickled by a newer version of lifescope; upgrade to open it"
+            )
         given = (fields[key] for key in ("state", "step", "view", "parameters", "measures", "name"))
         model = cls(*given, budget=Budget.of(fields["memory"]))  # type: ignore[misc]
         model.values |= fields["values"]

@@ -36,7 +36,7 @@ class Recording(Model):
         is_array = any(hasattr(thing, name) for name in _ARRAY_ATTRIBUTES)
         if not (is_array or isinstance(thing, list | tuple)):
             raise OptionError(
-                f"{describe_value(thing)} is no world, simulation or array; "
+                f"{describe_value(thing)} is not a world, a simulation or an array; "
                 "make one with load, from_array or Simulation"
             )
         if data_arrays.is_data_array(thing):
@@ -101,7 +101,9 @@ class Recording(Model):
             self.generation = generation
 
     def paint(self, cells: Index, values: Any) -> NoReturn:
-        raise OptionError("an array that is only shown is never changed; give it a step to draw")
+        raise OptionError(
+            "the pen cannot paint in an array that has no step function; pass step= to show"
+        )
 
     def checksum(self) -> None:
         return None

@@ -82,7 +82,8 @@ class RuleRequest:
             return cls(rule_folders.read_rule(atomic.expanded(given)))
         if not isinstance(given, str):
             raise OptionError(
-                f'a rule is text, like "B3/S23" or "W30", a .rule file, or from make_rule, '
+                'a rule must be text like "B3/S23" or "W30", a .rule file, or the result of '
+                "make_rule, "
                 f"not {quoted(given)}"
             )
         if isinstance(given, Spelling):
@@ -214,7 +215,8 @@ def check_grid(rule: Rule, named: Topology) -> None:
     """Raise `RuleError` if the user named a `:D` grid for a rule without B0."""
     if named.truly_dead and not rule.has_b0:
         raise RuleError(
-            f"grid {quoted(str(named))} is for rules with B0; with {rule.name}, write P for D"
+            f"grid {quoted(str(named))} is for rules with B0; with {rule.name}, write P in place "
+            "of D"
         )
 
 

@@ -106,9 +106,13 @@ class CheckedCluster(Executor):
                 cause = f"a Dask worker cannot run this version of lifescope ({error})"
                 raise LifescopeError(cause, _install_advice(_own_version())) from error
         except distributed.KilledWorker:
-            raise LifescopeError("one batch has killed several workers", "see their logs") from None
+            raise LifescopeError(
+                "several Dask workers died on the same batch of soups", "see their logs"
+            ) from None
         except (OSError, distributed.client.ClosedClientError) as error:
-            raise LifescopeError(f"the cluster at {quoted(self._address)} has gone") from error
+            raise LifescopeError(
+                f"the cluster at {quoted(self._address)} has stopped answering"
+            ) from error
 
     def _check_workers(self) -> None:
         """Raise `LifescopeError`, naming the workers, if any lacks our version of lifescope."""

@@ -112,7 +112,7 @@ class Search:
         """Check the settings and read any saved results. `soups=None` makes an endless search."""
         self.soups = _MOST_SOUPS if soups is None else soups
         if self.soups > _MOST_SOUPS:
-            raise OptionError("a search has at most 1e18 soups", "ask for fewer")
+            raise OptionError("a search can run at most 1e18 soups", "ask for fewer")
         self.spec = SearchSpec.of(root, rule, symmetry)
         self.totals = SoupTotals()
         self._file = None if path is None else SearchFile(path)
@@ -199,7 +199,7 @@ def _worker_count(workers: int | None) -> int:
         return default_count()
     count, cores = whole_number(workers, "the number of workers", 1), usable_cores()
     if count > _MOST_WORKERS_A_CORE * cores:
-        raise OptionError(f"{cores} cores cannot use so many workers", f"ask for {cores}")
+        raise OptionError(f"that is too many workers for {cores} cores", f"ask for {cores}")
     return count
 
 

@@ -38,7 +38,9 @@ class SearchSpec:
         """Check and parse the settings that a user gave. If `root` is None, make a random one."""
         parsed, grid = RuleRequest.of(rule).with_grid()
         if not grid.is_open:
-            raise RuleError("a search runs on the plane", f"give the rule as {parsed.name}")
+            raise RuleError(
+                "a search runs only on the unbounded plane", f"give the rule as {parsed.name}"
+            )
         rule_table_of(parsed)
         if root is None:
             letters = string.ascii_letters + string.digits
@@ -46,7 +48,7 @@ class SearchSpec:
             root = "k_" + "".join(secrets.choice(letters) for _ in range(11)) + "x"
         if not isinstance(root, str) or not root.isprintable() or len(root) > _LONGEST_ROOT:
             raise OptionError(
-                f"a root is up to {_LONGEST_ROOT} printable characters, like k_lifescope, "
+                f"a root must be at most {_LONGEST_ROOT} printable characters, like k_lifescope, "
                 f"not {quoted(root)}"
             )
         return cls(root, parsed, soup_ids.symmetry_named(symmetry))

@@ -54,7 +54,7 @@ class ProcessExecutor(ThreadPoolExecutor):
             except ChildLost:
                 with self._lock:
                     self._children_by_thread.pop(threading.get_ident()).close()
-        raise BrokenExecutor(f"a worker died {_TRIES} times running")
+        raise BrokenExecutor(f"a worker died {_TRIES} times in a row")
 
     def _own_child(self) -> ChildProcess:
         """Return the child process that serves the calling thread, starting one if need be."""

@@ -151,12 +151,14 @@ class SearchFile:
         if differing := [key for key, value in wanted.items() if saved[key] != value]:
             theirs = " and ".join(f"{key} {quoted(_text(saved[key]))}" for key in differing)
             raise FileError(
-                f"{self._name} is another search, with {theirs}",
-                f"give the same to resume it, or {_ANOTHER_NAME}",
+                f"{self._name} holds a different search, with {theirs}",
+                f"give the same settings to resume it, or {_ANOTHER_NAME}",
             )
         if saved.get("definition", "") != spec.rule.definition:
             raise FileError(
-                f"{self._name} is a search in another rule called {spec.rule.name}", _ANOTHER_NAME
+                f"{self._name} holds a search in a different rule that is also called "
+                f"{spec.rule.name}",
+                _ANOTHER_NAME,
             )
 
     def _damaged(self) -> FileError:

@@ -58,13 +58,13 @@ class Advice(Enum):
     SMALLER_SIZE = "try a smaller size"
     LARGER_SIZE_OR_PLANE = 'pass a larger size=, or edges="open"'
     NO_SIZE_OR_DEAD_EDGES = 'leave out the size, or pass edges="dead"'
-    SQUARE_OR_OTHER_EDGES = "pass one number as the size, or edges="
+    SQUARE_OR_OTHER_EDGES = "pass one number as the size, or choose other edges="
     USE_PLANE = 'try edges="open"'
     USE_AUTO = 'pass engine="auto"'
     USE_CPU = 'engine="numba" needs no GPU'
     USE_HASHLIFE = 'pass engine="hashlife"'
     KNOWN_PATTERN = 'pass a path, or a name such as "glider"'
-    GIVE_AS_RULE = "pass it as rule=, beside a pattern or a soup"
+    GIVE_AS_RULE = "pass it as rule=, together with a pattern or a soup"
 
 
 WayOut = Advice | str

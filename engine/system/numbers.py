@@ -82,5 +82,5 @@ def whole_number(value: Any, what: str, least: int | None = None) -> int:
     if least is not None and number < least:
         raise OptionError(f"{what} must be at least {least}, not {describe_value(number)}")
     if abs(number) >= TOO_LARGE:
-        raise LimitError(f"{what} has at most {MAX_DIGITS} digits; give a smaller number")
+        raise LimitError(f"{what} can have at most {MAX_DIGITS} digits; give a smaller number")
     return number

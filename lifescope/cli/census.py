@@ -20,7 +20,8 @@ from lifescope.engine.world import automaton_of
     type=count_type,
     default=str(MAX_GENERATIONS),
     metavar="N",
-    help=f"Give up after these, by default {MAX_GENERATIONS:,}; sooner if it grows large.",
+    help="Give up if the pattern has not settled after N generations. The default is "
+    f"{MAX_GENERATIONS:,}. The census gives up sooner if the pattern grows large.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the answer as one JSON object.")
 def census(max_generations: int, as_json: bool, **options: Any) -> None:
@@ -38,7 +39,7 @@ def census(max_generations: int, as_json: bool, **options: Any) -> None:
         heading = " · ".join([_heading(found), *(f"seed {number}" for number in seed.values())])
         click.echo("\n".join([heading, *_table(found)]))
         if "PATHOLOGICAL" in found.objects:
-            process.tell("it may yet settle; try a larger --max-generations")
+            process.tell("the pattern may yet settle; try a larger --max-generations")
 
 
 def _heading(found: Census) -> str:

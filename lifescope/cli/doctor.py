@@ -49,7 +49,11 @@ def _adapters() -> Iterator[tuple[str, str]]:
     with quiet_drivers():
         adapters = wgpu.gpu.enumerate_adapters_sync()
     for adapter in adapters:
-        kind = "hardware" if is_hardware(adapter) else "software or unknown: auto never steps on it"
+        kind = (
+            "hardware"
+            if is_hardware(adapter)
+            else "software or unknown, so --engine auto never uses it"
+        )
         yield adapter.info["backend_type"], f"{adapter.info['device']}, {kind}"
     if not adapters:
         yield "none", DRIVER_ADVICE
@@ -70,7 +74,7 @@ def _soup_speed(engine: str) -> str:
         adapter = backend.adapter()
         side = 16384 if adapter.is_hardware else side
         where = f", on {adapter.name}" + (
-            "" if adapter.is_hardware else ": software, so no GPU figure"
+            "" if adapter.is_hardware else ", which is software, so this is not a GPU's speed"
         )
     world = automaton_of(create.soup(side, seed=1, engine=engine))
     endless = Request(1 << 60, lambda: False)

@@ -17,11 +17,12 @@ from lifescope.engine.analysis.identify import MAX_GENERATIONS
     type=count_type,
     default=str(MAX_GENERATIONS),
     metavar="N",
-    help=f"Give up after these, by default {MAX_GENERATIONS:,}; sooner for a large pattern.",
+    help=f"Give up if there is no answer after N generations. The default is {MAX_GENERATIONS:,}. "
+    "A large pattern is given fewer.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the answer as one JSON object.")
 def identify(max_generations: int, as_json: bool, **options: Any) -> None:
-    """Tell what PATTERN ends as: a still life, oscillator, spaceship, gun or puffer, or ash."""
+    """Say whether PATTERN ends as a still life, oscillator, spaceship, gun, puffer or ash."""
     if options["pattern"] is None and options["soup"] is None:
         raise click.UsageError("Missing argument PATTERN")
     world = open_world(**options)

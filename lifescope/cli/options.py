@@ -21,13 +21,13 @@ COMMAND_LINE_ADVICE = {
     Advice.SMALLER_SIZE: "try a smaller --size",
     Advice.LARGER_SIZE_OR_PLANE: "give a larger --size, or --edges open",
     Advice.NO_SIZE_OR_DEAD_EDGES: "drop --size, or use --edges dead",
-    Advice.SQUARE_OR_OTHER_EDGES: "give one number as the size, or --edges",
+    Advice.SQUARE_OR_OTHER_EDGES: "give one number as the size, or choose other --edges",
     Advice.USE_PLANE: "try --edges open",
     Advice.USE_AUTO: "use --engine auto",
     Advice.USE_CPU: "--engine numba needs no GPU",
     Advice.USE_HASHLIFE: "use --engine hashlife",
     Advice.KNOWN_PATTERN: "`lifescope list` shows the names",
-    Advice.GIVE_AS_RULE: "give it to --rule, beside a pattern or --soup",
+    Advice.GIVE_AS_RULE: "give it to --rule, together with a pattern or --soup",
 }
 """The wording, in command-line options, of each `Advice` that an error message can end with."""
 
@@ -57,35 +57,56 @@ _PULSAR_BOARD = 17, 17
 
 _OPTIONS = (
     click.option(
-        "--rule", metavar="RULE", help="Replace the pattern's rule: B36/S23, HighLife, Fire.rule."
+        "--rule",
+        metavar="RULE",
+        help="Replace the pattern's rule with a rule string (B36/S23), a named rule (HighLife) or "
+        "a rule file (Fire.rule).",
     ),
     click.option(
-        "--size", type=size_type, metavar="WxH", help="A bounded board, the pattern centred."
+        "--size",
+        type=size_type,
+        metavar="WxH",
+        help="Put the pattern in the centre of a board that is W cells wide and H high. One number "
+        "makes a square board.",
     ),
     click.option(
         "--edges",
         type=click.Choice(EDGES, case_sensitive=False),
-        help="By default what the pattern says; else wrap for a soup, dead with --size, or open.",
+        help="Set the edges, where open means the unbounded plane. The default is what the pattern "
+        "specifies. Otherwise it is wrap for a soup, dead with --size, and open for anything else.",
     ),
     click.option(
         "--soup",
         type=number_type,
         metavar="DENSITY",
-        help="Random cells, 1024x1024 unless sized.",
+        help="Start from random cells, with this fraction alive, such as 0.3. The soup is "
+        "1024x1024 unless you give --size.",
     ),
-    click.option("--seed", type=int, metavar="N", help="The same seed gives the same soup."),
+    click.option(
+        "--seed",
+        type=int,
+        metavar="N",
+        help="Seed the soup, so that the same N gives the same cells. By default the seed is "
+        "random.",
+    ),
     click.option(
         "--symmetry",
         metavar="NAME",
-        help="Of a soup: C2, C4, D2_+, D2_x, D4_+, D4_x, D8, or in full, like D8_1.",
+        help="Make the soup symmetric. NAME is C2, C4, D2_+, D2_x, D4_+, D4_x or D8, or one of "
+        "apgsearch's full names, such as D8_1.",
     ),
     click.option(
-        "--engine", default="auto", metavar=f"[{'|'.join(ENGINES)}]", help="By default auto."
+        "--engine",
+        default="auto",
+        metavar=f"[{'|'.join(ENGINES)}]",
+        help="Choose the engine that steps the cells. The default, auto, picks the fastest for the "
+        "pattern.",
     ),
     click.option(
         "--memory",
         metavar="500MB",
-        help="The budget for cells; by default half of RAM, or less in a container.",
+        help="Limit the memory that the cells may use. The default is half of the machine's RAM, "
+        "or less in a container.",
     ),
 )
 
@@ -111,7 +132,7 @@ def open_world(
     """Make the world that the command line asks for, by default the built-in pulsar."""
     if soup is not None:
         if pattern is not None:
-            raise OptionError("--soup makes its own cells; give either it or a pattern")
+            raise OptionError("--soup makes its own cells; give either --soup or a pattern")
         width, height = size or (None, None)
         return create.soup(width, height, soup, seed, symmetry=symmetry or "C1", **options)
     for name, value in ("--seed", seed), ("--symmetry", symmetry):

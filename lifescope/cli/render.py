@@ -28,26 +28,58 @@ _COMMA = re.compile(r",(?![^(]*\))")  # Commas inside rgb(0, 96, 192) do not mat
     type=count_type,
     default="0",
     metavar="N",
-    help="Start this far on.",
+    help="Step N generations before the first frame. The default is 0.",
 )
-@click.option("-o", "--output", required=True, metavar="FILE", help="A .png, .gif or .mp4.")
-@click.option("--frames", type=int, metavar="K", help="By default one period, or else 60.")
 @click.option(
-    "--every", type=count_type, default="1", metavar="N", help="Generations between frames."
+    "-o",
+    "--output",
+    required=True,
+    metavar="FILE",
+    help="Write to FILE, which must end in .png, .gif or .mp4.",
 )
-@click.option("--fps", type=float, default=10, metavar="F", help="Frames a second, by default 10.")
-@click.option("--pixels", type=size_type, metavar="WxH", help="By default what suits the pattern.")
-@click.option("--region", type=region_type, metavar="X,Y,W,H", help="The cells to show.")
-@click.option("--follow", is_flag=True, help="Keep the pattern in the middle.")
+@click.option(
+    "--frames",
+    type=int,
+    metavar="K",
+    help="Draw K frames in a GIF or an MP4. The default is one period of a periodic pattern, and "
+    "60 frames of any other.",
+)
+@click.option(
+    "--every",
+    type=count_type,
+    default="1",
+    metavar="N",
+    help="Step N generations between frames. The default is 1.",
+)
+@click.option(
+    "--fps", type=float, default=10, metavar="F", help="Play F frames a second. The default is 10."
+)
+@click.option(
+    "--pixels",
+    type=size_type,
+    metavar="WxH",
+    help="Make the picture W pixels wide and H high. By default the size suits the pattern.",
+)
+@click.option(
+    "--region",
+    type=region_type,
+    metavar="X,Y,W,H",
+    help="Show the rectangle of cells that is W wide and H high, with its top left cell at (X, Y).",
+)
+@click.option("--follow", is_flag=True, help="Keep the pattern in the middle of each frame.")
 @click.option(
     "--theme",
     default="light",
     metavar=f"[{'|'.join(theme.name for theme in THEMES)}]",
-    help="By default light.",
+    help="Choose the colours of the background, the grid and the cells. The default is light.",
 )
-@click.option("--cell-size", type=int, metavar="N", help="Exactly this many pixels a cell.")
+@click.option("--cell-size", type=int, metavar="N", help="Draw each cell exactly N pixels wide.")
 @click.option("--no-grid", is_flag=True, help="Leave out the grid lines.")
-@click.option("--colors", metavar="C,C,...", help="One for each state, such as white,#0060c0.")
+@click.option(
+    "--colors",
+    metavar="C,C,...",
+    help="Give a colour to each state, starting with state 0, such as white,#0060c0.",
+)
 def render(
     generations: int, output: str, no_grid: bool, colors: str | None, **options: Any
 ) -> None:

@@ -47,13 +47,14 @@ from lifescope.engine.world import World, automaton_of
     type=count_type,
     required=True,
     metavar="N",
-    help='1000, 1e9 or "2**100".',
+    help='Step N generations. N may be written like 1000, 1e9 or "2**100".',
 )
 @click.option(
     "-o",
     "--output",
     metavar="FILE",
-    help=f"Save as one of {', '.join(catalogue.SAVE_SUFFIXES)}.",
+    help="Save the result as FILE, whose ending sets the format: "
+    f"{', '.join(catalogue.SAVE_SUFFIXES)}.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as one JSON object.")
 def run(generations: int, output: str | None, as_json: bool, **options: Any) -> None:

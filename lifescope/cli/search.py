@@ -23,14 +23,50 @@ _RAREST, _COMMONEST = 25, 10  # How many kinds of object to print from each end 
 
 
 @click.command()
-@click.option("--soups", type=count_type, required=True, metavar="N", help='1000, 1e6 or "2**20".')
-@click.option("--root", metavar="TEXT", help="What the soups' IDs start with; by default random.")
-@click.option("--rule", default="Life", metavar="RULE", help="Two states, 3x3 and no B0.")
-@click.option("--symmetry", default="C1", metavar="NAME", help=f"{', '.join(SYMMETRIES)}.")
-@click.option("--workers", type=int, metavar="N", help="By default one for each core.")
-@click.option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler there.")
 @click.option(
-    "-o", "--output", metavar="FILE", help="Save as it goes, and carry on from what is there."
+    "--soups",
+    type=count_type,
+    required=True,
+    metavar="N",
+    help='Search N soups in all. N may be written like 1000, 1e6 or "2**20".',
+)
+@click.option(
+    "--root",
+    metavar="TEXT",
+    help="Start every soup's ID with TEXT, so that the same TEXT gives the same soups. By default "
+    "it is random.",
+)
+@click.option(
+    "--rule",
+    default="Life",
+    metavar="RULE",
+    help="Search in this rule. It must have two states and a 3x3 neighbourhood, and must not bring "
+    "empty space to life (B0). The default is Life.",
+)
+@click.option(
+    "--symmetry",
+    default="C1",
+    metavar="NAME",
+    help=f"Give the soups one of these symmetries: {', '.join(SYMMETRIES)}. The default, C1, means "
+    "no symmetry.",
+)
+@click.option(
+    "--workers",
+    type=int,
+    metavar="N",
+    help="Run N worker processes. The default is one for each core.",
+)
+@click.option(
+    "--cluster",
+    metavar="ADDRESS",
+    help="Run the search on the Dask cluster whose scheduler is at ADDRESS.",
+)
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="Save the results to FILE as the search runs. If FILE already holds this search, carry on "
+    "from where it stopped.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print everything as one JSON object.")
 def search(
@@ -79,7 +115,9 @@ def search(
         if running.totals.soups > earlier:
             report()
             if output and isinstance(error, KeyboardInterrupt | SystemExit):
-                process.tell(f"saved {running.totals.soups:,} soups; the same command carries on")
+                process.tell(
+                    f"saved {running.totals.soups:,} soups; run the same command to carry on"
+                )
         raise
     report()
 

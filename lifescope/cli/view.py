@@ -18,11 +18,11 @@ _OTHER_COMMANDS = """\b
 Other commands, each with its own --help:
   lifescope run      step with no window, and print a summary
   lifescope render   draw a PNG, a looping GIF or an MP4
-  lifescope identify tell an oscillator, a spaceship, a gun, a puffer or ash
+  lifescope identify say what a pattern is, such as an oscillator or a gun
   lifescope census   count the objects that a pattern settles into
   lifescope search   run random soups, and count what they leave
   lifescope list     show the built-in patterns and rule names
-  lifescope doctor   show versions, adapters and each engine's speed
+  lifescope doctor   show versions, graphics adapters and each engine's speed
 """
 
 
@@ -30,8 +30,17 @@ Other commands, each with its own --help:
 @click.argument("patterns", nargs=-1, metavar="[PATTERN]...")
 @world_options_without_pattern
 @click.option("--paused", is_flag=True, help="Start paused.")
-@click.option("--speed", type=float, metavar="N", help="Generations a second; inf for flat out.")
-@click.option("--side-by-side", is_flag=True, help="Show up to 9 at once, with one view and clock.")
+@click.option(
+    "--speed",
+    type=float,
+    metavar="N",
+    help="Run at N generations a second. Give inf to run as fast as possible.",
+)
+@click.option(
+    "--side-by-side",
+    is_flag=True,
+    help="Show up to 9 patterns at once. They pan, zoom and step together.",
+)
 @click.version_option(package_name="lifescope", message="lifescope %(version)s")
 def view(
     patterns: tuple[str, ...], paused: bool, speed: float | None, side_by_side: bool, **options: Any

@@ -123,7 +123,7 @@ def test_a_run_whose_folder_goes_is_saved_in_the_working_folder(failing, tmp_pat
 
 def test_a_macrocell_beyond_the_budget_is_saved_as_rle(failing):
     said = failing("run --soup 0.5 --size 600 --seed 1 --memory 300kB -g 1 -o out.mc")
-    assert "as a macrocell again needs" in said and rescued(said) == (Path("out.rle"), 1)
+    assert "from a macrocell file needs" in said and rescued(said) == (Path("out.rle"), 1)
     assert ls.load("out.rle", memory="300kB").population == ls.soup(600, seed=1).step().population
 
 

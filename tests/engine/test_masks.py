@@ -149,7 +149,7 @@ def test_masked_cells_stay_dead_under_edits_and_new_rules():
         assert np.array_equal(world, ~MASK) and world.population == (~MASK).sum()
         assert not world.step(2)[MASK].any()
     for rule in ("Life:T40,40", "Life:"):
-        with pytest.raises(ValueError, match="keeps its 30×20 board"):
+        with pytest.raises(ValueError, match="must keep its 30×20 board"):
             world.rule = rule
 
 

@@ -113,7 +113,7 @@ def test_a_pickle_holds_plain_data_and_names_no_internal_module(sample):
 
 def test_a_pickle_from_a_later_version_is_refused():
     fields = ls.load("glider").__getstate__()
-    with pytest.raises(ls.FileError, match="later lifescope"):
+    with pytest.raises(ls.FileError, match="newer version of lifescope"):
         ls.World.__new__(ls.World).__setstate__(fields | {"version": fields["version"] + 1})
 
 

@@ -202,9 +202,9 @@ class Selector:
         if is_last_chance and request.goal - self.lead.universe.generation >= BEYOND_REACH:
             self._waiting_since = None
             raise LimitError(
-                f"only cells that have come to rest can take 2^{BEYOND_REACH.bit_length() - 1} "
+                f"only a pattern that has settled can be stepped 2^{BEYOND_REACH.bit_length() - 1} "
                 "generations or more at once",
-                "ask for fewer",
+                "ask for fewer generations",
             )
 
     def step_at_once(self) -> bool:

@@ -80,7 +80,9 @@ class LargerThanLifeUniverse(Universe):
         cells = cells.plain_blocks(budget)
         if grid := self._topology.rect:
             if max(grid.width, grid.height) > 4 * MAX_EXTENT:
-                raise LimitError("under Larger than Life, a side has at most 2^62 cells")
+                raise LimitError(
+                    "under Larger than Life, a board's side can be at most 2^62 cells long"
+                )
             cells = cells.rebased(grid.x, grid.y)
         partition = partition_cells(cells, self._rule, self._topology, budget)
         table = np.zeros((len(partition), RECORD_WORDS), np.int64)

@@ -82,7 +82,9 @@ def make_rule(
     if name is None and _NAME.fullmatch(getattr(function, "__name__", "")):
         name = function.__name__
     if not (name is None or (isinstance(name, str) and _NAME.fullmatch(name))):
-        raise OptionError(f"a rule's name is letters, digits, _ and -, not {quoted(name)}")
+        raise OptionError(
+            f"a rule's name must be made of letters, digits, _ and -, not {quoted(name)}"
+        )
     ring = NEIGHBOUR_OFFSETS[kind]
     cases = states ** (len(ring) + 1)
     if states > MAX_STATES or cases > MAX_CASES:

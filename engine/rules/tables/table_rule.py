@@ -116,7 +116,9 @@ class TableRule(Rule):
         if target.is_dir():
             target /= f"{self.name}.rule"
         if target.suffix != ".rule":
-            raise FileError(f"{target}: a rule's file ends in .rule, like {self.name}.rule")
+            raise FileError(
+                f"{target}: the name of a rule's file must end in .rule, like {self.name}.rule"
+            )
         atomic.check_destination(target)
         text = rule_file.join_sections(_as_one_word(target.stem), rule_file.sections(self.text))
         with atomic.replacing(target) as file:

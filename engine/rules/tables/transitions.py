@@ -68,7 +68,7 @@ class WorkLimit:
 
 def _too_many_transitions(location: str) -> LimitError:
     return LimitError(
-        f"{location}: the table stands for over {MAX_TRANSITIONS:,} transitions",
+        f"{location}: the table expands to over {MAX_TRANSITIONS:,} transitions",
         "name fewer variables twice in a line, or use less symmetry",
     )
 
@@ -221,7 +221,7 @@ class _TableParser:
         if not (number := _NUMBER.match(word)):
             self._refuse(f"{quoted(word)} is neither a state nor a variable declared above")
         if (state := int(number[0])) >= self._states:
-            self._refuse(f"state {state} is past the last, which is {self._states - 1}")
+            self._refuse(f"state {state} is too high, as the last state is {self._states - 1}")
         return state
 
     def _add_transition(self, words: list[str]) -> None:
@@ -238,7 +238,10 @@ class _TableParser:
                 (name for name, uses in Counter(named).items() if uses > 1), reverse=True
             )
         if sets[-1] >= self._states and words[-1] not in bound:
-            self._refuse(f"the new state is {quoted(words[-1])}, which none of the inputs is")
+            self._refuse(
+                f"the new state is the variable {quoted(words[-1])}, which must also be one of the "
+                "transition's inputs"
+            )
         values = [self._variables[name] for name in bound]
         places = [(place, bound.index(word)) for place, word in enumerate(words) if word in bound]
         self._work.add(math.prod(map(len, values)) * (1 + len(places) / 5))

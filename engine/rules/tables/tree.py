@@ -63,13 +63,20 @@ def read(section: Section) -> Diagram:
             section.refuse(numbers[np.argwhere(is_wrong)[0][0]], cause)
 
     is_leaf = depths[:, None] == 1
-    refuse_any((depths < 1) | (depths > neighbours + 1), f"a depth is from 1 to {neighbours + 1}")
-    refuse_any(is_leaf & (entries >= states), f"a new state is past the last, {states - 1}")
+    refuse_any(
+        (depths < 1) | (depths > neighbours + 1),
+        f"a node's depth must be from 1 to {neighbours + 1}",
+    )
+    refuse_any(
+        is_leaf & (entries >= states), f"a new state is too high, as the last state is {states - 1}"
+    )
     is_later = entries >= np.arange(len(nodes))[:, None]
-    refuse_any(~is_leaf & is_later, "a node refers to one that has not come yet")
+    refuse_any(~is_leaf & is_later, "a node refers to one that is not defined above it")
     children = np.where(is_leaf, 0, entries)
     is_misplaced = depths[children] != depths[:, None] - 1
-    refuse_any(~is_leaf & is_misplaced, "a node refers to one that is not of the next depth down")
+    refuse_any(
+        ~is_leaf & is_misplaced, "a node refers to one whose depth is not 1 less than its own"
+    )
     if depths[-1] != neighbours + 1:
         section.refuse(numbers[-1], f"the last node is the root, and needs depth {neighbours + 1}")
 

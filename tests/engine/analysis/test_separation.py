@@ -50,5 +50,7 @@ def test_a_vast_object_is_oversized():
 
 @pytest.mark.parametrize("rule", ["B03/S23", "/2/3", "WireWorld", "R2,C0,S2-3,B3"])
 def test_other_rules_are_refused(rule):
-    with pytest.raises(ls.RuleError, match="two states, a 3×3 neighbourhood and no B0"):
+    with pytest.raises(
+        ls.RuleError, match=r"two states and a 3×3 neighbourhood, and does not .*B0"
+    ):
         objects("o!", rule)

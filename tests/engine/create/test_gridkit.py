@@ -94,7 +94,7 @@ def test_cells_are_placed_and_drawn_where_the_grid_has_them(kind, shift, shape):
     [
         (np.nan, None, "nan"),
         (-9999, -1, "-9999"),
-        (1, 1, "no data"),
+        (1, 1, "nodata value"),
         (0.5, None, "0.5"),
         (2, None, "state 2"),
     ],

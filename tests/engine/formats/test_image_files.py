@@ -37,7 +37,7 @@ def test_a_jpeg_has_two_colours_too_and_a_picture_with_no_margin_is_black_on_whi
     cells = two_coloured(path := tmp_path / "a.jpg", (0, 0, 0), (255, 255, 255), margin=5, side=3)
     assert cells_of(ls.load(path)) == reference.from_array(cells, 0, 0)
     two_coloured(path := tmp_path / "a.png", (255, 255, 255), (255, 255, 0), margin=0)
-    with pytest.raises(ls.FileError, match="either could be dead"):
+    with pytest.raises(ls.FileError, match="either could stand for dead cells"):
         ls.load(path)
 
 

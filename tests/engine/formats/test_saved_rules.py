@@ -58,9 +58,9 @@ def test_saving_again_keeps_the_text_around_an_embedded_rule_and_adds_none(tmp_p
 
 
 def test_a_fault_in_an_embedded_rule_gets_the_line_of_the_pattern_file():
-    with pytest.raises(ls.RuleError, match="the text, line 8: state 9 is past the last"):
+    with pytest.raises(ls.RuleError, match="the text, line 8: state 9 is too high"):
         ls.parse(PATTERN + ripen(9))
-    with pytest.raises(ls.FileError, match="state 10, but the last of Ripen is 8"):
+    with pytest.raises(ls.FileError, match="state 10, but the last state of Ripen is 8"):
         ls.parse(PATTERN.replace("A!", "J!") + ripen(2))
 
 

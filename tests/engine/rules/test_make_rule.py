@@ -64,7 +64,7 @@ def test_a_hexagonal_function_runs_on_gridkits_hexagons(shape, states, engine):
         ((lambda *_, chance=Random(1): chance.random() < 0.01,), "two answers.*ls.Simulation"),  # noqa: B008
         ((lambda *_: 0, 1), "number of states"),
         ((lambda *_: 0, 2, "square"), "no neighbourhood"),
-        ((lambda *_: 0, 2, "moore", "a\n@TREE"), "name is letters"),
+        ((lambda *_: 0, 2, "moore", "a\n@TREE"), "name must be made of letters"),
         (("B3/S23",), "takes a function"),
     ],
 )

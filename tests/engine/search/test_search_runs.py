@@ -58,7 +58,8 @@ def test_a_search_carries_on_after_it_is_ended(ending, here, tmp_path):
     if ending == signal.SIGINT:
         assert running.returncode == 130
         assert (
-            complaint == f"lifescope: saved {saved['soups']:,} soups; the same command carries on\n"
+            complaint
+            == f"lifescope: saved {saved['soups']:,} soups; run the same command to carry on\n"
         )
 
     more = saved["soups"] + 50
@@ -96,9 +97,9 @@ def test_the_command_prints_rare_objects_first_and_how_to_watch_one(here, tmp_pa
 @pytest.mark.parametrize(
     ("change", "options", "said"),
     [
-        (None, {"root": "other"}, 'another search, with root "k_lifescope"'),
-        (None, {"rule": "HighLife"}, 'another search, with rule "B3/S23"'),
-        (None, {"symmetry": "D8_1"}, 'another search, with symmetry "C1"'),
+        (None, {"root": "other"}, 'a different search, with root "k_lifescope"'),
+        (None, {"rule": "HighLife"}, 'a different search, with rule "B3/S23"'),
+        (None, {"symmetry": "D8_1"}, 'a different search, with symmetry "C1"'),
         (None, {"soups": 2}, "has 5 soups already"),
         (lambda text: "x = 1, y = 1\no!", {}, "not a search"),
         (lambda text: '["lifescope search"]', {}, "not a search"),

@@ -100,4 +100,6 @@ def test_escape_ends_a_long_census(drive):
 def test_a_rule_with_no_census_says_so(drive):
     driver = drive(ls.soup(16, seed=1, rule="B2/S/C3"))
     assert counted(driver) is None
-    assert driver.workspace.analysis.census.error.startswith("there is no census in ")
+    assert driver.workspace.analysis.census.error.startswith(
+        "a census cannot be taken in the rule "
+    )

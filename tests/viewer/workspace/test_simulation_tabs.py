@@ -58,7 +58,7 @@ def fail_at_three(array):
     [
         (fail_at_three, None, "KeyError in fail_at_three (test_simulation_tabs.py, line "),
         (lambda _: sys.exit(), None, "SystemExit"),
-        (add_one, lambda a: a[int(a[0, 0]) :], "the shape has changed from (9, 9) to ("),
+        (add_one, lambda a: a[int(a[0, 0]) :], "the array's shape has changed from (9, 9) to ("),
         (add_one, lambda a: a if a[0, 0] < 3 else 1 / 0, "ZeroDivisionError in <lambda>"),
     ],
 )

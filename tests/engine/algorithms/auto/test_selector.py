@@ -243,7 +243,9 @@ def test_a_count_beyond_reach_is_refused_after_a_moment_and_waits_for_no_loading
     machine = Machine({"numpy": 1000}, loads={"numba": Future()})
     selector = machine.start()
     for attempts in (1, 2):
-        with pytest.raises(ls.LimitError, match=r"come to rest can take 2\^2047 .*; ask for fewer"):
+        with pytest.raises(
+            ls.LimitError, match=r"has settled can be stepped 2\^2047 .*; ask for fewer"
+        ):
             run(selector, goal=2**3000)
         assert machine.now == pytest.approx(0.5 * attempts, abs=0.03)
 

@@ -143,7 +143,7 @@ def test_beyond_the_longest_jump_only_cells_at_rest_get_there(engine, monkeypatc
     assert ls.load("block", engine=engine).step(3**3000).population == 4
 
     glider = ls.parse(GLIDER, engine=engine)
-    with pytest.raises(ls.LimitError, match="come to rest"):
+    with pytest.raises(ls.LimitError, match="a pattern that has settled"):
         glider.step(2**3000)
     reached = glider.step(-glider.generation % 4).generation // 4
     assert glider.bounds == (reached, reached, 3, 3)
