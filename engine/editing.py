@@ -25,7 +25,7 @@ from lifescope.engine.rules import LIFE, Rule
 from lifescope.engine.system.errors import OptionError
 from lifescope.engine.system.memory import Budget
 
-SELECT_LESS = "select less, or save as .mc"
+SELECT_LESS = "select a smaller area, or save as .mc"
 
 
 def add(automaton: Automaton, cells: Blocks) -> None:
@@ -56,7 +56,7 @@ def clear_outside(automaton: Automaton, rect: Rect) -> None:
 
 
 def fill_at_random(automaton: Automaton, rect: Rect, density: float) -> None:
-    Board.check_fits(rect.width, rect.height, LIFE, automaton.budget, "select less")
+    Board.check_fits(rect.width, rect.height, LIFE, automaton.budget, "select a smaller area")
     soup = Soup(rect.width, rect.height, density, secrets.randbits(64)).cells()
     automaton.apply(
         algebra.xor(automaton.cells_in(rect), soup.moved(rect.x - soup.x, rect.y - soup.y))

@@ -195,7 +195,7 @@ def turned(cells: Blocks, frame: Rect, turn: Symmetry) -> tuple[Blocks, Rect]:
     Turning back restores both exactly.
     """
     if max(frame[2:]) > MAX_EXTENT:
-        raise LimitError("the selection is more than 2^60 cells across; select less")
+        raise LimitError("the selection is more than 2^60 cells across; select a smaller area")
     axes = np.array([turn.east, turn.south])
     width, height = (np.abs(axes.T) @ np.array(frame[2:])).tolist()
     # Halving towards zero gives the opposite shift on the way back.

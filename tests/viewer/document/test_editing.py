@@ -179,7 +179,7 @@ def test_a_pattern_of_astronomical_size_can_be_edited(drive):
     driver, population = drive(world), world.population
     driver.select(-(2**80), 2**60, 2**80, 2**80)
     driver.press("Ctrl+C")
-    assert "select less" in driver.workspace.notices.failure
+    assert "select a smaller area" in driver.workspace.notices.failure
     driver.press("Delete")
     assert world.bounds.bottom <= 2**60 < world.population * 2
     driver.press("Ctrl+Z")
