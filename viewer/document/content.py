@@ -43,27 +43,30 @@ class Content(ABC):
         """
 
     def fallback_report(self, last: Report) -> Report:
-        """Return the `last` report, updated without reading any cells, for when `report` fails."""
+        """Return the `last` `Report` with its generation and timeline brought up to date.
+
+        No cells are read, so this can stand in when the `report` method fails.
+        """
         return replace(last, generation=self.generation, past=self.timeline.past())
 
     @abstractmethod
     def has_idle_work(self, request: ReportRequest) -> bool:
-        """Return whether `do_idle_work` could improve the next report."""
+        """Return whether `do_idle_work` has anything to do, such as filling a plot's gaps."""
 
     @abstractmethod
     def do_idle_work(self, seconds: float) -> None:
-        """Spend about `seconds` on improving the next report."""
+        """Spend about `seconds` on optional work, such as filling the gaps in a plot."""
 
     @abstractmethod
     def update_budget(self) -> None:
-        """Limit the document to its current share of memory, before a job or a slice runs."""
+        """Limit the world or model to its share of the window's memory, before work on it."""
 
     @abstractmethod
     def trim(self) -> None:
         """Free the memory that a hidden tab does not need."""
 
     def autosave(self) -> None:  # noqa: B027
-        """Keep any unsaved edits on disk. It is called after each job."""
+        """Write any unsaved edits to a recovery file. The `Worker` calls this after each job."""
 
     def lent(self) -> AbstractContextManager[None]:
         """Let other code, such as a notebook's cell, use the world or model in a `with` block."""

@@ -66,9 +66,9 @@ class Document:
         self.has_been_seen = False
         self.saves_under_way = 0
         self.report = report
-        """The report that is being drawn."""
+        """The `Report` of the world or model that the window is drawing."""
         self.shown: Drawable = report
-        """What the renderer is given: `report`, with trails if the theme has them."""
+        """What is drawn: `report`, plus the fading trails of dead cells if the theme has any."""
         self.worker: Worker[Any] = Worker(content, report, services, self.fail)
         # Side by side, `camera` and `player` are replaced by ones that all the panes share.
         self.own_camera = self.camera = Camera()
@@ -117,7 +117,10 @@ class Document:
 
     @property
     def latest(self) -> Report:
-        """The worker's newest report, which may not be drawn yet. Commands should consult it."""
+        """The newest `Report` of the world or model, which commands should consult.
+
+        The window may not have drawn it yet.
+        """
         return self.worker.report
 
     @property
@@ -134,7 +137,7 @@ class Document:
     # Drawing.
 
     def take_report(self) -> None:
-        """Make the worker's newest report the one that is drawn."""
+        """Fetch the newest `Report` from the worker thread, for the window to draw."""
         before, self.report = self.report, self.worker.take_report()
         if self.report.lattice != before.lattice:
             self.camera.reset()
@@ -214,7 +217,7 @@ class Document:
     def pause_then(self, then: Callable[[], object]) -> None:
         """Pause, and call `then` once the worker has finished all that could change the document.
 
-        The latest report then stays true until the user's next input.
+        The latest `Report` then stays accurate until the user's next input.
         """
 
         def check(_: object) -> None:
@@ -268,7 +271,7 @@ class Document:
         then: Callable[[Result], object] = lambda _: None,
         otherwise: Callable[[Exception], object] | None = None,
     ) -> None:
-        """Submit a job that writes a file. Closing waits for such a job, however long it takes."""
+        """Queue a job that writes a file. `Document.close` waits for it, however long it takes."""
 
         def succeeded(result: Result) -> None:
             self.saves_under_way -= 1

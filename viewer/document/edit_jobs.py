@@ -64,7 +64,10 @@ def _draw_line(automaton: Automaton, start: Cell, end: Cell, state: int) -> None
 
 
 def selection_as_rle(automaton: Automaton, rect: Rect) -> str:
-    """Return RLE for the clipboard. It has the notes only if all the world's cells are selected."""
+    """Return the cells in `rect` as RLE text for the clipboard.
+
+    The world's name, author and comments are included only if `rect` holds all of its cells.
+    """
     cells = _sheared_cells_in(automaton, rect)
     is_whole = cells.population == automaton.stored_population
     pattern = PatternData(cells, automaton.rule, notes=automaton.notes if is_whole else Notes())

@@ -68,12 +68,12 @@ class Editor(Tools):
         self._read_clipboard = services.read_clipboard
         self._topology = worker.report.topology
         self._moved_selection: list[Rect | None] = []
-        """The selected area after the last move or paste, in a list that is empty until then."""
+        """The selected area after the last move or paste, as a one-item list. It starts empty."""
         self._drag: _Drag | None = None
 
     @property
     def rule(self) -> Rule:
-        """The world's rule, from the latest report."""
+        """The world's rule, as of the worker thread's latest `Report`."""
         rule = self._worker.report.rule
         assert rule, "a world's report always has a rule"
         return rule
@@ -212,7 +212,7 @@ class Editor(Tools):
     # The selection.
 
     def select(self, area: Rect | None) -> None:
-        """Select an area of the grid that the latest report describes."""
+        """Select `area` on the world's current grid, or deselect if it is None."""
         self.adapt_to_rule()
         self.selection = area
 

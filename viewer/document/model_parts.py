@@ -44,7 +44,7 @@ class ArrayView:
 
     def __init__(self, document: "Document") -> None:
         self.pointed: Cell | None = None
-        """The cell under the pointer. The worker puts that cell's value in its next report."""
+        """The cell under the pointer. The model's next `Report` will hold that cell's value."""
         self._document = document
         self._given_colours = document.colours
 
@@ -65,7 +65,10 @@ class ArrayView:
 
 
 class UserCode:
-    """The precautions for a worker that runs the user's functions, which may fail or never end."""
+    """Keeps a model's user-written functions, which may fail or hang, from blocking a script.
+
+    It passes their errors on to the script or notebook, and lets an interrupt break them off.
+    """
 
     def __init__(
         self,

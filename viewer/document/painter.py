@@ -91,7 +91,7 @@ class _Stroke:
         self._radius = radius
         self._last: Cell | None = None
         self._patches: list[Patch] = []
-        """What the stroke has painted over in this generation, for undo."""
+        """The old values that the brush stroke has painted over in this generation, for undo."""
         self._generation = -1
 
     def extend(self, content: ModelContent, to: Cell) -> None:

@@ -174,7 +174,7 @@ class Player:
         self._jump = 0, 0
         """The starting and target generations of the last jump, for showing its progress."""
         self._due = 0.0
-        """The fraction of a frame's worth of generations that is due but not yet asked for."""
+        """The stepping that is due but not yet requested, as a fraction of one frame's worth."""
         self._last_tick: float | None = None
         self._progress: deque[tuple[float, int]] = deque()
         """The (time, generation) pairs of the last two seconds, for measuring the actual speed."""

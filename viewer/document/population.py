@@ -83,7 +83,7 @@ class PopulationCounter:
     def _count_missing(self) -> Iterator[None]:
         """Count the population in each generation that the plot lacks, by replaying a copy.
 
-        Yield after each slice of stepping, so that the caller can pause the work.
+        Yield after each short spell of stepping, so that the caller can pause the work.
         """
         generations = self._log.generations
         # Up to the first gap, a generation minus its index is constant.

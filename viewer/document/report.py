@@ -22,23 +22,26 @@ from lifescope.viewer.view.themes import THEMES, Theme
 
 @dataclass(frozen=True)
 class ReportRequest:
-    """What the window wants the worker's reports to hold. Changing it causes a new report."""
+    """What the window wants in each `Report` of a world or model.
+
+    Changing the request makes the worker thread send a new report.
+    """
 
     cells: Rect | None = None
-    """The rectangle of cells that the report's raster must cover, or None for no raster."""
+    """The rectangle of cells that the window wants an image of, or None for no image."""
     shift: int = 0
     """The raster's zoom: a texel covers `2**shift` cells each way."""
     theme: Theme = THEMES[0]
     colours: Colours = field(default_factory=Colours)
     needs_plots: bool = False
     fills_plot_gaps: bool = False
-    """Whether idle time should go on counting the generations that the population plot lacks."""
+    """Whether to use idle time to count the population in generations that the plot lacks."""
     refines_raster: bool = False
-    """Whether idle time should go on replacing a large array's sampled raster with an exact one."""
+    """Whether to use idle time to replace a large array's sampled raster with an exact one."""
     pointed: tuple[int, int] | None = None
-    """The cell under the pointer, whose value the report must hold."""
+    """The cell under the pointer, whose value the window wants to show."""
     selection: Rect | None = None
-    """The selected area, whose population the report must hold."""
+    """The selected area, whose live cells the window wants counted."""
     ship_track: tuple[ShipTrack, int] | None = None
     """The path of the ship that the view follows, and the generation that the view shows.
 
@@ -66,7 +69,7 @@ class Report(Drawable):
     """The file that the document was opened from or last saved to."""
     past: Past = field(default_factory=Past)
     nbytes: int = 0
-    """The memory that the content and its timeline cannot do without."""
+    """The bytes of memory that the world or model and its timeline cannot do without."""
     plots: tuple[Plot, ...] = ()
     """The plot of a world's population, or of each of a model's `measures`, if requested."""
 

@@ -110,7 +110,8 @@ def _write(content: WorldContent, target: SaveTarget, design: bool, stop: Stop) 
     """Save the world to `target`, and return a message for the user, which may be empty.
 
     With `design`, write the world as it was just after the last edit, and otherwise as it is now.
-    The file becomes the document's own, unless it leaves out something that is still unsaved.
+    The file becomes the one that Save writes to, unless it leaves out part of the world or its
+    unsaved edits.
     """
     automaton, timeline, path = content.automaton, content.timeline, target.path
     automaton.allow(content.own_budget)  # Other tabs must not stand in the way of a save.

@@ -40,7 +40,7 @@ class _Placement:
     change: Cells
     """The XOR of the world's cells before and after the moved cells were put into it."""
     selection: Rect
-    """The selected area, as the very `Rect` object that the editor holds.
+    """The selected area, as the same `Rect` object that the `Editor` holds.
 
     It is compared by identity, so selecting the same area again counts as a new selection.
     """

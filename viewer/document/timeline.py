@@ -52,12 +52,12 @@ class Past:
     saved: Design = None
     """A reference to the world just after the last edit that has been saved."""
     is_unsaved: bool = False
-    """Whether the user has edited the world or its notes since they were last saved."""
+    """Whether the world, or its name, author or comments, has unsaved edits by the user."""
     notes: Notes = field(default_factory=Notes)
     forks: int = 0
-    """The number of times that an edit in the past has replaced later edits."""
+    """How many times an edit at an earlier generation has discarded the user's later edits."""
     fresh_starts: int = 0
-    """How many times the user's edits outgrew their memory, so undo had to start afresh."""
+    """How many times the edit history outgrew its memory limit, and so undo was cleared."""
 
     @property
     def has_edits(self) -> bool:
@@ -68,7 +68,7 @@ class Past:
     def has_unsaved_cells(self) -> bool:
         """Whether any edits to the cells or the rule are unsaved.
 
-        Unsaved notes do not count, since they can be saved with any generation.
+        The world's name, author and comments do not count: they can be saved with any generation.
         """
         return self.design is not self.saved
 
@@ -84,8 +84,8 @@ class Past:
 class Timeline(ABC, Generic[State, UndoEntry]):
     """The past of a world or a model, with its snapshots and its stacks for undo and redo.
 
-    All stepping must go through the timeline, except while the content is `lent`. Long methods
-    take a `stop` function, and end early, at a whole generation, once it returns true.
+    All stepping must go through the timeline, except by outside code in a `with` block of `lent`.
+    Long methods take a `stop` function, and end early, at a whole generation, once it returns true.
     """
 
     def __init__(self, snapshots: SnapshotStore[State]) -> None:

@@ -52,9 +52,9 @@ class Worker(Generic[ContentType]):
         self, content: ContentType, report: Report, services: Services, on_error: OnError
     ) -> None:
         self.report = report
-        """The latest report, which the window may not have drawn yet."""
+        """The latest `Report` of the world or model, which the window may not have drawn yet."""
         self.batch = 1
-        """About how many generations fit in a slice."""
+        """About how many generations can be stepped in one time slice of a few milliseconds."""
         self.pending = 0
         """The number of jobs whose result has not been delivered yet."""
         self.input_holds = 0
@@ -67,7 +67,7 @@ class Worker(Generic[ContentType]):
         """The waiting jobs. An integer among them is a number of generations to step."""
         self._owed = 0
         self._unit = 1
-        """The step size, in generations. A run tries to make reports only after whole steps."""
+        """The step size, in generations. A run tries to update the window only between steps."""
         self._last_report = 0.0
         self._owed_in_turn = False
         """Whether the generations being stepped were queued by `step`, so later jobs must wait."""
@@ -172,16 +172,16 @@ class Worker(Generic[ContentType]):
         return lambda: (on_closing and self.is_closed) or self._aborts != aborts
 
     def suspend(self, is_suspended: bool) -> None:
-        """Suspend or resume the worker's running and idle work.
+        """Suspend or resume the worker thread's continuous stepping and its idle-time work.
 
-        Jobs are still done meanwhile, and generations that were asked for are kept for later.
+        Queued jobs are still done meanwhile, and requested generations are kept for later.
         """
         with self._changed:
             self._is_suspended = is_suspended
             self._changed.notify_all()
 
     def request_report(self, report_request: ReportRequest) -> None:
-        """Set what reports must hold from now on, and have a new one made if that has changed."""
+        """Set what the window wants in each `Report`, and have a new one made if that changed."""
         with self._changed:
             if report_request != self._report_request:
                 self._report_request = report_request
@@ -189,15 +189,15 @@ class Worker(Generic[ContentType]):
                 self._changed.notify_all()
 
     def take_report(self) -> Report:
-        """Return the latest report, and let a busy worker know that it is time for another."""
+        """Return the latest `Report` to draw, and tell a busy worker thread to make another."""
         self._report_is_taken = True
         return self.report
 
     @property
     def is_running(self) -> bool:
-        """Whether a run or a long jump has more than one generation left to step.
+        """Whether continuous play or a jump ahead has more than one generation left to step.
 
-        Generations that were queued by `step` do not count while they still hold up later jobs.
+        Generations queued by the `step` method do not count while other jobs must wait for them.
         """
         return self._owed > 1 and not self._owed_in_turn
 
@@ -284,7 +284,7 @@ class Worker(Generic[ContentType]):
             self._content_is_new = self._report_is_taken or not self._has_idle_work
 
     def _step(self, owed: int) -> None:
-        """Step up to `owed` generations for one slice, and re-estimate how many fit in a slice."""
+        """Step up to `owed` generations in one time slice, and re-estimate how many fit in one."""
         content = self._content
         # If reports are slow, spend longer on stepping than on making them.
         seconds = max(_SLICE_SECONDS, 2 * self._report_seconds)

@@ -77,7 +77,7 @@ class WorldContent(Content):
         They have their own file, as replaying from them to the last edit could take hours.
         """
         self._autosaved: object = None
-        """The edits, notes and origin that were last autosaved, kept to notice a change."""
+        """The world's last edit, `Notes` and source file as last autosaved, to detect changes."""
         self._autosaved_draft: Design = None
         self._counter = PopulationCounter(automaton, self.timeline)
 
@@ -125,7 +125,7 @@ class WorldContent(Content):
         return replace(report, raster=raster, mask=mask or None, plots=plots, selected=selected)
 
     def _report_without_view(self) -> Report:
-        """Make the part of a report that does not depend on what is in view."""
+        """Make the part of a world's `Report` that does not depend on which cells are in view."""
         automaton = self.automaton
         lattice, extent = Lattice.of(automaton), automaton.extent
         report = Report(
@@ -151,9 +151,10 @@ class WorldContent(Content):
         return report
 
     def _follow_ship(self, request: ReportRequest) -> ReportRequest:
-        """Return `request` with its area moved as far as the followed ship has moved since.
+        """Return `request` with its area of cells moved along with the ship that the view follows.
 
-        The raster then covers the place where the view will be in the next frame.
+        The area moves as far as the ship has gone since the generation on the screen, so the raster
+        covers the place where the view will be in the next frame.
         """
         if not (request.ship_track and request.cells):
             return request

@@ -270,7 +270,8 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
     def record_script_edits(self, generations: int, stop: Stop) -> tuple[Edit, ...]:
         """Step `generations` ahead and back again, and return the edits that `on_step` made.
 
-        A film is rendered by another process, which replays these edits in place of the script.
+        An exported video is rendered by another process, which replays these edits instead of
+        calling the user's `on_step`.
         """
         start, first = self._automaton.generation, self._line[0]
         self.begin_undo_step()

@@ -57,7 +57,7 @@ class Colours:
 
     @property
     def is_given(self) -> bool:
-        """Whether the user gave any colours or limits."""
+        """Whether the user chose any colours, or either end of the colour scale."""
         return self != Colours()
 
     def ramp(self) -> StateColours:

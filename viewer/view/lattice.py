@@ -51,7 +51,7 @@ class Lattice:
 
     @classmethod
     def of_board(cls, topology: Topology, georeference: Georeference | None) -> "Lattice":
-        """Return the lattice of a board: the rectangles of its map, or GridKit's hexagons."""
+        """Return how a board's cells are laid out: as squares, a map's rectangles, or hexagons."""
         if topology.offset_rows is None:
             aspect = georeference.cell_aspect if georeference and georeference.fits(topology) else 1
             if not 1 / _MOST_STRETCH < aspect < _MOST_STRETCH:
