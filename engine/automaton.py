@@ -73,19 +73,19 @@ class Automaton:
         self.name = name
         self.wanted_engine = engine
         self.budget = budget
-        """The largest budget that the world has had. It limits arrays, files and copies."""
+        """The highest memory limit that the world has had. It caps arrays, files and copies."""
         self.soup = soup
-        """The settings that drew the first cells, if they were random."""
+        """The settings that generated the world's first cells, if it began as a soup."""
         self.georeference = georeference
         """The shape, dtype and map position of the array that the cells came from, if any."""
         self.origin: Origin | None = None
         """The file that the world was loaded from, if any."""
         self.on_edit: Callable[[Cells | RuleChange], None] | None = None
-        """A function called after each edit, with the old cells XOR the new, or a `RuleChange`."""
+        """A callback for each edit of the world, given old cells XOR new, or a `RuleChange`."""
         self._snapshots: WeakKeyDictionary[Cells, tuple[Rule, Topology]] = WeakKeyDictionary()
         self._sparse_snapshots: WeakSet[Cells] = WeakSet()
         self._former_tables: dict[str, Rule] = {}
-        """The rule tables that the world has had, by name, in case their files are gone."""
+        """The world's earlier rule tables, by name, kept in case their .rule files are gone."""
         self._start_from(pattern, budget)
 
     def _start_from(self, pattern: PatternData, budget: Budget) -> None:
@@ -185,9 +185,9 @@ class Automaton:
 
     @property
     def factory(self) -> UniverseFactory:
-        """The `UniverseFactory` that made the universe which holds the world's cells.
+        """The `UniverseFactory` that made the `Universe` which holds the world's cells.
 
-        Its budget is the memory that the cells may now grow to.
+        Its `budget` is the memory that the cells may now grow to.
         """
         return self.selector.factory
 
@@ -253,7 +253,7 @@ class Automaton:
                 return
 
     def run(self, generations: int, record: auto.PopulationRecord | None = None) -> None:
-        """Advance by `generations`. Ctrl-C takes effect at the end of a slice."""
+        """Advance by `generations`. Ctrl-C takes effect only between short bursts of stepping."""
         goal = self.generation + generations
         self._writes.flush()
         # One generation of a small board is too quick to need stopping.
@@ -294,10 +294,10 @@ class Automaton:
         return self._universe.extract(rect)
 
     def apply(self, change: Cells) -> None:
-        """Edit the world by XORing each stored cell's state with its state in `change`.
+        """Edit the world by XORing each cell's state, as stored, with its state in `change`.
 
         Applying the same change again undoes it. Cells beyond the grid or under its mask are left
-        out, so no universe ever sees them.
+        out, so they never reach the `Universe` that steps the world.
         """
         if change.bounds and not self.topology.holds(change.bounds):
             change = algebra.cropped(change, self.topology.span(change.bounds))
@@ -311,7 +311,7 @@ class Automaton:
 
     @property
     def inverted_area(self) -> Rect | None:
-        """The board's rectangle if a B0 rule has the stored cells inverted now; otherwise None."""
+        """The board's rectangle if a B0 rule has its cells stored inverted now, or else None."""
         return inverted_area(self.rule, self.topology, self.generation)
 
     @property
@@ -327,7 +327,7 @@ class Automaton:
     def _dead_in(self, rect: Rect) -> Cells:
         """Return the cells in `rect` that are dead or masked, as a set of live cells.
 
-        Call this only in a generation whose stored cells a B0 rule has inverted.
+        Call this only in a generation in which a B0 rule has the cells stored inverted.
         """
         cells, mask = self.cells_in(rect), self.topology.mask
         return algebra.xor(cells, mask.cells.cropped(rect)) if mask else cells

@@ -182,9 +182,9 @@ def _cancelling(under: Words, over: Words) -> Words:
 
 
 def smallest_step(rule: Rule) -> int:
-    """Return the fewest generations by which a selection can be run ahead of its world.
+    """Return the fewest generations by which selected cells can be stepped while the rest wait.
 
-    That is 1, or 2 under a B0 rule that inverts the stored cells in every other generation: a
+    That is 1, or 2 under a B0 rule whose cells are stored inverted in every other generation: a
     selection that was one generation ahead would be inverted against its surroundings.
     """
     return 2 if rule.alternates else 1

@@ -26,7 +26,7 @@ class Overrides:
     nearby: tuple[RuleFolder, ...] = ()
     """The folders that are searched first for a rule's file."""
     former: tuple[Rule, ...] = ()
-    """The rule tables that the world has had, which can be named without their files."""
+    """The rule tables that a world used earlier, which the user can name without their files."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.edges, str | None) or self.edges not in (None, *EDGES):

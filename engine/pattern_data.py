@@ -28,7 +28,7 @@ class Notes:
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> "Notes":
-        """Make notes from the result of `asdict`, after it has been through JSON."""
+        """Rebuild a pattern's `Notes` from the result of `asdict`, after a trip through JSON."""
         lines = (tuple(map(str, fields.get(name, ()))) for name in ("comments", "trailer"))
         return cls(str(fields["name"]), str(fields["author"]), *lines)
 
@@ -47,7 +47,7 @@ class PatternData:
     """One generation of a world. It never changes, so threads may share it."""
 
     cells: Cells
-    """The stored cells, which a B0 rule may invert. Bit plane n holds bit n of each state."""
+    """The cells as stored, which a B0 rule may invert. Bit plane n holds bit n of each state."""
     rule: Rule = LIFE
     topology: Topology = PLANE
     generation: int = 0
@@ -67,7 +67,10 @@ class PatternData:
         return self.topology.unmasked(algebra.inverted(self.cells, board)) if board else self.cells
 
     def same_as(self, other: "PatternData") -> bool:
-        """Return whether the rule, grid, mask, generation and cells are equal. Notes may differ."""
+        """Return whether two patterns have the same rule, grid, mask, generation and cells.
+
+        Their names, authors and comments may differ.
+        """
         return (
             self.rule_text == other.rule_text
             and self.rule.definition == other.rule.definition

@@ -211,7 +211,10 @@ def from_contents(
 
 
 def _check_rule_fits_board(empty: PatternData, overrides: Overrides, name: str) -> None:
-    """Refuse a rule that needs a larger board than the array, unless the user chose the grid."""
+    """Refuse a rule that needs a larger board than the array that a world is being made from.
+
+    Nothing is refused if the user chose the grid.
+    """
     own = empty.topology
     if overrides.size or overrides.grid or overrides.edges == "open":
         return

@@ -28,7 +28,7 @@ Size = int | tuple[int, int] | None
 
 
 def parse_options(options: WorldOptions, size: Size = None) -> tuple[Overrides, str, Budget]:
-    """Check the options for a new world, and return its `Overrides`, engine name and budget."""
+    """Check the options for a new world, and return its `Overrides`, engine name and `Budget`."""
     engine = options.get("engine", "auto")
     check_engine(engine)
     overrides = Overrides(

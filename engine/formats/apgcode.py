@@ -73,7 +73,7 @@ def with_rule(code: str, rule_name: str) -> str:
 
 
 def _decode(text: str) -> list[tuple[int, int]]:
-    """Return the (x, y) of each live cell in the part of a code after the underscore."""
+    """Return the (x, y) of each live cell in the part of an apgcode after the underscore."""
     cells = []
     x = 0
     top = 0

@@ -42,7 +42,7 @@ class ArrayContents:
     """The cells that must stay dead, besides any that the array itself masks or marks as nodata."""
     notes: Notes = field(default_factory=Notes)
     marks_missing: bool = True
-    """Whether a cell that equals the georeference's nodata value is missing, and not a state."""
+    """Whether the array's nodata value marks a missing cell, and is not an ordinary state."""
 
 
 def bands_of(

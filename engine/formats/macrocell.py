@@ -130,7 +130,7 @@ class _GollyTimeline:
 
     def __init__(self) -> None:
         self.roots: dict[int, int] = {}
-        """For each recorded frame, by number, the position of its root among the file's nodes."""
+        """The position of each Golly frame's quadtree root among the file's nodes, by frame."""
         self._first = self._stride = 0
 
     def add(self, line: str) -> None:
@@ -140,9 +140,9 @@ class _GollyTimeline:
             self.roots[int(frame[1])] = int(frame[2])
 
     def root_at(self, generation: int) -> int | None:
-        """Return which of the file's nodes is the root of the frame recorded at `generation`.
+        """Return which of a macrocell file's quadtree nodes is the root for `generation`.
 
-        Return None if no frame was recorded then.
+        Return None if Golly recorded no frame of that generation in the file.
         """
         frame, rest = divmod(generation - self._first, self._stride or 1)
         return self.roots.get(frame) if self._stride and not rest else None

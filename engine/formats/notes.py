@@ -94,7 +94,7 @@ def note_lines(notes: Notes, name: str, author: str, comment: str) -> bytes:
 
 
 def notes_around_rle(notes: Notes) -> tuple[bytes, bytes]:
-    """Return a pattern's notes as RLE text: the part above the header, and that after the `!`."""
+    """Return a pattern's `Notes` as RLE text: the part above the header, and that after the `!`."""
     before = _as_text(_prefixed(notes, notes.comments, "#N ", "#O ", "#C "))
     after = _as_text(_lines_of(notes.trailer))
     _check_size(before + after)

@@ -67,7 +67,7 @@ class Origin:
 
 
 OVERRIDE_LOSS = "was opened with another rule or grid than its own"
-"""The reason not to save over a file that was opened with another rule or grid than its own."""
+"""The warning against saving over a pattern's file if the user overrode its rule or grid."""
 
 
 def content_loss(what: str) -> str:

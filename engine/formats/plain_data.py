@@ -29,9 +29,9 @@ from lifescope.engine.system.memory import Budget
 Fields = dict[str, Any]
 
 GetArray = Callable[[Any], np.ndarray]
-"""A function that returns an array, given what a saved pattern's dict holds in its place.
+"""A function that returns an array, given its entry in the dict that describes a saved pattern.
 
-In a pickle the dict holds the array itself, but in a recovery file it holds the array's name.
+In a pickle the entry is the array itself, but in a crash recovery file it is the array's name.
 """
 
 

@@ -138,7 +138,10 @@ def _symbols(first_lines: list[str], states: int) -> dict[str, int]:
 
 
 def _without_comments(source: TextSource, text: str) -> str:
-    """Move comment lines to the notes, leaving blank lines so that line numbers stay right."""
+    """Return RLE text with its comment lines blanked, and add those to `source.notes`.
+
+    The blank lines keep the line numbers right.
+    """
     if "#" not in text:
         return text
     for comment in _COMMENT.findall(text):
@@ -198,9 +201,9 @@ def write(pattern: PatternData, budget: Budget) -> Iterator[bytes]:
 def _frame_for(cells: Blocks, bounds: Rect, budget: Budget) -> Rect:
     """Return the rectangle that an RLE's header will declare, usually the cells' bounds.
 
-    When the file is read, its cells are stored in square blocks aligned with that rectangle's
-    corner, and a new alignment may need more blocks. So if memory is short, the rectangle is
-    extended up and left to keep the present alignment.
+    When the file is read, its cells are stored in `Blocks`, square patches aligned with that
+    rectangle's corner, and a new alignment may need more patches. So if memory is short, the
+    rectangle is extended up and left to keep the present alignment.
     """
     if _MAX_GROWTH * cells.nbytes <= budget.limit:
         return bounds

@@ -51,7 +51,7 @@ _CONTENT_LINE = re.compile(r"^[^\S\n]*(?:[^#!\s]|#L |#P )", re.MULTILINE)
 
 @dataclass(frozen=True)
 class ReadContext:
-    """The caller's settings for reading one pattern: its name, a budget, and choices of rule."""
+    """The caller's settings for reading one pattern: its name, a memory limit, and rule choices."""
 
     name: str
     """The name of the file or text in messages, such as "gun.rle" or "the clipboard"."""
@@ -85,7 +85,7 @@ class TextSource:
         self.text_after: list[str] = []
         """The prose that followed the pattern, if it was cut out of a forum post or the like."""
         self.lacks_rule = False
-        """Whether the pattern itself named no rule."""
+        """Whether the pattern's text has no rule in the place where its format gives one."""
         self._stream = stream
         self._has_cut_a_line = False
         self.head = self._read_head()

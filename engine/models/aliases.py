@@ -29,10 +29,10 @@ from lifescope.engine.system import variables
 from lifescope.engine.system.variables import Variable
 
 _SMALL_CELLS = 1 << 20
-"""The most cells for an array to be saved with a model's state, however small that state is.
+"""The size in cells up to which an array that overlaps a model's state counts as part of it.
 
-A larger array that a step function uses is taken for input data, unless the state itself has an
-array at least a quarter as large.
+A larger array that a step function uses is taken for input data, and left out of snapshots, unless
+the state itself has an array at least a quarter as large.
 """
 _MOST_GHOST_CELLS = 8
 """The widest border of padding, in cells, for an array to count as a padded copy of the state.
@@ -86,7 +86,7 @@ class StateAliases:
             # Such a function may swap the state with a spare array, as in `Z, new = new, Z`.
             self._variables += [o for o in others if o.is_assigned and o not in self._variables]
         self._last_held = {one: one.value for one in self._variables}
-        """Each tracked variable's value when it last held part of the model's state."""
+        """The value of each step function variable when it last held part of the model's state."""
         self.outside = others
         """The step function's variables that hold arrays outside the model's state."""
         self._arguments = list(filter(is_alias, arguments))
@@ -99,7 +99,7 @@ class StateAliases:
             and id(value) not in ids
             and (value is self._owner or any(map(is_in_state, _named_in(value).values())))
         ]
-        """The objects and dicts that the step function uses and that contain part of its state.
+        """The objects and dicts that a model's step function uses and that hold part of its state.
 
         They are not themselves in the state. If the step function is a method, its `self` counts.
         """

@@ -11,7 +11,7 @@ _LARGEST_SLIDER_VALUE = 1e38  # Sliders have single precision.
 
 
 class Parameter(NamedTuple):
-    """The range and first value of a parameter. If all three are integers, it stays whole."""
+    """The range and first value of a model's parameter, which is an integer if all three are."""
 
     low: float
     high: float

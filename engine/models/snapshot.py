@@ -29,9 +29,9 @@ class SavedState:
     """A Python model's snapshot: the saved contents of each array and container in its state."""
 
     values: Any
-    """A deep copy of the saved state, in which objects restored in place are not copied.
+    """A deep copy of a model's state, which `restore` copies again and returns.
 
-    `restore` returns a fresh copy of it.
+    Objects that `restore` refills in place appear in it as themselves, and not as copies.
     """
     arrays: list[tuple[Any, Any]]
     """Pairs of a model's array, which restoring overwrites, and a copy of its saved values."""
@@ -103,10 +103,10 @@ class SavedState:
         return copy.deepcopy(self.values, memo)
 
     def release_unused_arrays(self, in_use: Iterable[Any]) -> None:
-        """Stop restoring in place any array that the model has dropped without changing it.
+        """Make this snapshot skip any array that the model has dropped without changing it.
 
-        That happens when a step returns a new array. The user may then put the old one to another
-        use, so `restore` must not overwrite it.
+        A model drops an array when a step returns a new one. The user may then put the old one to
+        another use, so `restore` must not overwrite it.
         """
         used = {id(parts.memory_owner(one)) for one in parts.parts_of(in_use, self.shared)}
         self._released |= {

@@ -102,7 +102,10 @@ _LARGEST_IN_A_NAME = 10**30
 
 
 def step_and_save(world: World, generations: int, target: Path) -> None:
-    """Step a world and save it as `target`. On any failure, save what it reached elsewhere."""
+    """Step a world and save it as `target`.
+
+    If either fails, save the latest generation under another name.
+    """
     own = automaton_of(world)
     start = own.generation
     stepping = BackgroundStepper(world, generations)
@@ -131,7 +134,10 @@ def _snapshot_if_possible(world: Automaton) -> PatternData | None:
 
 
 def _stem_for(target: Path, generation: int, goal: int) -> str:
-    """Return the stem of the name to save a failed run under, with its generation if unfinished."""
+    """Return the file name, without its ending, under which to save a failed run's cells.
+
+    The name includes the generation reached, if that is short of `goal`.
+    """
     stem = target.name.removesuffix(atomic.full_suffix(target))[:_LONGEST_STEM]
     if generation == goal:
         return stem

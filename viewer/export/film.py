@@ -1,4 +1,4 @@
-"""The options for a picture or a film, the checks on them, and the size that they lead to."""
+"""The options for exporting a picture or a film (GIF or MP4), their checks, and its size."""
 
 import math
 from collections.abc import Callable
@@ -24,7 +24,10 @@ from lifescope.viewer.view.themes import theme_named
 from lifescope.viewer.view.viewport import Viewport, middle_of
 
 DEFAULT_FRAME_COUNT = 60
-"""A film's number of frames if the user gives none, and no period or recording sets it."""
+"""The number of frames in an exported video if the user gives none.
+
+A pattern's period or the length of a `Recording` takes precedence.
+"""
 
 _MAX_SIDE = 4096  # Even with hexagons' shear, the texture is within the 8192 that all GPUs allow.
 _MAX_FPS = 240
@@ -53,7 +56,7 @@ class Film:
     follow: bool = False
     theme: str = "light"
     view: Viewport | None = None
-    """The window's viewport, if the film copies it. It takes the place of `pixels` and `region`."""
+    """The window's viewport, if the export copies it. It replaces `pixels` and `region`."""
     cell_size: int | None = None
     """The exact side of a cell, in pixels."""
     grid: bool | None = None
@@ -62,7 +65,7 @@ class Film:
     is_cropped: bool = False
     """Whether to hide the cells outside `region`, even if the picture has room to show them."""
     ship_track: ShipTrack | None = None
-    """The path of a spaceship that the window is following, for the film to follow too."""
+    """The path of a spaceship that the window is following, for an exported video to follow too."""
 
     def __post_init__(self) -> None:
         theme_named(self.theme)
@@ -111,7 +114,7 @@ class Film:
         self._set("region", (x, y, *sides))
 
     def _set(self, name: str, value: object) -> None:
-        """Replace a frozen field, so that lists, arrays and numpy's numbers become plain values."""
+        """Set a field of this frozen dataclass, to replace a list or numpy value by a plain one."""
         object.__setattr__(self, name, value)
 
     def lattice_for(self, own: Lattice) -> Lattice:
@@ -158,14 +161,14 @@ class Film:
 
 @dataclass(frozen=True)
 class FilmRequest:
-    """A film's options, with where the film goes and how much memory it may take."""
+    """The options for exporting a picture or video, with its destination and memory limit."""
 
     film: Film
     path: Path | None
     """The file to write, or None to return the pixels."""
     budget: Budget
     largest: Viewport = _LARGEST_DEFAULT
-    """A viewport of the largest size that the picture may have, if the user gives no size."""
+    """A viewport whose size is the most that an exported image may have by default."""
 
     @property
     def is_animated(self) -> bool:
@@ -204,7 +207,7 @@ class FilmRequest:
         )
 
     def check(self) -> None:
-        """Raise any error in a film's options that can be foreseen without stepping or drawing."""
+        """Raise any error in an export's options that shows without stepping or drawing."""
         film = self.film
         if self.path:
             film.check_destination(self.path)

@@ -40,16 +40,19 @@ class FrameSource(Protocol):
     """The viewport of a film's first frame. Later frames may move it, but keep its size."""
 
     def frames(self) -> Frames:
-        """Yield the film's frames in order. The caller must close the generator afterwards."""
+        """Yield the frames to export, in order. The caller must close the generator afterwards."""
 
 
 OpenSource = Callable[[FilmRequest], FrameSource]
-"""A function that makes a film's `FrameSource`. The call may be slow, as it may step a world."""
+"""A function that makes the `FrameSource` for an exported picture or video.
+
+The call may be slow, as it may step a world.
+"""
 
 
 @dataclass
 class ReceivedFrames:
-    """The source of frames, in a child process, for a film whose frames the parent makes."""
+    """The `FrameSource` of a child process that exports a video from frames its parent sends."""
 
     request: FilmRequest
     count: int

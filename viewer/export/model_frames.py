@@ -27,7 +27,7 @@ _MOST_HELD_BYTES = 1 << 30
 
 
 class ModelFrames:
-    """The source of frames for a film of a model, which is put back as it was afterwards."""
+    """The `FrameSource` for an exported video of a model. The model is restored afterwards."""
 
     def __init__(
         self,
@@ -74,9 +74,9 @@ class ModelFrames:
                 yield Frame(drawable, self.view)
 
     def _with_limits_ahead(self) -> Iterator[Field]:
-        """Return the arrays of a model's film, first finding their overall range if possible.
+        """Return a model's array for each video frame, finding their range first if possible.
 
-        A film has no colour bar, so a value should keep one colour throughout. A `Recording` is
+        A video has no colour bar, so a value should keep one colour throughout. A `Recording` is
         simply read twice. Any other model may be random and cannot be run twice, so copies of its
         arrays are held, for as many frames as fit in memory.
         """

@@ -62,7 +62,7 @@ def render(
 
 
 def make_film_for_parent(request: FilmRequest, open_source: OpenSource) -> None:
-    """Make a film in a child process, sending `(frames done, frames in all)` after each frame."""
+    """Export a video in a child process, sending `(frames done, total)` after each frame."""
     make_film(request, open_source, lambda *progress: send_to_parent(progress))
 
 
@@ -119,7 +119,7 @@ def destination(name: object) -> Path | None:
 
 
 def check(request: FilmRequest) -> None:
-    """Raise an error if a film's options or file are unusable, or no graphics adapter opens."""
+    """Raise an error if an export's options or file are unusable, or no graphics adapter opens."""
     request.check()
     _check_adapter()
 

@@ -26,15 +26,15 @@ from lifescope.viewer.export.model_frames import ModelFrames
 from lifescope.viewer.export.world_frames import WorldFrames
 
 MAKE_FILM = "lifescope.viewer.export.pipeline:make_film_for_parent"
-"""The function that a child process runs to make a film for the window.
+"""The function that a child process runs to export a video for the window.
 
-It is given by name, since importing it would load pygfx, which the workspace must not do.
+It is given by name, since importing it would load pygfx, which `viewer.workspace` must not do.
 """
 
 
 @dataclass(frozen=True)
 class FilmTransfer:
-    """What the window sends to the child process that makes a film.
+    """What the window sends to the child process that exports a video.
 
     That is the arguments of the function `MAKE_FILM`, and any frames to send after them.
     """
@@ -42,18 +42,18 @@ class FilmTransfer:
     request: FilmRequest
     open_source: OpenSource
     frames: Frames | None = None
-    """A generator of the film's frames, if the child process cannot make them itself.
+    """A generator of a video's frames, if the process that exports it cannot make them itself.
 
-    Taking a frame from it steps the document's model.
+    Taking a frame from it steps the model that the window shows.
     """
 
 
 @contextmanager
 def transfer_of(content: Content, film: Film, path: Path, stop: Stop) -> Iterator[FilmTransfer]:
-    """Yield the `FilmTransfer` that a child process needs to film a document.
+    """Yield the `FilmTransfer` that a child process needs to export a video of a world or model.
 
-    Call this on the document's worker. Any frames in the transfer must be taken inside the `with`
-    block, on leaving which a model is restored to where it was.
+    Call this on the worker thread that steps `content`. Any frames in the transfer must be taken
+    inside the `with` block, on leaving which a model is restored to where it was.
     """
     if isinstance(content, WorldContent):
         yield _copy_of_world(content, film, path, stop)
@@ -67,10 +67,10 @@ def transfer_of(content: Content, film: Film, path: Path, stop: Stop) -> Iterato
 
 
 def _copy_of_world(content: WorldContent, film: Film, path: Path, stop: Stop) -> FilmTransfer:
-    """Return a `FilmTransfer` with a snapshot of a world, for a child process to film.
+    """Return a `FilmTransfer` with a snapshot of a world, for a child process to export as video.
 
     That process cannot run the user's `on_step` script. So any such script is run here for the
-    length of the film, and its edits are recorded and sent too.
+    length of the video, and its edits are recorded and sent too.
     """
     pattern, georeference = content.automaton.snapshot(), content.automaton.georeference
     edits: tuple[Edit, ...] = ()

@@ -45,7 +45,7 @@ _STILL: Point = Fraction(0), Fraction(0)
 
 
 class WorldFrames:
-    """The source of frames for a film of a world. The world itself is left unchanged."""
+    """The `FrameSource` for an exported picture or video of a world, which it leaves unchanged."""
 
     def __init__(self, request: FilmRequest, world: World, edits: Sequence[Edit] = ()) -> None:
         """Work out the number of frames and the viewport for a film of a world.
@@ -62,7 +62,7 @@ class WorldFrames:
         self.count = int(film.frames or (DEFAULT_FRAME_COUNT if request.is_animated else 1))
         self._loops = False
         self._drift: Point | None = None
-        """How far the viewport moves per frame to keep up with a periodic pattern, or None."""
+        """How far a video's viewport moves per frame to follow a periodic pattern, or None."""
         if request.is_animated and not edits:
             self._find_loop()
         self._follows = film.follow and self._drift is None
@@ -174,13 +174,13 @@ class WorldFrames:
             self._loops = True
 
     def _layout_displacement(self, dx: int, dy: int, share: Fraction) -> Point:
-        """Return the fraction `share` of a move by `(dx, dy)` cells, as the `Lattice` draws it."""
+        """Convert a move by `(dx, dy)` cells to drawing coordinates, and multiply it by `share`."""
         from_x, from_y = self._lattice.middle_of(0, 0)
         to_x, to_y = self._lattice.middle_of(dx, dy)
         return (to_x - from_x) * share, (to_y - from_y) * share
 
     def _subject(self) -> Rect:
-        """Return the rectangle that a film's first frame must show, as the `Lattice` draws it."""
+        """Return the rectangle that a video's first frame must show, in drawing coordinates."""
         film = self._film
         if film.region:
             return self._lattice.layout_rect(Rect(*film.region))
@@ -197,7 +197,7 @@ class WorldFrames:
         return (covered or Rect(0, 0, 1, 1)).grown(_MARGIN, _MARGIN)
 
     def _covered_in(self, frame: int, world: Automaton) -> Rect | None:
-        """Return the rectangle in which one frame's cells are drawn, or None if it has none.
+        """Return the rectangle in which a video frame's cells are drawn, or None if it has none.
 
         Any movement of the viewport is subtracted, so that all frames' rectangles can be joined.
         """
@@ -211,7 +211,7 @@ class WorldFrames:
 
 
 def _followed_bounds(world: Automaton) -> Rect | None:
-    """Return the bounds of a world's live cells, for a film to follow.
+    """Return the bounds of a world's live cells, for an exported video to keep in view.
 
     The trail that a History or Super rule leaves behind counts only if no cell is alive.
     """

@@ -85,7 +85,7 @@ def _palette_shading(theme: Theme, colours: Colours, rule: Rule, shift: int) -> 
 
 
 def _has_own_background(colours: Colours, rule: Rule) -> bool:
-    """Return whether the user or the rule sets the background, in place of the theme."""
+    """Return whether the user or the rule sets the background colour, in place of the theme."""
     return colours.is_given or contrast.keeps_background(appearance_of(rule))
 
 

@@ -23,7 +23,10 @@ KINDS = (
     "Methuselahs",
     "Other rules",
 )
-"""The kinds of pattern in the order shown. "Still lifes" are in the folder `still-lifes`."""
+"""The kinds of built-in pattern, in the order in which they are listed.
+
+Each has a folder named after it, such as `still-lifes`.
+"""
 
 
 @cache
