@@ -93,8 +93,9 @@ class Change:
     is_by_hand: bool = False
     """Whether the user made this edit, and not a script's `on_step`."""
     earlier_design: "Design" = field(default=None, repr=False)
-    """The user's most recent edit before this `Change`, set only if the user did not make
-    this one.
+    """The user's most recent edit before this `Change`.
+
+    It is set only if this `Change` was not itself made by the user.
     """
     left_behind: "EditLog | None" = field(default=None, repr=False)
     """The edits that were unsaved when the user set the generation to 0.
