@@ -22,7 +22,7 @@ _GPU_THREADS = 100  # A GPU is taken to be as fast as this many threads.
 
 
 class Activity(NamedTuple):
-    """A count, or an estimate, of the parts of a grid that tiles would have to hold and step."""
+    """A count or estimate of how much of a grid is occupied, and how much of it is changing."""
 
     held: float
     """The number of the grid's 64×64 blocks that hold a cell."""
@@ -70,12 +70,15 @@ def dense_cost(words: int, topology: Topology, engine: str) -> float:
 
 
 class ActivitySample:
-    """A copy of some patches along a board's diagonal, to be compared two generations later."""
+    """A copy of some patches of a grid, to measure how much changes in two generations.
+
+    The patches lie along the grid's diagonal.
+    """
 
     def __init__(self, universe: Universe, area: Rect, planes: int) -> None:
         self._planes = planes
         self.due = universe.generation + 2
-        """The generation at which `activity` must be called, two after the sample was taken."""
+        """The generation at which to compare the sampled cells, two after they were copied."""
         width = min(area.width, SIDE * _PATCH_BLOCKS)
         height = min(area.height, SIDE * (_PATCH_BLOCKS // bits.words_for(width)))
         count = min(_PATCHES, bits.divided_up(area.width * area.height, width * height))

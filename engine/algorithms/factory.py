@@ -120,7 +120,7 @@ class UniverseFactory:
         return self.topology.offset_rows is None and self.topology.mask is None
 
     def suited_to(self, cells: Cells) -> "UniverseFactory":
-        """Return the factory with which `engine="auto"` should start these cells.
+        """Return the `UniverseFactory` that `engine="auto"` should use first for these cells.
 
         That is this one, or a copy with `is_sparse` set if sparse tiles would beat a dense board.
         """
@@ -139,7 +139,7 @@ class UniverseFactory:
         return sparse if cost < dense_cost(words, self.topology, engine) / 2 else self
 
     def dense_words(self, bounds: Rect | None) -> int:
-        """Return the words in one bit plane of the board that would hold cells in `bounds`."""
+        """Return the size of a dense board that covers `bounds`, in 64-bit words per bit plane."""
         rect = self.topology.rect or tube.rect_for(bounds, self.topology)
         size = sizes.board_bytes(
             rect.width, rect.height, self.rule, replace(self.topology, mask=None)

@@ -233,10 +233,11 @@ def live_pattern(
 def _may_touch_walls(
     live: PatternData, walls: Blocks, budget: Budget, stop: Stop, limit: int
 ) -> bool:
-    """Return False only if it is proved that no live cell ever comes next to a wall.
+    """Return False only if it is proved that no live cell ever comes next to a cell of `walls`.
 
-    The live cells run without the walls in a History rule, whose trail marks each cell that has
-    lived. They run until they have settled, and every ship has flown past all the walls.
+    A wall is a cell that never changes and kills its neighbours. The live cells run without the
+    walls in a History rule, whose trail marks each cell that has lived. They run until they have
+    settled, and every ship has flown past all the walls.
     """
     if not (walls.bounds and live.cells.bounds):
         return False

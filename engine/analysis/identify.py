@@ -115,7 +115,7 @@ def _selection_on_plane(pattern: PatternData, selection: Rect, budget: Budget) -
 def _find_identity(
     replay: Replay, matcher: GenerationMatcher, limit: int, work: int, sampled: list[int]
 ) -> Identity | None:
-    """Sample generations until the pattern is identified, or return None at the limit.
+    """Sample generations until the pattern's `Identity` is found, or return None at `limit`.
 
     Each generation that was sampled in vain is appended to `sampled`, so that the caller knows how
     far the search got even if it raises.

@@ -64,9 +64,9 @@ def turned(points: Points, symmetry: Symmetry) -> Points:
 
 
 def move_between(before: Points, after: Points) -> int | None:
-    """Return the move that takes one set of cells to the other, or None if there is none.
+    """Return the packed offset that takes one set of cells to the other, or None if none does.
 
-    The cells are on the plane. `shapes.py` answers the same question for blocks on any grid.
+    The cells are on the unbounded plane. `shapes.py` does the same for `Blocks` on any grid.
     """
     if len(before) != len(after):
         return None

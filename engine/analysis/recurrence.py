@@ -85,7 +85,7 @@ def _stride_for(generations: int) -> int:
 
 
 class GenerationMatcher:
-    """Compares the generations of one pattern, and remembers hashes of those that were sampled."""
+    """A finder of repeats among one pattern's generations, which keeps a hash of each one seen."""
 
     def __init__(self, replay: Replay) -> None:
         self._history = replay
@@ -163,10 +163,11 @@ class GenerationMatcher:
         return tag + _row_sketch(cells, with_height=not self._factory.topology.height)
 
     def _cells_to_compare(self, generation: int) -> tuple[Blocks, bytes]:
-        """Return the cells that stand for a generation in comparisons, and a tag to compare too.
+        """Return the cells by which to compare a generation with others, and a tag to compare too.
 
-        On a board under a B0 rule they are the live cells or the dead, whichever are fewer, and the
-        tag is one byte that says which. Otherwise they are the stored cells, and the tag is empty.
+        On a finite grid under a B0 rule they are the live cells or the dead, whichever are fewer,
+        and the tag is one byte that says which. Otherwise they are the cells as the engine stores
+        them, and the tag is empty.
         """
         stored = self._history.at(generation)
         rule = self._factory.rule

@@ -15,7 +15,7 @@ _MOST_BYTES = 64 << 20
 _BUDGET_SHARE = 1 / 8
 _MOST_HELD = 512
 _GENERATIONS_BEFORE_COMPILING = 40
-"""The most generations for which a run stays on numpy, as too short to repay compiling its rule."""
+"""The length of a run, in generations, above which it is worth compiling the rule with numba."""
 
 
 class Stopped(Exception):
@@ -59,7 +59,7 @@ class Replay:
     ) -> Blocks:
         """Step to a generation and return its cells.
 
-        Any `record` receives the populations from generation `count_from` on.
+        If `record` is given, each population from generation `count_from` on is stored in it.
         """
         selector = self._selector_at_or_before(generation if count_from is None else count_from)
         is_long = generation - self.start > _GENERATIONS_BEFORE_COMPILING

@@ -63,7 +63,7 @@ class RuleTable:
         Two cells are linked if either can affect the other.
         """
         self.bits: Integers = BITS[touches]
-        """The bit for each offset in `touching`, in the 9-bit number of a 3×3 neighbourhood."""
+        """The bit for each cell of `self.touching`, when a 3×3 neighbourhood is coded in 9 bits."""
 
     def step(self, cells: Points) -> Points:
         """Return the next generation of cells that are alone on the plane."""

@@ -265,7 +265,7 @@ def displacement(before: Shape, after: Shape, topology: Topology) -> tuple[int, 
 
 
 def allows_moves(topology: Topology) -> bool:
-    """Return whether there is any direction in which cells can move and keep their future."""
+    """Return whether a pattern can be shifted in some direction on this grid and run the same."""
     return not topology.rect or (topology.surface is Surface.TORUS and not topology.mask)
 
 

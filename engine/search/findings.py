@@ -100,7 +100,7 @@ class SoupTotals:
 
     @property
     def lifespan_to_beat(self) -> int:
-        """The lifespan that a later soup must exceed to be listed in `lifespans`."""
+        """The lifespan, in generations, that a soup must exceed to join the longest-lived list."""
         return self.lifespans[-1][0] if len(self.lifespans) == MOST_LIFESPANS else -1
 
 
@@ -171,7 +171,7 @@ class Findings:
 
     @classmethod
     def of(cls, spec: SearchSpec, totals: SoupTotals) -> "Findings":
-        """Make the findings from a search's internal settings and totals."""
+        """Make the `Findings` that a user sees, from a soup search's settings and totals."""
         objects = dict(sorted(totals.objects.items(), key=lambda item: (item[1], item[0])))
         return cls(
             spec.root,
@@ -209,7 +209,7 @@ class Findings:
 
 @lru_cache(maxsize=1024)
 def _name_in_rule(code: str, rule: Rule) -> str | None:
-    """Return an object's name from Life, if the same cells run the same way in this rule."""
+    """Return an object's common name in Life, if its cells run the same way in this rule."""
     rule_table, cycle = rule_table_of(rule), None
     if rule != LIFE and code.startswith("x"):
         cells = formats.read_text(code, formats.ReadContext(code, UNLIMITED)).cells.blocks(

@@ -155,7 +155,7 @@ class DensityPolicy(Policy):
         return 2 * 8 * words * factory.rule.planes > tile_bytes
 
     def _escape_to_board(self) -> bool:
-        """Move from tiles to a board if one fits, and return whether the cells were moved."""
+        """Move the cells from sparse tiles to a dense board if one fits; return whether it did."""
         if self.selector.factory.is_sparse:
             with suppress(LimitError):
                 self._move_to_other()

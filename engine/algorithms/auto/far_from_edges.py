@@ -58,7 +58,7 @@ class FarFromEdgesPolicy(Policy):
             self.selector.busy_seconds = 0.0
 
     def _within_leg(self, request: Request) -> Request:
-        """Return `request` with its goal lowered, so that no cell can reach an edge by then."""
+        """Return `request`, cut short to end before any cell can reach the grid's edge."""
         goal = min(request.goal, self._leg_end)
         universe = self.selector.lead.universe
         # HashLife ignores `max_slice`, so only a nearer goal stops it where a policy is due.

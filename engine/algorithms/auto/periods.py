@@ -52,7 +52,10 @@ class _Proposal(NamedTuple):
 
     period: int
     cells: Cells
-    """A copy of the cells to compare with after a period, moved so that `corner` is at (0, 0)."""
+    """A copy of the cells, to test whether they recur after a suspected period.
+
+    It is moved so that the point `corner` is at (0, 0).
+    """
     corner: _Offset
 
 
@@ -76,7 +79,7 @@ class PeriodPolicy(Policy):
         self._displacement = _NO_OFFSET
         """How far the cells move in `period` generations."""
         self._seen: dict[int, tuple[int, float]] = {}
-        """The generation and the seconds stepped when each hash of the cells was seen."""
+        """When each hash of the cells was seen: the generation, and the stepping time so far."""
         self._proposal: _Proposal | None = None
         self._stepped = 0.0
         """The seconds spent stepping since the search for a period began."""
@@ -134,7 +137,7 @@ class PeriodPolicy(Policy):
         return True
 
     def _search(self, request: Request) -> None:
-        """Carry on the search for the pattern's period, after a slice of stepping.
+        """Carry on the search for the pattern's period, after a short spell of stepping.
 
         If a suspected period has just elapsed, test it by comparing the cells with an earlier copy.
         Then decide whether to hash the cells again.

@@ -57,12 +57,12 @@ class RacePolicy(Policy):
     def reset(self) -> None:
         self._rival: TimedUniverse | None = None
         self._credit = 0.0
-        """The seconds left for a second engine to step its trial copy of the cells.
+        """The seconds left in a second engine's turn, in a race to find the faster engine.
 
         When they run out, the world's own engine steps again.
         """
         self._trial = 0.0
-        """The seconds for which a second engine steps a copy of the cells before it is judged."""
+        """The seconds for which a second engine is timed, to see if it beats the one in use."""
         self._longest_trial = 0.0
         self._lost = 0.0
         """The seconds spent trying other engines since one last proved faster and took over."""
@@ -167,7 +167,7 @@ class RacePolicy(Policy):
     # Starting a race.
 
     def _consider_race(self, request: Request) -> None:
-        """Start timing tiles against HashLife, if enough of the run is left to gain by it.
+        """Start a speed trial between HashLife and the tile engine, if it could still save time.
 
         Nothing starts until the compiled code of the engine to be tried has loaded.
         """
@@ -216,9 +216,9 @@ class RacePolicy(Policy):
     # The rival's turn.
 
     def _step_rival(self, rival: TimedUniverse, request: Request) -> None:
-        """Step the copy of the cells that is on a second engine, for one slice.
+        """Briefly step a copy of the cells on a second engine, to measure that engine's speed.
 
-        If that engine has proved faster than the world's own, the world switches to it.
+        If it has proved faster than the world's own engine, the world switches to it.
         """
         rival.universe.allow(self._spare_budget)
         try:
@@ -266,9 +266,10 @@ class RacePolicy(Policy):
             self._catch_up_with(rival.universe, request)
 
     def _share_of(self, rival: TimedUniverse, request: Request) -> float:
-        """Return the seconds that an engine on trial may step, per second of the world's engine.
+        """Return how long a second engine, whose speed is being tested, may step.
 
-        The result is 0 if it is too slow to be tried any longer.
+        The result is in seconds for each second that the world's own engine steps. It is 0 if the
+        second engine is too slow to be tested any longer.
         """
         is_on_trial = rival.seconds < self._trial and rival.universe.generation <= request.goal
         if self._is_faster(rival) or is_on_trial:

@@ -66,15 +66,15 @@ class Policy:
         self.selector = selector
         self.inner = inner
         self.due: int | None = None
-        """The generation at which this policy next needs to examine the cells, if any.
+        """The generation at which this `Policy` next needs to examine the cells, if any.
 
-        A slice of stepping is cut short so as to end there.
+        Stepping is cut short so as to end there.
         """
 
     # Calls that pass through each policy in turn.
 
     def advance(self, request: Request) -> None:
-        """Do one slice of stepping, normally by passing `request` to the next `Policy`."""
+        """Step the cells for a moment, normally by passing `request` to the next `Policy`."""
         self.inner.advance(request)
 
     def toggle(self, change: Cells) -> None:
@@ -98,7 +98,7 @@ class Policy:
 
     @property
     def nbytes(self) -> int:
-        """The number of bytes that the policy holds, not counting the world's universe."""
+        """The number of bytes that this `Policy` holds, not counting the world's `Universe`."""
         return 0
 
     def allow(self, budget: Budget) -> None:
@@ -108,7 +108,7 @@ class Policy:
         """
 
     def trim(self) -> None:
-        """Free the memory that the policy holds."""
+        """Free the memory that this `Policy` holds."""
 
 
 class CheckSchedule:
@@ -121,11 +121,14 @@ class CheckSchedule:
     def __init__(self) -> None:
         self.next_check = 0.0
         self.cost = 0.0
-        """The seconds spent so far on the present check of the grid's activity and bounds."""
+        """The seconds spent so far on this measurement of the cells' bounds and rate of change."""
         self.work_per_check = _WORK_PER_CHECK
 
     def finish_check(self, now: float) -> None:
-        """Schedule the next check of the cells, after a pause in proportion to this one's cost."""
+        """Schedule the next measurement of the cells' bounds and rate of change.
+
+        The pause until then is in proportion to the time that this measurement took.
+        """
         self.next_check = now + max(_LEAST_PAUSE, self.work_per_check * self.cost)
         self.cost = 0.0
 
@@ -150,7 +153,10 @@ class Selector:
         HashLife always steps them so.
         """
         self.seconds = 0.0
-        """The time spent on stepping, trials and moves between universes, but not on loading."""
+        """The seconds spent stepping, timing other engines and moving cells between engines.
+
+        Time spent loading compiled code is left out.
+        """
         self.busy_seconds = 0.0
         """The seconds spent stepping recently. The figure decays while the world is idle."""
         self.request_length = 0
@@ -171,9 +177,9 @@ class Selector:
     # What the world calls.
 
     def advance(self, request: Request) -> None:
-        """Do one slice of work towards generation `request.goal`.
+        """Do a moment's work towards reaching generation `request.goal`.
 
-        The generation may stay as it was, since a slice may be spent on trying another engine.
+        The generation may stay as it was, if that moment is spent timing another engine.
         """
         generation = self.lead.universe.generation
         if request.goal != self._goal:
@@ -261,7 +267,7 @@ class Selector:
     # What the policies call.
 
     def step_lead(self, request: Request) -> None:
-        """Step the world's universe by one slice, and add to the counts of seconds stepped."""
+        """Step the world's `Universe` for a moment, and add the time to the running totals."""
         spent = self.lead.step(request)
         now = self.clock()
         idle = (now - self._last_stepped) - spent
@@ -323,9 +329,10 @@ class Selector:
             self.seconds += self.clock() - started
 
     def cpu_engine_for(self, factory: UniverseFactory) -> str:
-        """Return the CPU engine on which to make a new universe from `factory`.
+        """Return the CPU engine on which to make a new `Universe` from `factory`.
 
-        That is "numba" if the world has left numpy and nothing more need load, or else "numpy".
+        That is "numba" if its compiled code is loaded and the engine in use is not numpy. Otherwise
+        it is "numpy".
         """
         has_left_numpy = self.lead.universe.engine != "numpy"
         return "numba" if has_left_numpy and factory.is_loaded("numba") else "numpy"

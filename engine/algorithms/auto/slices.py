@@ -31,21 +31,24 @@ _MOST_REPEATED = 1 << 22  # The generations that `repeat` adds in a slice, or el
 
 
 class PopulationRecord:
-    """The population of every generation of a run, whichever universes the run passes through.
+    """The population of every generation of a run, even if the engine changes on the way.
 
-    Counts are stored by generation, so two universes that race may go over the same ones.
+    Counts are stored by generation, so two engines being compared may record the same ones.
     """
 
     def __init__(self, start: int, population: int, generations: int) -> None:
         self._start = start
         self.populations: NDArray[Any] = np.zeros(generations + 1, np.int64)
-        """The number of stored cells in each generation, from generation `start` on."""
+        """The population of each generation from `start` on.
+
+        It counts the cells as stored, which under a B0 rule may be the inverse of the true cells.
+        """
         self.reached = start
         """The last generation that has been counted."""
         self._store(start, [population])
 
     def step(self, universe: Universe, generations: int, stop: Stop) -> None:
-        """Step a universe by one slice, and record the population of each generation.
+        """Step a `Universe` for a moment, and record the population of each generation.
 
         The universe must not be past the last generation that has been recorded.
         """
@@ -93,7 +96,7 @@ class Request:
     blocking: bool = True
     """Whether stepping waits while a faster engine loads, instead of using a slower one."""
     max_slice: int | None = None
-    """The most generations in one slice. HashLife, which jumps, ignores it."""
+    """The most generations to step in one call. HashLife, which jumps, ignores this limit."""
     record: PopulationRecord | None = None
     """The `PopulationRecord` in which to store the population of every generation, if any."""
 
@@ -125,7 +128,7 @@ class TimedUniverse:
         self._marks = deque([_Mark(0.0, universe.generation)])
 
     def step(self, request: Request) -> float:
-        """Step by one slice towards generation `request.goal`, and return the seconds taken."""
+        """Step for a moment towards generation `request.goal`, and return the seconds taken."""
         universe = self.universe
         wanted = request.goal - universe.generation
         if request.max_slice and not universe.jumps:

@@ -81,12 +81,15 @@ class Journal:
         return is_long or self._entry_bytes > max(_LEAST_EDIT_BYTES, self.cells.nbytes)
 
     def add(self, generation: int, change: Cells | int) -> None:
-        """Log an edit (cells to toggle) or a skip (a number of generations), for replaying."""
+        """Log a change to the cells, so that it can be replayed if the GPU fails.
+
+        `change` is either cells to toggle, or a number of generations skipped without stepping.
+        """
         self.entries.append(_JournalEntry(generation, change))
         self._entry_bytes += _BYTES_PER_ENTRY + (0 if isinstance(change, int) else change.nbytes)
 
     def rewind(self) -> None:
-        """Make the next `replay` start from the first logged change, as a new board needs."""
+        """Make the next `replay` start from the first logged change to the cells, for a new board."""
         self._replayed = 0
 
     def replay(self, board: Universe, goal: int, stop: Stop) -> bool:
@@ -128,9 +131,10 @@ Result = TypeVar("Result")
 
 @dataclass
 class _Lineage:
-    """The state shared by boards made from each other's snapshots, as by undo and `copy`.
+    """A record of whether the GPU has failed, shared by a board and all copies made from it.
 
-    Once one of them has met a GPU failure, later ones start on the CPU, with no further notice.
+    Undo and `copy` make such copies. After one has met a GPU failure, later ones start on the CPU,
+    without warning the user again.
     """
 
     has_gpu_failed: bool = False

@@ -68,7 +68,10 @@ def cells_at(arena: int, tile: int) -> int:
 
 @njit
 def slot_of(y: int) -> int:
-    """Return the index at which a tile stores row `y`. `kernel.py` shows how rows interleave."""
+    """Return the index of row `y` in a tile of cells, whose rows are stored interleaved.
+
+    `kernel.py` shows the order.
+    """
     row = y + MARGIN
     return 4 * (row & 7) + (row >> 3)
 

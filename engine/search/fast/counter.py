@@ -109,7 +109,7 @@ class SoupCounter:
         The list is in the order of the compiled code's cache of those groups.
         """
         self._in_other_phase: dict[bytes, tuple[int, Counter[str]]] = {}
-        """The results of `_identify_piece`, stored ahead for an oscillator's other phases.
+        """A cache of `_identify_piece` results for the other phases of oscillators already met.
 
         Each key is the bytes of the list of cells that would be passed to that method.
         """

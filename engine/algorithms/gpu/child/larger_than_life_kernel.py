@@ -26,7 +26,10 @@ _MOST_TAPS = 8192
 Mesa's software adapter ends a thread's loops after 65,535 iterations in all.
 """
 _TAPS_PER_COST = 32
-"""The number of neighbours that a GPU thread can count in the time of a `Sweep.unit_cost` of 1."""
+"""The number of neighbours that a GPU thread can count in one unit of estimated GPU time.
+
+`Sweep.unit_cost` defines the unit.
+"""
 _ROW_OVERHEAD_TAPS = 8
 """A GPU thread's fixed time per row of cells, in multiples of the time to count one neighbour."""
 

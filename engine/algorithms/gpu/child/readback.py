@@ -135,7 +135,7 @@ class Readback:
             self._palette = palette.tobytes()
 
     def _measure(self) -> BufferRange:
-        """Have the GPU find the population and bounds, and return the buffer range for them."""
+        """Have the GPU find the population and bounds; return the `BufferRange` that holds them."""
         bands = self._bands
         dispatches = [
             self._dispatch(
@@ -153,7 +153,7 @@ class Readback:
         return BufferRange(self._measurement_buffer, 0, _MEASUREMENT_BYTES)
 
     def _draw(self, area: Rect, shift: int) -> BufferRange:
-        """Have the GPU draw `area` at one byte a texel, and return the buffer range for that."""
+        """Have the GPU draw `area` at one byte a texel, and return the image's `BufferRange`."""
         words = bits.divided_up(area.width * area.height, 4)
         if self._texels.size < 4 * words:
             self._texels = self._gpu.storage(4 * words)

@@ -45,7 +45,7 @@ class Pacer:
         self._gpu = gpu
         self._queue = queue
         self._running: tuple[int, Future[float]] | None = None
-        """The estimated cost of the work that the GPU is running, and a future of its seconds."""
+        """The GPU's work in progress: its estimated cost, and a `Future` of the seconds taken."""
 
     def start(self, dispatches: Sequence[Dispatch], cost: int) -> None:
         """Encode `dispatches`, wait for the GPU to finish its earlier work, and submit them."""
