@@ -89,7 +89,7 @@ class Journal:
         self._entry_bytes += _BYTES_PER_ENTRY + (0 if isinstance(change, int) else change.nbytes)
 
     def rewind(self) -> None:
-        """Make the next `replay` start from the first logged change to the cells, for a new board."""
+        """Make the next `replay` start from the first logged change, to rebuild a board's cells."""
         self._replayed = 0
 
     def replay(self, board: Universe, goal: int, stop: Stop) -> bool:
