@@ -47,7 +47,10 @@ def step_words(
 
 
 def _look_up(lookup: Lookup, outputs: list[Words]) -> list[Words]:
-    """Return the next bit planes by table lookup, skipping words in which no cell may change."""
+    """Return the next generation's bit planes, by looking cells up in the rule's tables.
+
+    Words in which no cell may change are skipped.
+    """
     may_change, own, keys = lookup.split_inputs(outputs)
     chosen = np.flatnonzero(may_change)
     answers = lookup.answers([bits.unpack(np.stack([bit[chosen] for bit in key])) for key in keys])

@@ -84,7 +84,7 @@ class Vector:
 
 
 class KernelBuilder:
-    """A kernel under construction. Its arguments are all words, addresses included."""
+    """A kernel whose LLVM code is being generated. Its arguments, even addresses, are int64s."""
 
     def __init__(self, arguments: int) -> None:
         self.module = ir.Module()

@@ -21,7 +21,7 @@ class CgroupLimits(NamedTuple):
     memory: float
     """The most memory that the process's Linux control group (cgroup) may use, in bytes."""
     cpus: float
-    """The seconds of CPU time that are allowed in each second."""
+    """The cgroup's CPU quota as a number of cores: the seconds of CPU time allowed each second."""
 
 
 @cache

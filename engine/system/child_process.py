@@ -190,7 +190,10 @@ class ChildProcess:
         self._process.wait()
 
     def _disown(self) -> None:
-        """Close a forked process's copies of the pipes, which would keep the child alive."""
+        """Close the pipes to a child process that this process inherited by being forked.
+
+        Left open, these copies would keep that child alive.
+        """
         pipes: list[Any] = [self._to_child, self._from_child]
         for pipe in pipes:
             # Close beneath the buffer, whose lock may be held by a thread that was not forked.
@@ -251,7 +254,10 @@ class _Parent:
             threading.Thread(target=self._listen, args=[self._inbox], daemon=True).start()
 
     def _listen(self, inbox: SimpleQueue[bytes]) -> None:
-        """Read ahead, so that the pipe's closing ends the child even while a call is stuck."""
+        """Queue the parent process's messages in `inbox`, and exit when its pipe closes.
+
+        Reading ahead like this ends the child process even while a call in it is stuck.
+        """
         try:
             while True:
                 inbox.put(_read(self._from_parent))

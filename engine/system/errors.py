@@ -97,7 +97,7 @@ class LifescopeError(Exception):
         super().__init__(self.message_with({}))
 
     def message_with(self, words: Mapping[Advice, str]) -> str:
-        """Return the message, using a front end's own `words` for the advice where it has any."""
+        """Return the error's message, wording its closing `Advice` as in `words` if it is there."""
         way_out = self.way_out
         if isinstance(way_out, Advice):
             way_out = words.get(way_out, way_out.value)
@@ -137,7 +137,10 @@ class FileError(LifescopeError, ValueError):
 
 
 class ChoiceError(FileError):
-    """A zip holds several patterns. Each of `choices` is a path that leads through it to one."""
+    """The error when a zip file holds several patterns, and the user must choose one.
+
+    Each of `choices` is the zip's path followed by the name of a pattern in it.
+    """
 
     choices: tuple[Path, ...] = ()
 

@@ -10,7 +10,10 @@ _NEWEST_PYTHON_FOR_GRIDKIT = {"linux": (3, 13), "win32": (3, 12)}
 
 
 def gridkit_has_wheel() -> bool:
-    """Return whether gridkit has a wheel for this Python and system. If not, extras omit it."""
+    """Return whether the optional package gridkit has a wheel for this Python and system.
+
+    If it has none, installing lifescope's pip extras leaves it out.
+    """
     return sys.version_info[:2] <= _NEWEST_PYTHON_FOR_GRIDKIT.get(sys.platform, ())
 
 

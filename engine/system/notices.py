@@ -10,11 +10,11 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 listener: ContextVar[Callable[[str], object] | None] = ContextVar("listener", default=None)
-"""The function that gets the current thread's notices in place of the log, if there is one."""
+"""The callback, if any, that receives this thread's messages for the user in place of the log."""
 
 
 def tell(notice: str) -> None:
-    """Give the user a notice, through this thread's listener or else the log."""
+    """Pass a message for the user to this thread's `listener` callback, or else log it."""
     if receiver := listener.get():
         receiver(notice)
     else:

@@ -77,5 +77,8 @@ def rlimit(name: str) -> float:
 
 @cache
 def _memory_at_start() -> Any:
-    """Return the process's memory use when first asked, so that the budget never shrinks later."""
+    """Return the process's memory use as it was at the first call.
+
+    A memory budget that is computed from this does not shrink as the process grows.
+    """
     return psutil.Process().memory_info()

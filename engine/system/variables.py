@@ -15,7 +15,7 @@ class Variable:
 
     name: str
     holder: dict[str, Any] | CellType
-    """The place that holds the value: a module's globals, or the cell of a closure."""
+    """The place where this variable's value is kept: a module's globals, or a closure's cell."""
     is_assigned: bool = False
     """Whether the function assigns to the variable, and does not only read it."""
 

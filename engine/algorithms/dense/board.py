@@ -38,16 +38,17 @@ class BoardBase(Universe):
     rect: Rect
     _rule: Rule
     _steps_true_cells: bool
-    """Whether a B0 rule must step the true cells, and not the stored cells, which may be inverted.
+    """Whether cells that a B0 rule stores inverted must be turned back to true cells to step.
 
     That is so when cells beyond the grid's edges, or under its mask, must stay dead.
     """
 
     @abstractmethod
     def _step_circuit(self, generations: int, stop: Stop) -> None:
-        """Step the board for one slice, and update `generation`.
+        """Step the grid for one time slice, and update `generation`.
 
-        Under a B0 rule, the caller does any conversion between stored cells and true cells.
+        Under a B0 rule, cells may be stored inverted. If the true cells must be stepped instead,
+        the caller converts them.
         """
 
     @abstractmethod
@@ -68,9 +69,9 @@ class BoardBase(Universe):
 
     @contextmanager
     def _as_circuit_needs(self) -> Iterator[None]:
-        """Hold the true cells in place of the stored cells for the duration of a `with` block.
+        """Hold the true cells, not the inverted ones that a B0 rule stores, during a `with` block.
 
-        This does nothing except under a B0 rule for which `_steps_true_cells` is set.
+        This does nothing unless `_steps_true_cells` is set.
         """
         self._swap_stored_and_true_cells()
         try:
@@ -157,7 +158,7 @@ class Board(BoardBase):
         way_out: WayOut,
         topology: Topology = PLANE,
     ) -> None:
-        """Raise `LimitError` if a board of this size would exceed the budget.
+        """Raise `LimitError` if a grid of this size would exceed the memory budget.
 
         The size is that of a `Board` or a `ThinBoard`, whichever would hold the grid. `topology`
         gives the edges and the mask; its own width and height do not set the size.

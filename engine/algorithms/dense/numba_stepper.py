@@ -201,7 +201,7 @@ class NumbaBoardStepper:
 
     @cached_property
     def _columns(self) -> Words:
-        """A mask for one row, which is 1 for real cells and 0 for ghost cells and padding."""
+        """A bit mask for one row of the grid: 1 for its own cells, 0 for ghosts and padding."""
         edges = self._edges
         columns = np.zeros(edges.stride, np.uint64)
         columns[: edges.words] = ~np.uint64(0)

@@ -97,7 +97,7 @@ class ThinBoard(Universe):
     def _under_window(self, ribbon: Ribbon, start: int) -> Words:
         """Return the section of a long, thin grid that is to be stepped next, as bit planes.
 
-        It starts `start` cells along `ribbon`, and wraps round at the ribbon's ends.
+        `ribbon` holds the grid's cells. The section begins at `start`, and wraps round at the ends.
         """
         lines = ribbon.lines
         width = self._window.rect.width

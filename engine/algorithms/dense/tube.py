@@ -26,22 +26,22 @@ _MIN_ROOM = 128
 
 
 def _room_for(bounds: Rect | None, topology: Topology) -> int:
-    """Return how much empty space, in cells, to leave at each end of a pattern in a tube."""
+    """Return how many empty cells to leave at each end of a pattern, along an endless strip."""
     length = bounds and (bounds.height if topology.width else bounds.width)
     return 2 * _MIN_ROOM + (length or 0) // 8
 
 
 def rect_for(bounds: Rect | None, topology: Topology) -> Rect:
-    """Return the finite part of a tube to store, for a pattern with these bounds.
+    """Return the rectangle of a `Tube`, an endless strip, to store for a pattern with these bounds.
 
-    It spans the tube's finite side, and leaves the pattern room to grow along the endless one.
+    It spans the strip's finite side, and leaves the pattern room to grow along the endless one.
     """
     room = _room_for(bounds, topology)
     return topology.span((bounds or Rect(0, 0, 1, 1)).grown(room, room))
 
 
 class Tube(Universe):
-    """The universe for a grid that is finite along one axis and endless along the other."""
+    """The `Universe` for a grid that is finite along one axis and endless along the other."""
 
     def __init__(
         self, cells: Blocks, rule: Rule, topology: Topology, generation: int, budget: Budget
@@ -79,7 +79,7 @@ class Tube(Universe):
         return counts
 
     def _ensure_room(self) -> int:
-        """Rebuild the finite board that holds the tube's cells, if any are near its ends.
+        """Rebuild the `Board` that holds part of an endless strip, if live cells are near its ends.
 
         Return how many generations can be stepped before the ends must be checked again.
         """

@@ -65,7 +65,7 @@ def _mark_used(header: int, start: int, stop: int, latest: int, room: int) -> in
 
 
 class Marking:
-    """The marking phase of HashLife's garbage collection, which can be done a slice at a time.
+    """The marking phase of HashLife's garbage collection, which can be done a little at a time.
 
     It marks the quadtree that holds the current pattern. It then marks other nodes with their
     memoised futures, the most recently used first, until `room` bytes are marked in all.

@@ -154,7 +154,7 @@ class Memo:
             raise self.limit_error()
 
     def set_root(self, cells: Quadtree) -> bool:
-        """Make `cells` HashLife's current pattern, and return whether they fit in the budget.
+        """Make `cells` HashLife's current pattern, and return whether they fit the memory budget.
 
         Everything that has been memoised is kept.
         """
@@ -200,7 +200,7 @@ class Memo:
         return any(pool.is_full for pool in self._pools)
 
     def limit_error(self) -> LimitError:
-        """Return the error to raise when the pattern does not fit in the budget."""
+        """Return the error to raise when the pattern does not fit in the memory budget."""
         limit = describe_bytes(self.budget.limit)
         return LimitError(f"the pattern has outgrown the limit of {limit}", Advice.MORE_MEMORY)
 
@@ -252,9 +252,9 @@ class Memo:
     def make_room(self, keep_results: bool = True) -> bool:
         """Enlarge the full array of quadtree nodes or leaves, or else start to collect garbage.
 
-        Garbage is collected only if the budget is used up. Return whether a collection started. In
-        either case the caller must call `catch_up` afterwards. Without `keep_results`, a collection
-        keeps only the current pattern, and no memoised futures.
+        Garbage is collected only if the memory budget is used up. Return whether a collection
+        started. In either case the caller must call `catch_up` afterwards. Without `keep_results`,
+        a collection keeps only the current pattern, and no memoised futures.
         """
         wanted = [
             min(pool.capacity * (2 if pool.is_full else 1), _MAX_CAPACITY) for pool in self._pools
@@ -274,7 +274,7 @@ class Memo:
         return True
 
     def catch_up(self) -> bool:
-        """Do a slice of any garbage collection or rehashing that `make_room` left to be done.
+        """Do a little of any garbage collection or rehashing that `make_room` left to be done.
 
         Return whether all of that work is finished.
         """
@@ -328,10 +328,10 @@ class Memo:
         )
 
     def _resize_pools(self, wanted: list[int], least: list[int]) -> None:
-        """Resize the arrays of quadtree nodes and leaves, as near to `wanted` as the budget allows.
+        """Resize the arrays of quadtree nodes and leaves, as near to `wanted` as memory allows.
 
         `wanted` and `least` are each a number of nodes and a number of leaves. The arrays get at
-        least `least`, whatever the budget.
+        least `least`, even if that exceeds the memory budget.
         """
         extra = [max(0, want - need) for want, need in zip(wanted, least, strict=True)]
         share = min(1.0, max(0, self._limit - self._bytes(least)) / max(1, self._bytes(extra)))

@@ -228,7 +228,7 @@ def compute_results(header: int, level: int, exponent: int, wanted_at: int, coun
     """Compute and memoise the future middle half of each of `count` quadtree nodes at `wanted_at`.
 
     The nodes are all of this `level`, and are advanced by `2**min(exponent, level - 2)`
-    generations. Return 0, or `ABORT` if memory fills up or this slice's work is used up.
+    generations. Return 0, or `ABORT` if memory fills up or this time slice's work is used up.
     """
     fields = words_at(header)
     nodes = ints_at(fields[ITEMS])

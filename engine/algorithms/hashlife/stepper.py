@@ -50,7 +50,7 @@ class HashLifeStepper:
         self._jumps_without_collection = 0
 
     def step(self, generation: int, wanted: int) -> int:
-        """Work for one slice on advancing the pattern by a power of two generations.
+        """Spend one time slice on advancing the pattern by a power of two generations.
 
         That jump is at most `wanted` generations. Return its length if this slice finished it, and
         otherwise 0. A pattern that the jump leaves unchanged may be advanced by many jumps at once.
@@ -100,7 +100,7 @@ class HashLifeStepper:
             self._max_exponent = max(0, exponent - 1)
 
     def _jump(self, square: Square, exponent: int, odd: bool) -> bool:
-        """Work for one slice on advancing `square` by `2**exponent` generations.
+        """Spend one time slice on advancing the quadtree `square` by `2**exponent` generations.
 
         Return whether that is finished, in which case the result has become the current pattern.
         Otherwise the slice is timed, to adjust how much work the next one may do.

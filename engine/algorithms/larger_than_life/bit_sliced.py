@@ -39,7 +39,7 @@ from lifescope.engine.rules.synthesis import synthesise_from_number
 from lifescope.engine.system.threads import share_bands
 
 Number = list[Vector]
-"""An integer for each cell of a vector, held as one vector for each binary digit, lowest first."""
+"""A small integer for each of many cells, as a `Vector` for each binary digit, lowest first."""
 
 STRIP_WORDS = 2  # With wider vectors, the sums would not stay in registers.
 
@@ -52,7 +52,7 @@ _MOST_WIDTH = 1 << 15  # A band of a wider grid would take too long between chec
 
 
 def can_be_bit_sliced(rule: LargerThanLife) -> bool:
-    """Return whether this rule can be stepped with a bit to a cell, and faster than with a byte."""
+    """Return whether storing each cell as a bit, not a byte, works for this rule and is faster."""
     shape = rule.neighbourhood
     return (
         shape.radius <= _MOST_RADIUS
@@ -271,7 +271,7 @@ def _step_band(
 
 
 def _packed(states: States, rows: range, height: int, wraps: bool) -> Words:
-    """Return these rows of `states` as bits, with a spare word at either end of each.
+    """Return these rows of a grid's `states` as bits, with a spare word at either end of each.
 
     Rows beyond the grid wrap round, or are empty. If `states` has one row, that stands for all.
     """

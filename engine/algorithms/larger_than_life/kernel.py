@@ -106,7 +106,7 @@ class _RowKernelBuilder(KernelBuilder):
 
 
 def uses_states_as_values(plan: SummationPlan) -> bool:
-    """Return whether neighbourhood sums can add up the cells' own bytes, with no conversion."""
+    """Return whether neighbours can be counted by adding their state bytes, with no conversion."""
     return plan.values == (0, 1) and plan.tap_bytes == 1
 
 

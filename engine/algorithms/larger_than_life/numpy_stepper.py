@@ -133,7 +133,7 @@ class NumpyRegionStepper:
 
 
 def _add_down(numbers: Numbers) -> None:
-    """Replace each row by the total of the rows down to it, in place."""
+    """Replace an array's values, in place, with running totals down its columns."""
     if numbers.shape[1] < _WIDE:
         np.add.accumulate(numbers, dtype=numbers.dtype, out=numbers)
         return

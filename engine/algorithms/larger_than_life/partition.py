@@ -46,9 +46,9 @@ def partition_cells(
 ) -> Partition:
     """Divide a pattern among separate rectangles, each of which can be stepped by itself.
 
-    Raise `LimitError` if they would not fit in the budget. A finite grid stays one rectangle if it
-    is small, has a mask, has births in empty space, or would save little by being divided. On such
-    a grid, `cells.keys` must count from the grid's corner.
+    Raise `LimitError` if they would not fit in the memory budget. A finite grid stays one rectangle
+    if it is small, has a mask, has births in empty space, or would save little by being divided. On
+    such a grid, `cells.keys` must count from the grid's corner.
     """
     grid = topology.rect
     if grid is None:

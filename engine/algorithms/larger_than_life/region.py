@@ -57,7 +57,7 @@ RECORD_WORDS = WRAPS_Y + 1
 ALIGNMENT = 16
 """The alignment, in bytes, of each row of cells, and of the first cell in it that is stepped."""
 OVERRUN = 64
-"""The number of cells by which a kernel's vectors may write past the end of the row."""
+"""The number of cells by which a kernel's SIMD stores may write past the end of a row."""
 
 _SPARE_ROWS = 2  # Padding, since a kernel's vectors may read past the last row.
 
@@ -139,7 +139,7 @@ class WrappedPart(NamedTuple):
     rect: Rect
     """The rectangle that this part of a `Region` covers, in the world's coordinates."""
     corner: tuple[int, int]
-    """The (x, y) to add to a position in the `Region`, to place it in the world in this part."""
+    """The offset (x, y) from `Region` coordinates to world coordinates, for this part's cells."""
 
 
 def _wrapped_parts_of(rect: Rect, grid: Rect) -> list[WrappedPart]:
@@ -193,9 +193,9 @@ class Region:
 
         self.phases = rows(rect.height), rows(rect.height)
         self.may_live = rows(rect.height if topology.mask else 1)
-        """A byte to AND with each cell's state, which is 0 where the cell is masked.
+        """A byte for each cell, to AND with its state: 0 if the grid's mask keeps the cell dead.
 
-        With no mask, one row serves for all.
+        If the grid has no mask, a single row serves for every row.
         """
         self.may_live[:] = 2**rule.state_bits - 1
         if topology.mask:
@@ -261,7 +261,7 @@ class Region:
         return self.view(phase, part.moved(-wrapped.corner[0], -wrapped.corner[1]))
 
     def parts(self, phase: int, rect: Rect | None = None) -> Iterator[tuple[Rect, States]]:
-        """Yield each area that may have live cells in `rect`, as a rectangle and an array view."""
+        """Yield each area that may have live cells in `rect`, with an array view of its cells."""
         for wrapped, part in self._occupied(phase, rect):
             yield part, self._view_of(phase, wrapped, part)
 

@@ -27,7 +27,7 @@ from lifescope.engine.grid.bits import Integers
 from lifescope.engine.rules.larger_than_life import LargerThanLife, Weights
 
 Direction = tuple[int, int]
-"""The step (dx, dy) from one cell to the next, along a line of cells that has a running total."""
+"""The step (dx, dy) between the cells that a running total adds up, such as (1, 0) for a row."""
 
 PLAIN: Direction = (0, 0)
 """The `Direction` for a term of a neighbourhood sum that is a single cell, not a running total."""
@@ -62,10 +62,10 @@ class SummationPlan:
     Its own sum starts as a times that of the cell one row up, plus b times that two rows up.
     """
     stencils: tuple[tuple[Tap, ...], ...]
-    """The terms that turn the sums reused from the cells above into a cell's own neighbourhood sum.
+    """The terms (each a `Tap`) that complete a cell's neighbourhood sum, sorted by weight.
 
-    They are sorted by weight. There is one set of terms, except that a triangular grid has a second
-    for the cells with odd x + y.
+    They are added to what is reused from the sums of the cells above. There is one set of terms,
+    except that a triangular grid has a second for the cells with odd x + y.
     """
     values: tuple[int, ...]
     """What a cell in each state adds to a neighbourhood sum.
@@ -152,10 +152,10 @@ def _bytes_for(count: int) -> int:
 
 
 def _outline(weights: Weights, carry: tuple[int, int]) -> Weights:
-    """Return a neighbourhood's weights, less what the sums of the two cells above already count.
+    """Return the weights still to add to a neighbourhood sum, after reusing two earlier sums.
 
-    `carry` has the factors by which those two sums are reused. The result has two more rows on top
-    than `weights` has.
+    Those are the sums of the cells one and two rows up, multiplied by the factors in `carry`. The
+    result has two more rows on top than `weights`, the rule's weighted neighbourhood.
     """
     outline = np.pad(weights, ((2, 0), (0, 0)))
     outline[1:-1] -= carry[0] * weights
@@ -164,7 +164,7 @@ def _outline(weights: Weights, carry: tuple[int, int]) -> Weights:
 
 
 def _taps(outline: Weights, middle_x: int, middle_y: int) -> tuple[Tap, ...]:
-    """Turn an array of cells' weights into the terms of a sum over those cells.
+    """Turn an array of weights for a cell's neighbours into the terms of their weighted sum.
 
     Where it saves work, a line of equal weights becomes the difference of two running totals.
     """
@@ -189,9 +189,9 @@ def _taps(outline: Weights, middle_x: int, middle_y: int) -> tuple[Tap, ...]:
 def _stretches(
     weights: dict[tuple[int, int], int], direction: Direction
 ) -> list[list[tuple[int, int]]]:
-    """Find each straight run of three or more cells with equal weights, along `direction`.
+    """Find the straight runs of three or more equal weights in a rule's weighted neighbourhood.
 
-    Return the (x, y) of the cells in each run.
+    The runs lie along `direction`. Return the (x, y) of the cells in each.
     """
     dx, dy = direction
     found = []

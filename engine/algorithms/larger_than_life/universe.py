@@ -53,7 +53,7 @@ class RegionStepper(Protocol):
 
 
 class LargerThanLifeUniverse(Universe):
-    """The plane or a grid under a Larger than Life rule, with a byte to a cell."""
+    """The `Universe` that holds and steps the cells of a Larger than Life rule, a byte each."""
 
     nbytes = 0
 
@@ -94,7 +94,7 @@ class LargerThanLifeUniverse(Universe):
         self._origin = cells.x, cells.y
         """The position in the world with which a snapshot's 64×64 blocks of cells are aligned.
 
-        Aligned so, no block holds cells from more than one `Region`.
+        With that alignment, no block holds cells from more than one `Region`.
         """
         self._by_square: dict[tuple[int, int], list[Region]] = {}
         """A spatial index: each `Region` that touches each square of 2048×2048 cells.
@@ -177,7 +177,7 @@ class LargerThanLifeUniverse(Universe):
         return {region for square in _squares(rect) for region in self._by_square.get(square, ())}
 
     def _blocks_near(self, rect: Rect | None) -> Blocks:
-        """Return the blocks of cells that touch `rect`, or all the cells if `rect` is None."""
+        """Return the 64×64 blocks of cells that touch `rect`, or all of them if `rect` is None."""
         x, y = self._origin
         regions = self._regions_near(rect) if rect else self._regions
         parts = [part for region in regions for part in region.blocks_near(self._phase, rect, x, y)]

@@ -37,7 +37,7 @@ class TileMasks:
         self._numbers = np.full((words_for(grid.height), words_for(grid.width)), -1)
         """The index in `_words` of each tile's mask, by the tile's `[row, column]` in the grid.
 
-        It is -1 for a tile with no masked cells.
+        A mask marks the cells that must stay dead. The index is -1 for a tile that has none.
         """
         self._numbers[blocks.keys[:, 1], blocks.keys[:, 0]] = np.arange(blocks.block_count)
         in_blocks = self._words.ctypes.data + 8 * SIDE * self._numbers

@@ -35,7 +35,7 @@ BELOW = 65
 TILE_WORDS = 68
 
 WRITE_BATCH_TILES = 8192
-"""The most tiles to write at once, so that temporary arrays stay small and slices short."""
+"""The most tiles of cells to write at once, to keep temporary arrays small and calls brief."""
 
 _STEPS = {NORTH: (0, -1), SOUTH: (0, 1), WEST: (-1, 0), EAST: (1, 0)}
 _MIN_SPARE = 256
@@ -57,7 +57,7 @@ def _aligned_zeros(shape: tuple[int, ...]) -> Integers:
 class TileStore:
     """The 64×64 tiles of cells, with their positions and links, in arrays that grow as needed.
 
-    The arrays stay within the budget.
+    The arrays stay within the memory budget.
     """
 
     def __init__(self, planes: int, budget: Budget) -> None:
@@ -195,8 +195,8 @@ class TileStore:
     def _capacity_for(self, tiles: int) -> int:
         """Return how many tiles to allocate, so as to hold `tiles` and leave room to grow.
 
-        The room is cut short to fit the budget. Raise `LimitError` if even `tiles` would exceed the
-        budget, unless the arrays already hold that many.
+        The room is cut short to fit the memory budget. Raise `LimitError` if even `tiles` would
+        exceed that budget, unless the arrays already hold that many.
         """
         if tiles > len(self.records):
             self.budget.check(tiles * self._tile_bytes, "the pattern has grown so far that it")

@@ -34,7 +34,7 @@ class TileStepper(Protocol):
     """A back end that steps a `TileStore`: numpy or numba."""
 
     def step(self, generation: int, wanted: int, stop: Stop, gains: Integers | None = None) -> int:
-        """Step the tiles for one slice, and return how many generations were finished.
+        """Step the tiles for one time slice, and return how many generations were finished.
 
         At most `wanted` generations are done. The slice may end within a generation, and the next
         one carries on from there. `gains`, if given, starts as zeros. For each generation it
@@ -43,7 +43,10 @@ class TileStepper(Protocol):
 
 
 class Tiles(Universe):
-    """The universe for the plane or a sparse grid, which steps only the rows that may change."""
+    """The `Universe` that holds the endless plane or a sparse grid as 64×64 tiles of cells.
+
+    It steps only those rows of a tile that may change.
+    """
 
     def __init__(
         self, cells: Blocks, rule: Rule, topology: Topology, generation: int, budget: Budget

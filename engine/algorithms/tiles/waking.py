@@ -181,7 +181,7 @@ def _wake(
 
 @njit
 def _and_adjacent(rows: int) -> int:
-    """Return a mask of these rows, and of the rows just above and below them."""
+    """Widen a bit mask of a tile's rows to include the rows just above and below each."""
     return rows | (rows << 1) | (rows >> 1)
 
 
