@@ -190,9 +190,9 @@ def _filled(rect: Rect, level: int) -> Quadtree:
 
 
 def turned(cells: Blocks, frame: Rect, turn: Symmetry) -> tuple[Blocks, Rect]:
-    """Rotate or reflect square cells about the middle of `frame`. Return them and the new frame.
+    """Rotate or reflect a pattern on a square grid about the middle of the rectangle `frame`.
 
-    Turning back restores both exactly.
+    Return the new pattern and its new rectangle. Turning back restores both exactly.
     """
     if max(frame[2:]) > MAX_EXTENT:
         raise LimitError("the selection is more than 2^60 cells across; select a smaller area")

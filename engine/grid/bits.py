@@ -43,7 +43,7 @@ def last_word_mask(width: int) -> np.uint64:
 
 
 def low_bits(count: Integers) -> Words:
-    """Return a word for each count, with that many of its lowest bits set."""
+    """Return a 64-bit word for each number in `count`, with that many of its lowest bits set."""
     # numpy shifts by 64 or more give 0, so a larger count fills the word.
     return (np.uint64(1) << count.view(np.uint64)) - np.uint64(1)
 

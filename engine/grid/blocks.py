@@ -142,7 +142,7 @@ class Blocks:
         return bits.highest(self.words)
 
     def blocks(self, budget: Budget, way_out: WayOut = "") -> "Blocks":
-        """Return `self`. A `Quadtree` has the same method, so callers need not tell them apart."""
+        """Return `self`, so that callers can ask any container of cells for its `Blocks`."""
         return self
 
     def plain_blocks(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> "Blocks":
@@ -157,7 +157,7 @@ class Blocks:
         return iter([self])
 
     def rebased(self, x: int, y: int) -> "Blocks":
-        """Return the same cells, in blocks whose positions count from `(x, y)`."""
+        """Return the same cells, in 64×64 blocks whose columns and rows count from `(x, y)`."""
         cells = self.aligned(x, y)
         if not cells.block_count:
             return replace(cells, x=x, y=y)
@@ -170,7 +170,7 @@ class Blocks:
         return Blocks(cells.keys + shift, cells.words, x, y)
 
     def aligned(self, x: int, y: int) -> "Blocks":
-        """Return the same cells, on a grid of blocks that has some corner at `(x, y)`."""
+        """Return the same cells, in 64×64 blocks whose boundaries line up with `(x, y)`."""
         right = (self.x - x) % SIDE
         down = (self.y - y) % SIDE
         if not (right or down):

@@ -35,9 +35,10 @@ _WEIGHTS = np.frombuffer(random.Random(0).randbytes(16 * SIDE), np.uint64).resha
 
 
 def cells_from_bands(rect: Rect, planes: int, band: Callable[[slice], Words]) -> Blocks:
-    """Make cells from a dense rectangle, in the container that suits its shape.
+    """Return the cells of `rect` as `Blocks`, or as a `Ribbon` if it is long and thin.
 
-    `band(rows)` gives `[plane, row, word]`, and is called for each slice of rows from the top down.
+    `band(rows)` gives the bit planes of a range of rows, as `[plane, row, word]`. It is called for
+    each range, from the top down.
     """
     if not is_thin(rect.width, rect.height):
         return Blocks.from_bands(rect, planes, band)
@@ -55,7 +56,7 @@ def cells_from_bands(rect: Rect, planes: int, band: Callable[[slice], Words]) ->
 def cells_from_states(states: States, x: int, y: int) -> Blocks:
     """Make cells from an array of states whose top left cell is at (x, y).
 
-    The container is the one that suits the array's shape.
+    The result is a `Ribbon` if the array is long and thin, and otherwise `Blocks`.
     """
     planes = max(1, int(states.max(initial=0)).bit_length())
     rect = Rect(x, y, states.shape[1], states.shape[0])
@@ -63,9 +64,9 @@ def cells_from_states(states: States, x: int, y: int) -> Blocks:
 
 
 def describe_cells(cells: Cells) -> dict[str, Any]:
-    """Describe cells with numbers and arrays alone, for a pickle or a recovery file.
+    """Describe cells as a dict of numbers and arrays, for a pickle or a crash-recovery file.
 
-    Released files hold these keys, so they must keep their meanings.
+    Files from released versions hold the dict's keys, so those must keep their meanings.
     """
     if isinstance(cells, Ribbon):
         return {"lines": cells.lines, "rect": list(cells.rect)}

@@ -65,7 +65,7 @@ class Rect(NamedTuple):
         return Rect(self.y, self.x, self.height, self.width)
 
     def rows(self, rows: slice) -> "Rect":
-        """Return the rectangle of a slice of these rows, where row 0 is the top one."""
+        """Return the part of this rectangle that lies in `rows`, where its top row is 0."""
         return Rect(self.x, self.y + rows.start, self.width, rows.stop - rows.start)
 
     def overlap(self, other: "Rect") -> "Rect | None":

@@ -22,7 +22,7 @@ class Georeference:
     """
 
     shape: tuple[int, ...]
-    """The array's numbers of rows and columns."""
+    """The numbers of rows and columns in the array or map that a world was made from."""
     dtype: np.dtype[Any]
     bounds: tuple[float, float, float, float] | None = None
     """The left, bottom, right and top in map coordinates, or None for a plain array."""
@@ -38,7 +38,7 @@ class Georeference:
     shifted_rows: str = "odd"
     """The rows of a hexagonal grid's array that sit half a cell further along: "odd" or "even"."""
     first_middle: tuple[float, float] | None = None
-    """The map coordinates of the centre of the hexagon at [0, 0], or None for rectangles."""
+    """The map coordinates of the centre of cell [0, 0] if cells are hexagons, or else None."""
 
     @classmethod
     def of_grid(cls, grid: Any) -> "Georeference":
@@ -76,7 +76,7 @@ class Georeference:
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> "Georeference":
-        """Make a georeference from the result of `fields`, even after a trip through JSON."""
+        """Make a `Georeference` from the dict that `fields` returns, or from its JSON copy."""
         with_tuples: dict[str, Any] = {
             name: tuple(value) if isinstance(value, list) else value
             for name, value in fields.items()
@@ -84,12 +84,15 @@ class Georeference:
         return replace(cls(**with_tuples), dtype=np.dtype(fields["dtype"]))
 
     def fits(self, topology: Topology) -> bool:
-        """Return whether a board still has the size of the original grid."""
+        """Return whether a world's grid is still the size of the array or map it came from."""
         return self.shape == (topology.height, topology.width)
 
     @property
     def cell_aspect(self) -> float:
-        """The height of a cell on the map divided by its width; 1 for hexagons or without a map."""
+        """A cell's height divided by its width, in the units of a geographic map.
+
+        It is 1 for hexagonal cells, and for an array that has no map coordinates.
+        """
         if not self.bounds or self.hexagons:
             return 1
         left, bottom, right, top = self.bounds
@@ -111,7 +114,10 @@ class Georeference:
 
     @property
     def can_mark_missing(self) -> bool:
-        """Whether there is a nodata value that fits the dtype and is neither 0 nor 1."""
+        """Whether the map has a nodata value that can mark missing cells.
+
+        The value must fit the map's dtype, and be neither 0 nor 1, which mean dead and alive.
+        """
         if self.nodata is None or self.nodata in (0, 1) or self.dtype.kind == "b":
             return False
         if self.dtype.kind == "f":
@@ -120,10 +126,10 @@ class Georeference:
         return float(self.nodata).is_integer() and limits.min <= self.nodata <= limits.max
 
     def with_usable_nodata(self, states: int) -> "Georeference":
-        """Return a georeference with a nodata value that can mark missing cells in an output grid.
+        """Return this `Georeference` with a nodata value that can mark a map's missing cells.
 
-        If the present value cannot, a new one is chosen, with a wider dtype if a rule with this
-        many states needs that.
+        If the present value cannot, a new one is chosen. The dtype is widened if it has no value to
+        spare beyond the rule's number of `states`.
         """
         if self.can_mark_missing:
             return self
@@ -133,7 +139,10 @@ class Georeference:
         return replace(self, dtype=dtype, nodata=np.iinfo(dtype).max)
 
     def values(self, states: States, masked: Flags | None = None) -> NDArray[Any]:
-        """Convert states to the grid's own dtype, with the nodata value in any masked cells."""
+        """Convert states to the dtype of the array or map that their world was made from.
+
+        Any masked cells get its nodata value.
+        """
         values = states.astype(self.dtype)
         if not np.array_equal(values, states):
             raise OptionError(

@@ -48,7 +48,7 @@ class Raster:
         return self.texels.ndim == 3
 
     def rect_in(self, other: "Raster") -> Rect:
-        """Return the area that this raster covers, in the texels of another of the same scale."""
+        """Return the area that this image covers, in the texels of `other`, which has its scale."""
         left, top = (self.x - other.x) >> other.shift, (self.y - other.y) >> other.shift
         return Rect(left, top, *self.texels.shape[1::-1])
 

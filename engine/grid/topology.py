@@ -25,14 +25,15 @@ Flags = NDArray[np.bool_]
 
 @dataclass(frozen=True, eq=False)
 class Mask:
-    """The cells of a board that stay dead for ever, such as those beyond a coastline.
+    """The cells of a finite grid that stay dead for ever, such as those beyond a coastline.
 
-    They are 0 in both the true and the stored cells, so code that counts, draws or saves cells need
-    not know of them. Only stepping, editing and inverting for a B0 rule must leave them out.
+    They are stored as 0 even while a B0 rule's other cells are stored inverted, so code that
+    counts, draws or saves cells need not know of them. Only stepping, editing and inverting must
+    skip them.
     """
 
     cells: Blocks
-    """A pattern that is 1 where the board is masked."""
+    """A pattern that is 1 in each masked cell, which is a cell that stays dead for ever."""
 
     @classmethod
     def of(cls, masked: Flags | None) -> "Mask | None":
@@ -43,7 +44,10 @@ class Mask:
         return cls(cells_from_states(masked.astype(np.uint8), board.x, board.y))
 
     def read(self, rect: Rect) -> Flags:
-        """Return whether each cell of `rect` is masked, as `[row, column]`; False off the board."""
+        """Return whether each cell of `rect` is masked (kept dead), as `[row, column]`.
+
+        Cells outside the grid are False.
+        """
         if not (rect.width and rect.height):
             return np.zeros((rect.height, rect.width), bool)
         return self.cells.states(rect).view(bool)
@@ -97,9 +101,9 @@ class Topology:
     flip_x: bool = False
     flip_y: bool = False
     truly_dead: bool = False
-    """Whether the outside stays dead even while a B0 rule's background is alive.
+    """Whether the cells outside the grid stay dead even while a B0 rule's background is alive.
 
-    This is spelled `:D`. Otherwise the outside follows the background, as Golly's `:P` does.
+    Such a grid is spelled `:D`. Otherwise they match the background, as on Golly's `:P` grids.
     """
     offset_rows: int | None = None
     """The parity of the rows that sit half a cell to the right, on GridKit's hexagons.
@@ -108,14 +112,17 @@ class Topology:
     Golly's hexagons, whose rows are sheared instead.
     """
     mask: Mask | None = None
-    """The cells that stay dead. Only a finite grid has any, and the grid's text omits them."""
+    """The cells that stay dead for ever, which only a finite grid can have.
+
+    The grid's spelling, such as `:T30,20`, does not record them.
+    """
 
     @classmethod
     def with_dead_edges(cls, width: int, height: int) -> "Topology":
-        """Make a grid whose outside is dead.
+        """Make a grid whose edges are not joined, with dead cells beyond them.
 
-        Only a finite grid is `truly_dead`. Along an endless side, a B0 rule's live background could
-        not be stored, so the outside must follow it.
+        Under a B0 rule those stay dead (`truly_dead`) only if the grid is finite. An endless strip
+        of live background could not be stored, so there the outside must match the background.
         """
         return cls(Surface.PLANE, width, height, truly_dead=bool(width and height))
 
@@ -280,5 +287,8 @@ def _onto_sphere(x: Coordinates, y: Coordinates, side: int) -> tuple[Coordinates
 
 
 def _remainder(shift: int, side: int) -> int:
-    """Reduce a shift modulo the side, keeping its sign as Golly does."""
+    """Reduce the shift between a grid's joined edges modulo their length.
+
+    The shift keeps its sign, as it does in Golly.
+    """
     return shift % side if shift >= 0 else -(-shift % side)

@@ -148,7 +148,7 @@ def _weights(shape: WeightedNeighbourhood) -> Weights:
 
 
 Spans = tuple[tuple[int, int], ...]
-"""Ranges of counts, each as its first and last. They are sorted, and neither overlap nor touch."""
+"""Sorted ranges of neighbour counts, each as (first, last), that neither overlap nor touch."""
 
 _MAX_CHARACTERS = 10_000
 _NUMBER = r"(\d{1,9})"

@@ -32,7 +32,10 @@ class LookupInputs(NamedTuple, Generic[Value]):
     """The bits that a rule's logic circuit gathers so that a cell's next state can be looked up."""
 
     may_change: Value
-    """A bit that is set for the cells whose next state must be looked up. Others stay the same."""
+    """A bit that is set for each cell whose next state must be read from the rule's tables.
+
+    The other cells stay the same.
+    """
     own: list[Value]
     """The bits of the cell's present state."""
     keys: list[list[Value]]
@@ -51,9 +54,9 @@ class Lookup(ABC):
 
     planes: int
     keys: tuple[tuple[Offset, ...], ...]
-    """The (dx, dy) of the cells whose states are packed into each byte that indexes the tables.
+    """For each byte that indexes a rule's lookup tables, the cells whose states it packs.
 
-    A byte's first cell takes its highest bits.
+    Each cell is given as (dx, dy). A byte's first cell takes its highest bits.
     """
 
     @property
@@ -79,8 +82,8 @@ class Lookup(ABC):
 class ScanLookup(Lookup):
     """A way to find a cell's next state by testing a rule table's transitions 64 at a time.
 
-    The first that matches wins. Each of `keys` is a single cell. This is the slow last resort, for
-    a table that is too complex to become a decision diagram.
+    The first that matches wins. Each entry of `Lookup.keys` lists just one cell. This is the slow
+    last resort, for a table that is too complex to become a decision diagram.
     """
 
     accepted: NDArray[np.uint64]
@@ -123,10 +126,10 @@ class ChainLookup(Lookup):
     def of(
         cls, inputs: Sequence[Offset], layers: Sequence[NDArray[np.int32]], planes: int
     ) -> "ChainLookup":
-        """Make lookup arrays from a `Diagram`'s inputs and layers, of which there are at least two.
+        """Make a chain of lookup arrays from a decision diagram's inputs and layers.
 
-        Each byte of an index packs as many cells' states as fit, or fewer if the arrays would be
-        too large.
+        There must be at least two layers. Each byte of an array's index packs as many cells' states
+        as fit, or fewer if the arrays would be too large.
         """
         for per_key in range(min(8 // planes, len(layers) - 1), 0, -1):
             parts = [slice(first, first + per_key) for first in range(0, len(layers), per_key)]

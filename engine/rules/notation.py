@@ -55,7 +55,10 @@ class RuleRequest:
     """A rule and a grid that a user or a file has asked for. A part that was not given is None."""
 
     rule: Rule | str | None = None
-    """A rule, or its text, which `resolve` looks up once the pattern file's folder is known."""
+    """The rule that a user or a pattern file asked for, as a `Rule` or as text.
+
+    `resolve` looks text up later, since it may name a `.rule` file beside the pattern file.
+    """
     offset_rows: int | None = None
     """Which rows of hexagons sit half a cell to the right: 0 for `@even`, or 1 for `@odd`."""
     grid: Topology | None = None
@@ -73,7 +76,10 @@ class RuleRequest:
 
     @classmethod
     def of(cls, given: "GivenRule | None") -> "RuleRequest":
-        """Make a request from any value that `rule=` takes. A rule's file is read at once."""
+        """Make a `RuleRequest` from any value that a user may pass as `rule=`.
+
+        If the value is the path of a rule's file, that is read at once.
+        """
         if isinstance(given, RuleRequest):
             return given
         if isinstance(given, Rule | None):
@@ -98,7 +104,10 @@ class RuleRequest:
         return replace(request, made_rule=made_rules.get(str(request.rule)))
 
     def preferring(self, *rules: Rule) -> "RuleRequest":
-        """Return this request, made to use any `TableRule` in `rules` that has the asked name."""
+        """Return this `RuleRequest` with its rule's name replaced by the `TableRule` of that name.
+
+        It is returned unchanged if `rules` has no such rule.
+        """
         table = self._table_among(rules)
         return replace(self, rule=table) if table else self
 
@@ -212,7 +221,10 @@ def parse_stored(text: str, definition: str, location: str) -> tuple[Rule, Topol
 
 
 def check_grid(rule: Rule, named: Topology) -> None:
-    """Raise `RuleError` if the user named a `:D` grid for a rule without B0."""
+    """Raise `RuleError` if the user asked for a `:D` grid with a rule that lacks B0.
+
+    `:D` keeps the cells outside the grid dead, which makes a difference only under B0.
+    """
     if named.truly_dead and not rule.has_b0:
         raise RuleError(
             f"grid {quoted(str(named))} is for rules with B0; with {rule.name}, write P in place "

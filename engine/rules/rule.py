@@ -34,7 +34,10 @@ class Rule(ABC):
     @property
     @abstractmethod
     def name(self) -> str:
-        """The canonical spelling, without a grid. Files hold it, so it must parse to this rule."""
+        """The rule's canonical spelling, such as "B3/S23", without a suffix for the grid.
+
+        Saved files hold it, so it must parse to this rule.
+        """
 
     @property
     @abstractmethod
@@ -48,7 +51,7 @@ class Rule(ABC):
 
     @property
     def definition(self) -> str:
-        """The text of the rule's `.rule` file, or "" if its name says what it does."""
+        """The text of the rule's `.rule` file, or "" for a rule like B3/S23 that needs no file."""
         return ""
 
     def grid_for(self, asked: Topology) -> Topology:
@@ -102,10 +105,10 @@ class Rule(ABC):
 
     @property
     def fills_empty_space(self) -> bool:
-        """Whether empty space comes alive in the stored cells.
+        """Whether a cell stored as 0 can come alive when all its neighbours are 0 too.
 
-        If so, only a finite board can run the rule, and every cell must be stepped. This is false
-        for a two-state rule with B0, whose stored cells keep a dead background.
+        If so, only a finite grid can run the rule, and every cell must be stepped. This is false
+        for a two-state rule with B0, whose cells are stored inverted to keep the background 0.
         """
         return False
 
@@ -120,7 +123,10 @@ class Rule(ABC):
 
     @property
     def circuit(self) -> Circuit:
-        """The rule's logic circuit for stored cells, on any grid without offset hexagonal rows."""
+        """The logic circuit that steps this rule, on any grid without offset hexagonal rows.
+
+        It works on the stored cells, which under B0 are inverted whenever the background is alive.
+        """
         return _circuit(self, None, False, False)
 
     def circuit_on(self, topology: Topology, is_transposed: bool = False) -> Circuit:

@@ -135,7 +135,10 @@ def _outcomes(function: RuleFunction, states: int, neighbours: int) -> np.ndarra
 
 
 def _random_states(function: RuleFunction) -> list[str]:
-    """Describe the states of the two global random generators, and of any that `function` holds."""
+    """Return the state, as text, of each random generator that a rule function might draw from.
+
+    Those are Python's and numpy's global generators, and any that `function` holds.
+    """
     held = [variable.value for variable in variables_of(function)]
     held += bound_arguments(function)
     held += getattr(owner_of(function), "__dict__", {}).values()
@@ -149,9 +152,10 @@ def _random_states(function: RuleFunction) -> list[str]:
 
 
 def _check_is_deterministic(function: RuleFunction, table: np.ndarray) -> None:
-    """Call the function again on a sample of cases, and raise `OptionError` if an answer changes.
+    """Call a user's rule function again on some neighbourhoods, to check that it is not random.
 
-    Otherwise one draw of a random function would be fixed in the table, as a quite different rule.
+    Raise `OptionError` if an answer differs from the one in `table`. Otherwise one draw of a random
+    function would be fixed in the table, as a quite different rule.
     """
     cases = np.random.default_rng(0).integers(len(table), size=(_CASES_ASKED_TWICE, table.ndim))
     for cell, *around in cases.tolist():

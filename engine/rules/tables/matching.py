@@ -55,14 +55,17 @@ class _CellEffect:
     """
 
     moves: dict[int, Numbers]
-    """The states of one cell that let each partly matched transition go on matching.
+    """The states of one cell that let each partly matched transition of a rule go on matching.
 
-    Each such transition is a bit of an integer, and moves down by the dict's key when the cell
-    matches. The value gives, for each bit, an index into `Transitions.members`, or `_NO_SET` if no
-    state moves that bit so far.
+    Each such transition is a bit of an integer, which is shifted right if the cell matches. The
+    dict maps a shift to an array that gives, for each bit, the set of states that cause that shift.
+    A set is an index into `Transitions.members`, or `_NO_SET` if it is empty.
     """
     sure: NDArray[np.bool_]
-    """Whether each partly matched transition accepts any states in the cells not yet read."""
+    """Whether each transition of a rule table is sure to match, if it has matched up to this cell.
+
+    That is so if it accepts every state in all the cells of the neighbourhood that are read later.
+    """
 
 
 def diagram_of(table: Transitions, work: WorkLimit) -> Diagram:
@@ -145,8 +148,9 @@ def _as_integer(flags: NDArray[np.bool_]) -> int:
 
 
 def _in_order(table: Transitions, work: WorkLimit) -> tuple[list[_CellEffect], Numbers]:
-    """Prepare to match a rule table, with a bit for each rotation or reflection of a transition.
+    """Prepare to match a rule table's transitions against a neighbourhood, one cell at a time.
 
+    Each rotation or reflection of a transition gets a bit, which stays set while it still matches.
     Return a `_CellEffect` for each cell of the neighbourhood, and the new state for each bit.
     """
     work.add(transitions.count_written_out(table))
@@ -162,7 +166,8 @@ def _in_order(table: Transitions, work: WorkLimit) -> tuple[list[_CellEffect], N
 def _in_any_order(table: Transitions, work: WorkLimit) -> tuple[list[_CellEffect], Numbers]:
     """Prepare to match a rule table whose neighbours may come in any order (`permute`).
 
-    Each transition gets a bit for each combination of neighbours that it may still need. Return a
+    Matching reads one cell at a time, and tracks its progress in the bits of an integer. Each
+    transition gets a bit for each combination of neighbours that it may still need. Return a
     `_CellEffect` for each cell of the neighbourhood, and the new state for each bit.
     """
     work.add(2 * len(table.sets))

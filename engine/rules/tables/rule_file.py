@@ -24,7 +24,7 @@ class Section(NamedTuple):
     """The lines under one heading of a `.rule` file."""
 
     location: str
-    """The name of the file, for error messages."""
+    """The name of the rule file that this section is in, for error messages."""
     heading: int
     """The line number, in its `.rule` file, of the section's heading, such as `@TABLE`."""
     lines: tuple[tuple[int, str], ...]

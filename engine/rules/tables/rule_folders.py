@@ -40,7 +40,7 @@ class RuleFile(NamedTuple):
     """A rule's file, on disk or in a zip."""
 
     location: str
-    """The file's path, for messages."""
+    """The rule file's path, as it is shown in messages to the user."""
     open: Callable[[], IO[bytes]]
 
 
@@ -48,7 +48,7 @@ class RuleFolder(NamedTuple):
     """A folder or a zip that may hold rule files."""
 
     location: str
-    """The folder's path or description, for messages."""
+    """The path or description of a folder of rule files, as it is shown in messages to the user."""
     files: Callable[[], Mapping[str, RuleFile]]
     """A function that lists the rule files by their names, including the suffix."""
     is_users: bool = True
@@ -132,7 +132,7 @@ def _golly_user_folder(installations: list[Path]) -> Path:
 
 
 def _standard_folders() -> list[RuleFolder]:
-    """Return the folders that are searched wherever the pattern is, in order."""
+    """Return, in order, the folders to search for a rule's file after those near the pattern."""
     installations = golly_installations()
     return [
         RuleFolder.of(user_rules_folder()),
@@ -187,7 +187,10 @@ def find_rule(
 
 
 def other_version(rule: TableRule, nearby: Sequence[RuleFolder]) -> str | None:
-    """Return the path of the user's file for this rule's name, if it has different transitions."""
+    """Return the path of the user's `.rule` file that defines this rule's name differently.
+
+    Only the transitions are compared. Return None if they are the same, or there is no such file.
+    """
 
     def transitions(sections: dict[str, Section]) -> list[str]:
         return [sections[key].text(key) for key in ("TABLE", "TREE") if key in sections]

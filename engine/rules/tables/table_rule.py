@@ -173,7 +173,10 @@ def digest_of(text: str) -> str:
 
 
 def _as_one_word(name: str) -> str:
-    """Replace the characters that would break a name in a header, a file name or before a grid."""
+    """Replace with "_" each character that is unsafe in a rule's name.
+
+    The name must work in a pattern file's header, as a file name, and before a suffix like `:T9,9`.
+    """
     return "".join(
         letter if letter.isprintable() and letter not in " /\\:=$!#(,;@" else "_" for letter in name
     )

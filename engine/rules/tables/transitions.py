@@ -272,14 +272,17 @@ class PermuteGroup(NamedTuple):
     """
 
     transitions: Numbers
-    """The index of each of this group's transitions among all those of the rule table."""
+    """The index in the whole rule table of each transition in this `PermuteGroup`."""
     sets: Numbers
     """The distinct sets of states that each transition needs among a cell's neighbours.
 
     The array is `[transition, set]`, and holds indices into `Transitions.members`.
     """
     needs: tuple[int, ...]
-    """The number of neighbours whose states must be in each set of states, by column of `sets`."""
+    """How many of a cell's neighbours must be in each set of states, for a transition to match.
+
+    There is a number for each column of `PermuteGroup.sets`.
+    """
 
 
 def permute_groups(table: Transitions) -> list[PermuteGroup]:

@@ -78,9 +78,10 @@ class _Neighbours:
         return reduce(np.logical_or, (self.on(side, *features) for side in range(4) if side != but))
 
     def along(self, axis: int, *features: str) -> CaseArray:
-        """Return whether either of two opposite neighbours has a property named in `_features`.
+        """Return whether either of a cell's two opposite neighbours has any of these `features`.
 
-        `axis` is 0 for the east and west neighbours, and 1 for the north and south ones.
+        A feature is a name such as "points_in", for a neighbour that points at the cell. `axis` is
+        0 for the east and west neighbours, and 1 for the north and south ones.
         """
         return np.asarray(self.on(axis, *features) | self.on(axis + 2, *features))
 
