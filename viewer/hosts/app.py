@@ -263,9 +263,9 @@ class App:
         ]
 
     def _draw_cells(self, top: int) -> None:
-        """Draw the cells of every pane, and report only the first of a run of failures.
+        """Draw the cells of every pane. If that fails frame after frame, show only the first error.
 
-        The failure is not raised, so the panels are still drawn and the user can read it and save.
+        The error is not raised, so the panels are still drawn and the user can read it and save.
         """
         workspace = self.workspace
         try:
@@ -298,7 +298,10 @@ class App:
         self._quit_or_tick()
 
     def _wait_for_cells(self) -> None:
-        """Wait briefly for the workers, if the frame would lack a new tab's cells or an edit."""
+        """Delay a frame briefly, if it would lack a new tab's cells or the user's latest edit.
+
+        Both come from the documents' `Worker` threads.
+        """
         workspace, worker = self.workspace, self.workspace.active.worker
         if unseen := [one for one in workspace.layout.panes if not one.has_been_seen]:
             # A new tab's first frame should show its cells, and not a blank pane.

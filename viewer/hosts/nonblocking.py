@@ -66,7 +66,7 @@ class _WorldLender:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
         self._loans: dict[Workspace, Callable[[], None] | None] = {}
-        """For each workspace, the function that gives its worlds back to their workers.
+        """For each viewer, the function that lets its `Worker` threads use their worlds again.
 
         It is None unless a running notebook cell has the use of those worlds.
         """
@@ -75,11 +75,14 @@ class _WorldLender:
         shell.events.register("post_run_cell", self._after_cell)
 
     def add(self, workspace: Workspace) -> None:
-        """Keep a workspace's workers off its worlds during this and every later notebook cell."""
+        """Pause a viewer's `Worker` threads during this and every later notebook cell.
+
+        The cell's code can then use the worlds that it passed to the viewer.
+        """
         self._loans[workspace] = workspace.lend_worlds()
 
     def remove(self, workspace: Workspace) -> None:
-        """Stop pausing a workspace's workers for notebook cells, and release them if paused."""
+        """Stop pausing a viewer's `Worker` threads during notebook cells; resume any now paused."""
         if take_back := self._loans.pop(workspace, None):
             take_back()
 
@@ -163,7 +166,10 @@ def _close_viewers_of(subjects: Sequence[Subject]) -> None:
 
 
 def _orphaned_worlds(subjects: Sequence[Subject], variables: dict[str, object]) -> list[World]:
-    """Return the worlds left unsaved that are neither in `subjects` nor held by a variable."""
+    """Return closed viewers' unsaved worlds that are in neither `subjects` nor `variables`.
+
+    Those are the worlds about to be shown, and the user's IPython variables.
+    """
     # Names such as `_` and `_3` do not count: IPython keeps earlier results under them.
     named = [value for name, value in variables.items() if not name.startswith("_")]
     held = {id(one) for one in (*subjects, *named)}
@@ -171,7 +177,7 @@ def _orphaned_worlds(subjects: Sequence[Subject], variables: dict[str, object]) 
 
 
 def _announce_orphans(workspace: Workspace, orphans: int) -> None:
-    """Pause the tabs that hold earlier viewers' unsaved worlds, and tell the user about them.
+    """Pause the tabs that hold unsaved worlds from viewers that have closed, and tell the user.
 
     `orphans` is the number of those tabs, which come last.
     """

@@ -86,7 +86,7 @@ class NotebookCell:
         return True
 
     def _on_message(self, message: dict[str, Any]) -> None:
-        """Handle a browser page's message about the clipboard, the focus or its platform."""
+        """Handle a browser page's message about the clipboard, focus or operating system."""
         kind = message["type"]
         if kind in ("key_down", "pointer_down"):
             self._page_id = message["page"]

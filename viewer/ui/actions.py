@@ -34,7 +34,7 @@ class Action:
     is_enabled: Callable[[Workspace], object] = lambda workspace: True
     """A function that returns whether to enable the action's menu item and button.
 
-    The action's keys work regardless, because the function may have read an outdated report.
+    The action's keys work regardless, because the function may see an outdated state of the world.
     """
     is_on: Callable[[Workspace], bool] = lambda workspace: False
     """A function that returns whether to tick the action's menu item and highlight its button."""

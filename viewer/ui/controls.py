@@ -144,7 +144,7 @@ class Controls:
         self._frames_to_wait = 0
         """The number of frames for which input must still wait while imgui moves the focus."""
         self._focus_state: object = None, "", False
-        """The open dialog, the open side panel and `notes_want_focus`, as they were last seen.
+        """The open dialog, open side panel and `Workspace.notes_want_focus`, as last seen.
 
         When any of them changes, the keyboard focus may be about to move.
         """

@@ -12,7 +12,7 @@ from lifescope.viewer.workspace.saving import Saver
 from lifescope.viewer.workspace.tabs import Tabs
 
 Discarded = dict[Document, tuple[Design, Notes]]
-"""For each document, the edited cells and notes that the user has agreed to discard.
+"""For each document, the edits to its cells and comments that the user has agreed to discard.
 
 Nothing is lost until the tab or window closes, so cancelling a later dialog keeps every edit.
 """

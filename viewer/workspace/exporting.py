@@ -1,4 +1,4 @@
-"""The commands that save a screenshot, or export a film, of what the window shows.
+"""The commands that save a screenshot, or export a film (a video), of what the window shows.
 
 A film is drawn and encoded by a child process; see `viewer/export/transfer.py`.
 """
@@ -43,7 +43,7 @@ def screenshot(workspace: Workspace) -> None:
 
 
 def film(workspace: Workspace) -> None:
-    """Ask for a film's options and then for its file name, and export the active tab."""
+    """Ask for a video's options and file name, and then export the active tab as that video."""
     document, selection = workspace.active, workspace.tools.selection
     defaults = Film(
         theme=workspace.theme.name,
@@ -113,7 +113,7 @@ def _ask_where(
 
 
 def _start_film(workspace: Workspace, document: Document, options: Film, path: Path) -> None:
-    """Check a film's options, and queue the job that makes it on the document's worker."""
+    """Check that a video can be written to `path`, and queue its export on the `Worker` thread."""
     options.check_destination(path)
     stop = document.worker.stop_check(on_closing=False)
 
@@ -129,9 +129,9 @@ def _start_film(workspace: Workspace, document: Document, options: Film, path: P
 
 
 class _FilmProcess:
-    """The child process that makes one film, and the messages that tell of its progress.
+    """The child process that exports one video, and the messages that tell of its progress.
 
-    Once the child has been sent everything, it finishes the film even if the window closes.
+    Once the child has been sent all its input, it finishes the video even if the window closes.
     """
 
     def __init__(self, workspace: Workspace, path: Path) -> None:
@@ -144,7 +144,10 @@ class _FilmProcess:
         self._task.start(self._watch, self._show_success, self._show_failure)
 
     def send(self, transfer: FilmTransfer) -> None:
-        """Send the child process all that it needs for the film. Runs on the document's worker."""
+        """Send a video's options, and a world or a simulation's frames, to the exporting process.
+
+        This runs on the document's `Worker` thread.
+        """
         if transfer.frames:
             self._write(transfer)  # Only the worker may step the model that makes the frames.
         else:
@@ -152,9 +155,9 @@ class _FilmProcess:
             Task("film", self._mailbox, delays_exit=True).start(partial(self._write, transfer))
 
     def _write(self, transfer: FilmTransfer) -> None:
-        """Send the child process the description of the film, and then any frames of a model.
+        """Send the video-exporting process its arguments, and then any frames of a simulation.
 
-        Each write blocks until the child is ready to take it.
+        Each write blocks until that child process is ready to take it.
         """
         try:
             self._child.begin_call(MAKE_FILM, transfer.request, transfer.open_source)

@@ -40,7 +40,7 @@ class LoadRequest:
     make: Callable[[Budget], WorldContent]
     """The function that makes the world on a background thread, within a given memory budget."""
     replaces: Document | None = None
-    """The document whose tab the new world takes, unless it has edits once that world is ready."""
+    """The document to replace with the new world, unless it has edits when loading ends."""
     prepare: Callable[[Document], object] = lambda _: None
     """A callback that sets up the new world's document, such as its speed, before it is shown."""
     on_error: Callable[[str], object] | None = None

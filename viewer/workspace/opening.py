@@ -74,7 +74,7 @@ class Opener:
         services: Services,
         engine: str,
     ) -> None:
-        """Set up the opening commands. New worlds use `engine`, the engine chosen at launch."""
+        """Set up the commands that open worlds. New worlds use `engine`, as chosen at launch."""
         self._tabs, self._loader, self._notices = tabs, loader, notices
         self._settings, self._services, self._engine = settings, services, engine
         self._form_values = {
@@ -292,7 +292,10 @@ class Opener:
         speed, running = old.player.speed, old.player.running
 
         def capture(content: WorldContent) -> MakeContent:
-            """Read the world's settings on its worker; return a function that makes the soup."""
+            """Read the world's rule, grid and so on; return a function that makes a similar soup.
+
+            This runs on the world's `Worker` thread.
+            """
             automaton, script = content.automaton, content.script
             soup, rule, topology = automaton.soup, automaton.rule, automaton.topology
             engine, georeference = automaton.wanted_engine, automaton.georeference
@@ -327,7 +330,7 @@ class Opener:
         name = _name_for_copy(old.latest.name, {one.latest.name for one in self._tabs.open})
 
         def capture(content: WorldContent) -> MakeContent:
-            """Snapshot the world on its worker, and return a function that builds the copy."""
+            """Snapshot the world on its `Worker` thread; return a function that builds a copy."""
             automaton, timeline = content.automaton, content.timeline
             first = automaton.snapshot(), name, automaton.wanted_engine
             last = automaton.soup, automaton.georeference
@@ -362,7 +365,7 @@ class Opener:
     ) -> MakeContent:
         """Return a `LoadRequest.make` function that builds a world by calling `make(**options)`.
 
-        It adds the memory budget, and the window's engine unless `options` names another.
+        The call also gets a memory limit, and the engine chosen at launch unless `options` has one.
         """
         return lambda budget: self.make_content(make(**self._options(budget) | options))
 

@@ -104,7 +104,7 @@ class Saver:
         )
 
     def _save(self, document: Document, design: bool, then: OnSaved = None) -> None:
-        """Write to the document's own file if that loses nothing, and otherwise ask for a name."""
+        """Save a world over its own file if that loses nothing, and otherwise ask for a name."""
         report, origin = document.latest, document.latest.origin
         if origin is None:
             self._ask_for_name(document, design, then)
@@ -179,7 +179,7 @@ class Saver:
         )
 
     def _write(self, document: Document, design: bool, then: OnSaved, target: SaveTarget) -> None:
-        """Write the file on the document's worker. If that fails, ask for another name."""
+        """Save the world to `target` on its `Worker` thread. On failure, ask for another name."""
 
         def saved(remark: str) -> None:
             self._settings.remember(target.path)
@@ -256,7 +256,10 @@ def save_array(document: Document, notices: Notices) -> None:
 
 
 def _write_array(target: SaveTarget, content: ModelContent) -> str:
-    """Write the shown array, and return the file's name. Masked cells become NaN."""
+    """Save the array that a simulation shows, and return the file's name.
+
+    Masked cells become NaN.
+    """
     values = content.field.values
     if np.ma.is_masked(values):
         values = np.where(np.ma.getmask(values), np.nan, np.ma.getdata(values))

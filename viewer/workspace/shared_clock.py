@@ -29,9 +29,10 @@ _ROUND_SECONDS = 0.06
 It is also the longest that a pause should be delayed.
 """
 _ROUNDS_TO_FINISH = 8
-"""How long a pause of side-by-side worlds may wait to end on a multiple of the step size.
+"""The most batches that side-by-side worlds may still run after the user pauses them.
 
-It is counted in batches of `SharedClock.batch` generations.
+They run on in order to stop after a whole step of the user's step size. A batch is
+`SharedClock.batch` generations.
 """
 _MAX_UNDO_POINTS = 10_000
 
@@ -53,7 +54,7 @@ class SharedClock:
         """
         self._documents, self._active = documents, active
         self._targets: Positions = {}
-        """The generation that each world's worker was last told to reach.
+        """The generation that each side-by-side world was last told to reach.
 
         It is empty from `stop_rounds` until the worlds' generations are known again.
         """
@@ -62,14 +63,14 @@ class SharedClock:
         self._undo_points: deque[Positions] = deque(maxlen=_MAX_UNDO_POINTS)
         """The side-by-side worlds' generations before each run or jump, for undo and redo."""
         self._pending = 0
-        """The number of unfinished stepping jobs on the side-by-side worlds' workers."""
+        """The number of unfinished requests to step the side-by-side worlds."""
         self._epoch = 0
-        """A count of the calls to `stop_rounds`, so that callbacks from before one do nothing."""
+        """A count of `stop_rounds` calls. A waiting callback is dropped if this has changed."""
         self._starts_undo_step = True
         self._unit = 1
         """The step size, in generations. Running worlds are drawn, and pause, after whole steps."""
         self._round_was_full = False
-        """Whether the worlds' latest jobs stepped a full batch, and did not stop at `_goals`.
+        """Whether the side-by-side worlds last ran all `batch` generations, not fewer.
 
         Only then does the time that they took show whether `batch` may grow.
         """
@@ -113,7 +114,7 @@ class SharedClock:
 
     @property
     def _owed(self) -> int:
-        """The number of generations still to run, beyond those in jobs already sent to workers."""
+        """The generations that side-by-side worlds must still run, beyond those under way."""
         return max((goal - self._targets[one] for one, goal in self._goals.items()), default=0)
 
     def step(self, generations: int) -> None:
@@ -184,9 +185,9 @@ class SharedClock:
         self._go(next(known, _moved(before, now - before[leader])))
 
     def _when_idle(self, then: Callable[[], None]) -> None:
-        """Stop stepping the side-by-side worlds, and call `then` once all their workers are idle.
+        """Stop stepping the side-by-side worlds, and call `then` once their threads are all idle.
 
-        Every world's report is then up to date.
+        Every world's `Report` of its state is then up to date.
         """
         self.stop_rounds()
         epoch, waiting = self._epoch, set(self._documents)
@@ -226,7 +227,7 @@ class SharedClock:
             self._round_was_full = is_full
 
     def _send(self, targets: Positions, seeks: bool = False) -> None:
-        """Send each side-by-side world's worker a job to reach its generation in `targets`."""
+        """Tell each side-by-side world's `Worker` thread to go to its generation in `targets`."""
         self._targets = targets
         self._round_was_full = False
         for document, target in targets.items():
@@ -241,7 +242,7 @@ class SharedClock:
         self._on_reached(0)
 
     def _on_reached(self, seconds: float) -> None:
-        """Note that one side-by-side world has finished its job; once all have, send more."""
+        """Note that one side-by-side world has stepped; once all have, step them further."""
         self._pending -= 1
         self._round_seconds = max(self._round_seconds, seconds)
         if self.is_in_a_round or not self._targets:
@@ -257,7 +258,10 @@ class SharedClock:
             self._next_round()
 
     def _adjust_batch(self) -> None:
-        """Tune `batch`, the generations per job, so that a job takes at most `_ROUND_SECONDS`."""
+        """Tune `batch`, the generations that side-by-side worlds run before waiting for each other.
+
+        The aim is for a batch to take at most `_ROUND_SECONDS`.
+        """
         seconds, self._round_seconds = self._round_seconds, 0.0
         if seconds > _ROUND_SECONDS:
             self.batch = max(1, self.batch // 2)
@@ -275,10 +279,11 @@ def _clamped_to_first(generations: Positions) -> Positions:
 
 
 def _reach(generation: int, begins: bool, seeks: bool, stop: Stop, content: Content) -> float:
-    """Bring one world to `generation` on its worker, and return the seconds spent stepping.
+    """Bring one world to `generation`, and return the seconds spent stepping.
 
-    If `begins` is true, start a new undo step. If `seeks` is true, first jump through the timeline,
-    which can also go backwards.
+    This runs on the world's `Worker` thread. If `begins` is true, start a new undo step. If `seeks`
+    is true, first jump, forwards or backwards, through the generations that the world's `Timeline`
+    has recorded.
     """
     if begins:
         content.timeline.begin_undo_step()

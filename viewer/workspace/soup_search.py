@@ -66,7 +66,7 @@ class Searcher:
         return self.is_running and self._searching is not None and self._searching.should_stop()
 
     def choose(self, rule: Rule, symmetry: str) -> None:
-        """Select a rule and a symmetry, and load what earlier searches found for them.
+        """Select the soup search's rule and symmetry, and load what earlier searches found.
 
         This does nothing while a search is running.
         """
@@ -132,7 +132,10 @@ def _read_findings(rule: Rule, symmetry: str) -> tuple[Findings, Path] | None:
 
 
 def _watch(search: Search, task: Task, show: Callable[[Findings, float | None], None]) -> None:
-    """Run a soup search until `task` is stopped, passing `show` its results and soups a second."""
+    """Run a soup search until `task` is stopped, reporting its progress to `show`.
+
+    `show` gets the results so far, and the number of soups searched per second if that is known.
+    """
     shown = search.totals
     show(search.findings(), None)
     samples: deque[tuple[float, int]] = deque(maxlen=_RATE_SAMPLES)

@@ -244,7 +244,7 @@ class PaneLayout:
             self._group.clock.resynchronise()
 
     def prepare_frame(self, now: float, theme: Theme, has_plot: bool) -> None:
-        """Collect the workers' reports, move the camera, and request the cells that are in view.
+        """Fetch each visible document's `Report`, move the camera, and request the cells in view.
 
         `has_plot` says whether a side panel is plotting the active document's population, or the
         values that its model measures.

@@ -216,7 +216,7 @@ class Workspace:
         return self.loader.holds_input or any(one.worker.input_holds for one in self.tabs.open)
 
     def abort_jobs_blocking_input(self) -> None:
-        """Abort the jobs of every document that is keeping the user's keys and clicks waiting."""
+        """Abort the background work of each document for which keys and clicks are waiting."""
         for document in self.tabs.open:
             if document.worker.input_holds:
                 document.player.abort()
@@ -227,9 +227,9 @@ class Workspace:
         self.notices.fail(describe_error(error))
 
     def lend_worlds(self) -> Callable[[], None]:
-        """Keep the workers off the worlds passed to `lifescope.show`, so its caller can use them.
+        """Stop the viewer's threads using the worlds passed to `lifescope.show`, so its caller can.
 
-        Return the function that gives the worlds back to their workers.
+        Return the function that lets those threads use the worlds again.
         """
         with ExitStack() as on_return:
             on_return.callback(self.layout.resynchronise)

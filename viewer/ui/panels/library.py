@@ -31,7 +31,7 @@ class LibraryPanel:
         self._row_tops = [0]
         """The y of the top of each row in the list of patterns, then of the last row's bottom."""
         self._scrolled_to: object = None
-        """The search text and the cursor's row when the list was last scrolled to the cursor."""
+        """The search text and highlighted row when the pattern list last scrolled to that row."""
 
     def draw(self, workspace: Workspace) -> None:
         library = workspace.library

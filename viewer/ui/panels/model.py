@@ -45,7 +45,7 @@ def _draw_caption(name: str, value: float, theme: Theme) -> None:
 def _draw_slider(
     name: str, parameter: Parameter, values: dict[str, float], theme: Theme, command_key: str
 ) -> None:
-    """Draw the slider of one parameter, and write any change into `values`."""
+    """Draw the slider for one of a simulation's parameters, and write any change into `values`."""
     low, high, start = parameter
     _draw_caption(name, values[name], theme)
     imgui.push_id(name)

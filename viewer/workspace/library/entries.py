@@ -147,7 +147,7 @@ Row = Entry | Folder | AddFolderRow
 
 
 def unopenable(entries: Iterable[Entry]) -> Folder:
-    """Return a folder that lists those of `entries` that cannot be opened."""
+    """Return a `Folder` for the library's list, holding the `entries` that cannot be opened."""
     failed = [entry for entry in entries if entry.metadata.problem]
     return Folder("Cannot be opened", ("unopenable",), count=len(failed), entries=failed)
 

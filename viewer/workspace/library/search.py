@@ -106,9 +106,10 @@ class _Section:
             self._score_range(scores, term, term + "\U0010ffff", 1)
 
     def _score_range(self, scores: Scores, first: str, last: str, factor: int) -> None:
-        """Raise the `scores` of the patterns that have a word from `first` to `last` in sort order.
+        """Raise the search `scores` of patterns that have a word sorting from `first` to `last`.
 
-        A score becomes at least `factor` times that word's weight in the pattern.
+        A score becomes at least `factor` times the word's weight, which depends on where the word
+        appears: in the pattern's name, folder, author or comments.
         """
         start = self._starts[bisect_left(self._words, first)]
         end = self._starts[bisect_right(self._words, last)]
