@@ -45,7 +45,7 @@ class Pane:
     left: int = 0
     top: int = 0
     colours: Colours = field(default_factory=Colours)
-    """The user's colours for a world's states. They are ignored if the pane shows a model."""
+    """The user's colours for cell states. They are ignored if `drawable` is already RGBA."""
 
 
 class Scene:
@@ -54,8 +54,9 @@ class Scene:
     def __init__(self, canvas: Any, marks_tens: bool = True, fades_grid: bool = True) -> None:
         """Make a renderer for the canvas.
 
-        `marks_tens` makes every tenth grid line stronger. Without `fades_grid`, lines have their
-        full strength as soon as they leave room for the cells.
+        `marks_tens` makes every tenth grid line stronger. With `fades_grid`, grid lines fade in as
+        the view zooms in. Without it, they appear at full strength once cells are `_GRID_FITS`
+        pixels wide.
         """
         self._fades_grid = fades_grid
         self._canvas = canvas
@@ -94,7 +95,7 @@ class Scene:
             resources.free_old_textures()
 
     def close(self) -> None:
-        """Free the graphics memory at once. The scene cannot draw afterwards."""
+        """Free this renderer's graphics memory at once. It cannot draw afterwards."""
         while self._pane_resources:
             self._pane_resources.pop().close()
         destroy_targets(self._renderer)

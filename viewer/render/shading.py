@@ -27,9 +27,9 @@ from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.themes import Colour, Theme
 
 TexelKind = Literal["tones", "states", "colours"]
-"""What a texel can hold for the shader: a shade of one colour, a state, or an RGBA colour.
+"""The meaning of a texture's values: shades, cell states, or RGBA colours.
 
-screen.wgsl explains the three.
+A shade is a level from the background colour to the foreground. screen.wgsl explains the three.
 """
 
 _GRID_CONTRAST = 0.18
@@ -126,8 +126,8 @@ def _tone_table(shift: int, is_bold: bool) -> States:
 def _raised(shares: NDArray[np.floating]) -> NDArray[np.floating]:
     """Double each texel's share of live cells, so that sparse areas show when zoomed out.
 
-    No share is raised beyond `_LEAST_FILLED`, and none is lowered. screen.wgsl does the same for
-    texels that hold states.
+    The doubling is capped at `_LEAST_FILLED`, and a share already above that is unchanged. For
+    texels that hold cell states, screen.wgsl strengthens sparse pixels in the same way.
     """
     return np.asarray(np.maximum(shares, np.minimum(2 * shares, _LEAST_FILLED)))
 

@@ -32,14 +32,17 @@ class Action:
     It is None for a mouse gesture, which is only listed in the help sheet.
     """
     is_enabled: Callable[[Workspace], object] = lambda workspace: True
-    """A function that returns whether to enable the action's menu item and button.
+    """A function that returns whether to enable this command's menu item and button.
 
-    The action's keys work regardless, because the function may see an outdated state of the world.
+    Keyboard shortcuts work regardless, because the function may see an outdated state of the world.
     """
     is_on: Callable[[Workspace], bool] = lambda workspace: False
     """A function that returns whether to tick the action's menu item and highlight its button."""
     needs_editor: bool = False
-    """Whether the action applies only to a document with an `Editor`: a world, and not an array."""
+    """Whether this command works only in a tab that shows a world, not a model's array.
+
+    Only such a tab has an `Editor`.
+    """
 
     def is_available(self, workspace: Workspace) -> bool:
         """Return whether the action's menu item and button are shown as usable."""

@@ -97,10 +97,10 @@ class _Drag:
     """A drag on the cells, from the press of a mouse button until its release."""
 
     document: Document
-    """The document in which the mouse drag began. The drag ends if another one becomes active."""
+    """The document in which the mouse drag began. Switching to another tab ends the drag."""
     button: int
     pan_from: Pixel | None = None
-    """The pointer's last position if the drag pans the view, or None if it uses a tool."""
+    """The pointer's last position in a drag that pans the view, or None in an editing drag."""
 
 
 @dataclass
@@ -144,9 +144,10 @@ class Controls:
         self._frames_to_wait = 0
         """The number of frames for which input must still wait while imgui moves the focus."""
         self._focus_state: object = None, "", False
-        """The open dialog, open side panel and `Workspace.notes_want_focus`, as last seen.
+        """The open dialog, open side panel and `Workspace.notes_want_focus`, at the last check.
 
-        When any of them changes, the keyboard focus may be about to move.
+        `_is_ready` compares them with the current ones, since a change may be about to move the
+        keyboard focus.
         """
         self._last_key = ""
         """The character that a US keyboard has on the key last pressed, or "" if it has none."""
@@ -157,7 +158,11 @@ class Controls:
         """Whether a mouse button that was pressed over a menu, bar or panel is still held."""
 
     def handle(self, event: Event) -> None:
-        """Queue an event from the canvas, and act on as many queued events as need not wait."""
+        """Queue an input event from the canvas, and handle the queued events in order.
+
+        Events stay queued while the keyboard focus is moving, or while background work that they
+        depend on is unfinished.
+        """
         if event["event_type"] == "key_down" and event["key"] == "Escape":
             # Esc cannot wait its turn: the queue may be held up by a step that never ends.
             self._workspace.abort_jobs_blocking_input()
@@ -167,7 +172,10 @@ class Controls:
         self._dispatch()
 
     def after_frame(self) -> bool:
-        """Act on the input that was waiting for a frame; return whether to draw another frame."""
+        """Handle the key and mouse events that were queued until the window had been redrawn.
+
+        Return whether the window should be redrawn again.
+        """
         was_waiting_for_focus = self._frames_to_wait > 0
         if not self._panels.has_queued_input:
             self._frames_to_wait = max(0, self._frames_to_wait - 1)
@@ -201,7 +209,8 @@ class Controls:
     def _is_ready(self) -> bool:
         """Return whether the next input event can be handled now.
 
-        If the keyboard focus may be about to move, make all input wait for a few frames.
+        If the keyboard focus may be about to move, hold all input until a few more frames have been
+        drawn, so that keys reach the newly focused widget.
         """
         # This is checked before every event, since a worker can open a dialog at any time.
         focus_state = (

@@ -19,7 +19,7 @@ class SidePanel:
     name: str
     """The panel's heading, which is also the value of `Workspace.panel` while it is open."""
     label: str
-    """The text that names the side panel in the Explore menu and in the help sheet."""
+    """The name of this side panel in the Explore menu and in the list of keyboard shortcuts."""
     key: str
     """The key that opens the panel, written as in `Action.keys`."""
     contents: str
@@ -33,17 +33,21 @@ class SidePanel:
     In a tab where that attribute is None, an explanation takes the place of the panel's contents.
     """
     command: Callable[[Workspace], object] | None = None
-    """The function that the side panel's shortcut and menu item call, or None to toggle it."""
-    starts_with_field: bool = False
-    """Whether the side panel starts with a text field, which the panel's shortcut focuses.
+    """The function that this side panel's shortcut and menu item call.
 
-    That shortcut then never closes the panel. `Workspace.cancel` names the panels that Esc closes.
+    If it is None, they simply open or close the panel.
+    """
+    starts_with_field: bool = False
+    """Whether this side panel has a text field at its top, which the panel's shortcut focuses.
+
+    The shortcut then never closes the panel. Esc closes it instead, provided that
+    `Workspace.cancel` lists the panel.
     """
     is_wide: bool = False
     """Whether the side panel widens in a large window, to lay its contents out in two columns."""
 
     def applies_to(self, document: Document) -> bool:
-        """Return whether this side panel can be used with `document`, according to `needs`."""
+        """Return whether `document` has whatever this side panel requires (see `self.needs`)."""
         return self.needs is None or getattr(document, self.needs) is not None
 
 

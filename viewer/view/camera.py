@@ -34,7 +34,10 @@ class ShipTrack:
     topology: Topology
 
     def middle_at(self, generation: int) -> Point:
-        """Return the ship's middle in any generation. On a torus it wraps round the edges."""
+        """Return the position of the tracked spaceship's centre at `generation`.
+
+        On a torus, the position wraps round the edges.
+        """
         elapsed = generation - self.generation
         x, y = (at + speed * elapsed for at, speed in zip(self.middle, self.velocity, strict=True))
         if self.topology.surface is Surface.TORUS:
@@ -64,7 +67,10 @@ _KEY_PAN_NUDGE = 0.04  # Window heights for each press of a key.
 
 
 class Camera:
-    """A viewport that moves. Only the window's thread uses it."""
+    """The controller of a `Viewport`: it pans, zooms smoothly, and can follow the pattern.
+
+    Only the window's thread uses it.
+    """
 
     def __init__(self) -> None:
         self.view = Viewport(1, 1)
@@ -97,12 +103,18 @@ class Camera:
             self._follow()
 
     def watch(self, subject: Rect | None, is_board: bool) -> None:
-        """Set the rectangle that the camera keeps in view: the board, or the pattern's bounds."""
+        """Tell the camera which rectangle to keep in view.
+
+        `subject` is the whole finite grid if `is_board`, and otherwise the pattern's bounding box.
+        """
         self._subject, self._is_board = subject, is_board
         self._follow()
 
     def reset(self) -> None:
-        """Make the camera follow the pattern again, with a jump at the next call to `watch`."""
+        """Make the view follow the pattern again.
+
+        The next call to `watch` moves the view to the pattern at once, without animation.
+        """
         self.following, self._placed, self._subject = True, False, None
         self.ship_track = None
 
@@ -133,13 +145,16 @@ class Camera:
             self.fit()
 
     def hold_still(self) -> None:
-        """Stop the camera, since cells must not move under a pointer that is editing them."""
+        """Stop the view from gliding or following the pattern.
+
+        Cells must not move on screen while the user is editing them with the pointer.
+        """
         if not self._is_board:
             self.following = False
         self._goal = self.ship_track = None
 
     def pan(self, dx: float, dy: float) -> None:
-        """Pan the view so that the cells move by this many pixels, and stop following them."""
+        """Shift the cells on screen by `(dx, dy)` pixels, and stop following the pattern."""
         self.ship_track = None
         if self.following:
             self.following, self._goal = False, None

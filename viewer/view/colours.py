@@ -37,7 +37,7 @@ class Colours:
     mapped: tuple[Rgb, ...] = ()
     """The colours of the `cmap` argument, or none if it was not given."""
     listed: tuple[Rgb, ...] = ()
-    """The colours of the `colors` argument, or none if it was not given."""
+    """The colours passed as `colors` to `show` or `render`, or an empty tuple."""
     vmin: float | None = None
     vmax: float | None = None
 
@@ -123,7 +123,7 @@ def _of_states(colours: Colours, theme: Theme, rule: Rule) -> StateColours:
 
 
 def _read_only(colours: NDArray[np.number]) -> StateColours:
-    """Round colours to bytes in a read-only array, since the caches share it among callers."""
+    """Return `colours` rounded to uint8, in a read-only array that is safe to cache and share."""
     palette: StateColours = np.round(colours).astype(np.uint8)
     palette.flags.writeable = False
     return palette
@@ -138,9 +138,9 @@ _CYCLE = re.compile(r"C\d")
 
 
 def colour_map(value: Any) -> tuple[Rgb, ...]:
-    """Return the colours of a map, given by name, as a Colormap, or as a list to blend.
+    """Return the colours of a colour map, given by name, as a Colormap, or as a list to blend.
 
-    A map that has a number of classes gives one colour for each, and any other gives 256.
+    A colour map with a fixed number of entries gives one colour per entry, and any other gives 256.
     """
     import cmap
 

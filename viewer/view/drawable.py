@@ -21,16 +21,16 @@ class Drawable:
     lattice: Lattice
     raster: Raster = BLANK
     rule: Rule | None = None
-    """The rule whose colours and icons the cells get. Without one, `raster` must be coloured."""
+    """The rule whose colours and icons the cells get, or None if `raster` is already RGBA."""
     mask: Raster | None = None
-    """A raster of the cells that a mask excludes from the board, for the same view as `raster`.
+    """A raster of the cells that are masked out of the board, for the same view as `raster`.
 
-    It is drawn only for a world, and not for a model.
+    The mask is drawn only if `rule` is set, which it is not for a model's array.
     """
 
     @staticmethod
     def of(automaton: Automaton, raster: Raster = BLANK) -> "Drawable":
-        """Return a drawable of a raster that was taken from this world."""
+        """Bundle `raster`, an image of a world's cells, with that world's grid and rule."""
         return Drawable(
             topology=automaton.topology,
             lattice=Lattice.of(automaton),
@@ -39,13 +39,16 @@ class Drawable:
         )
 
     def with_trails(self, trails: Trails, generation: int) -> "Drawable":
-        """Return a copy in which cells that died lately leave fading trails. Models get none."""
+        """Return a copy of this `Drawable` in which recently dead cells leave fading trails.
+
+        A model's `Drawable`, which has no rule, is returned unchanged.
+        """
         if self.rule is None:
             return self
         return replace(self, raster=trails.added_to(self.raster, generation, self.rule.states))
 
     def state_at(self, x: int, y: int) -> int | None:
-        """Return the state that the raster shows for a cell.
+        """Return the state of cell `(x, y)` in `self.raster`, the image of the cells in view.
 
         Return None if the raster is zoomed out, or holds colours in place of states.
         """

@@ -91,14 +91,14 @@ def _as_bytes(colour: Colour) -> Rgb:
 
 @lru_cache(maxsize=16)
 def _packed(colours: Colours) -> NDArray[np.uint32]:
-    """Return a scale's colours, each as four opaque RGBA bytes in a uint32."""
+    """Return the colours of a colour scale, each as four opaque RGBA bytes in a uint32."""
     opaque = np.full((len(colours.ramp()), 4), 255, np.uint8)
     opaque[:, :3] = colours.ramp()
     return opaque.view(np.uint32).ravel()
 
 
 def stride_for(area: Rect, shift: int) -> int:
-    """Return the stride at which to sample an array's cells, so that its raster is quick to make.
+    """Return the stride at which to sample an array's cells, so as to draw them quickly.
 
     The stride is at most `2**shift`, the number of cells along a texel's side.
     """
@@ -109,7 +109,10 @@ def stride_for(area: Rect, shift: int) -> int:
 
 
 def area_for(board: Rect, view: Rect, shift: int) -> Rect | None:
-    """Return the array's columns and rows under `view`, rounded out to whole texels, if any."""
+    """Return the rectangle of a model's array that is within `view`, or None if none of it is.
+
+    The rectangle is in the array's columns and rows, rounded outwards to whole texels.
+    """
     if (seen := view.overlap(board)) is None:
         return None
     texels = seen.moved(-board.x, -board.y).coarsened(shift)
@@ -133,7 +136,10 @@ def raster_of(
 def raster_in_bands(
     field: Field, scale: ColourScale, area: Rect | None, shift: int, stride: int = 1
 ) -> Generator[None, None, Raster]:
-    """Make and return a raster as `raster_of` does, but yield after each band of rows."""
+    """Colour an `area` of a model's array as `raster_of` does, but as a generator.
+
+    It yields None after each band of rows so that the caller can pause, and returns the `Raster`.
+    """
     if area is None:
         return Raster(np.zeros((0, 0, 4), np.uint8))
     height, width = area.coarsened(shift).height, area.coarsened(shift).width

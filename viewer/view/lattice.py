@@ -19,9 +19,10 @@ from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import Topology
 
 Point = tuple[Fraction, Fraction]
-"""An exact position `(x, y)` in the *layout*, the plane on which the cells are drawn.
+"""An exact position `(x, y)` in *layout coordinates*, which say where cells are displayed.
 
-Its unit is one cell. It differs from cell coordinates only for hexagons and oblong cells.
+A square cell is 1 by 1 in these coordinates. They differ from a cell's column and row only for
+hexagons and oblong cells.
 """
 
 _HALF = Fraction(1, 2)
@@ -109,7 +110,7 @@ class Lattice:
         return [self._to_layout(along, row * self.row_height) for along, row in corners]
 
     def layout_rect(self, cells: Rect) -> Rect:
-        """Return a rectangle that encloses these cells as drawn, in the coordinates of `Point`."""
+        """Return a rectangle that encloses `cells` as displayed, in the coordinates of `Point`."""
         if not self.hexagonal:
             return _scaled(cells, *self.stretch)
         xs, ys = zip(*self.outline(cells), strict=True)
@@ -138,6 +139,6 @@ class Lattice:
 
 
 def _scaled(rect: Rect, across: Fraction, down: Fraction) -> Rect:
-    """Multiply a rectangle's coordinates, and round them outwards."""
+    """Scale a rectangle by `across` in x and `down` in y, rounding its edges outwards."""
     left, top = math.floor(rect.x * across), math.floor(rect.y * down)
     return Rect.between(left, top, math.ceil(rect.right * across), math.ceil(rect.bottom * down))

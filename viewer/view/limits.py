@@ -46,7 +46,7 @@ class Limits(NamedTuple):
 
 
 def widest(seen: Limits | None, new: Limits | None) -> Limits | None:
-    """Return the limits that span both arguments, either of which may be None."""
+    """Return the smallest (min, max) range that covers two ranges, either of which may be None."""
     if not (seen and new):
         return seen or new
     low, high = min(seen.low, new.low), max(seen.high, new.high)
@@ -57,9 +57,10 @@ def widest(seen: Limits | None, new: Limits | None) -> Limits | None:
 
 
 def limits_of(field: Field, rows: slice = _ALL, columns: slice = _ALL) -> Limits | None:
-    """Return the lowest and highest finite numbers in part of a model's array, if it has any.
+    """Return the minimum and maximum finite values in some rows and columns of a model's array.
 
-    The limits of an RGB array are 0 and the value of a full channel.
+    Return None if there are no finite values there. For an RGB array, return 0 and the value that
+    means full brightness, such as 255.
     """
     if field.is_colour:
         return Limits(0, _white_of(field))
@@ -96,21 +97,21 @@ def _white_of(field: Field) -> int:
 
 
 def _sample_of(field: Field) -> list[slice]:
-    """Return slices of rows and columns that sample an array evenly."""
+    """Return a strided row slice and column slice that pick an evenly spaced sample of an array."""
     return [slice(None, None, 1 + side // _SAMPLE_SIDE) for side in field.georeference.shape]
 
 
 def widen_in_bands(field: Field, seen: Limits | None) -> Iterator[Limits | None]:
-    """Widen the limits `seen` to include an array's numbers, a band of rows at a time.
+    """Widen the (min, max) pair `seen` to include an array's values, a band of rows at a time.
 
-    Yield the limits so far after each band.
+    Yield the pair so far after each band.
     """
     for rows in [_ALL] if field.is_colour else bands(*field.georeference.shape):
         yield (seen := widest(seen, limits_of(field, rows)))
 
 
 def widened(field: Field, seen: Limits | None, exactly: bool = True) -> Limits | None:
-    """Return the limits `seen`, widened to include the lowest and highest of an array's numbers.
+    """Return the (min, max) pair `seen`, widened to include all the values in an array.
 
     Unless `exactly` is true, only a sample of a large array is read.
     """
@@ -123,7 +124,8 @@ def widened(field: Field, seen: Limits | None, exactly: bool = True) -> Limits |
 def first_limits(model: Model, field: Field) -> Limits | None:
     """Return the range of numbers that a model's colour scale starts with.
 
-    That of a recording comes from several frames, so that its colours hardly change as it plays.
+    If the model replays stored frames, the range covers several of them, so that the colours hardly
+    change during playback.
     """
     seen = widened(field, None)
     for other in model.sample_fields(_SAMPLE_FRAMES):

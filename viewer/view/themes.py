@@ -37,15 +37,16 @@ class Theme:
     """The colour of live cells."""
     grid: Colour
     outside: Colour
-    """The colour round a board, and behind the bars and the side panel."""
+    """The colour around a finite grid, and behind the window's toolbars and side panel."""
     edge: Colour
     """The colour of the line round a board."""
     dying: tuple[Colour, ...]
     """A gradient over the states of a Generations rule, from 2 to the last."""
     history: tuple[Colour, ...]
-    """The colours of LifeHistory's states 2 to 6.
+    """The colours of the LifeHistory rule's states 2 to 6.
 
-    These are: once alive, marked alive, marked dead, alive from the start, and wall.
+    State 2 is a dead cell that was once alive, 3 a marked live cell, 4 a marked dead cell, 5 a live
+    cell of the starting pattern, and 6 a boundary cell that never comes alive.
     """
     panel: Colour
     text: Colour
@@ -53,7 +54,10 @@ class Theme:
     accent: Colour
     warning: Colour
     trails: tuple[Colour, ...] = ()
-    """A gradient from a cell that has just died towards the background. Empty means no trails."""
+    """The colours that a dead cell fades through on its way to the background colour.
+
+    If this is empty, dead cells vanish at once.
+    """
 
 
 _PLAIN = (
@@ -124,13 +128,19 @@ def theme_named(name: str) -> Theme:
 
 
 def has_room_for_trails(states: int) -> bool:
-    """Return whether a rule with this many states leaves the top texel values free for trails."""
+    """Return whether a rule's states leave the highest `TRAIL_LENGTH` byte values unused.
+
+    A raster uses those values for the fading trails of cells that died recently.
+    """
     return states <= 256 - TRAIL_LENGTH
 
 
 @lru_cache(maxsize=16)
 def state_palette(theme: Theme, rule: Rule) -> Palette:
-    """Return the colour of each texel value: the rule's own if it has one, or else the theme's."""
+    """Return a palette of 256 colours, indexed by a raster's byte: a cell state or a trail shade.
+
+    A state gets the colour that the rule defines for it, if any, or else the theme's colour.
+    """
     appearance = appearance_of(rule)
     palette, states = np.ones((256, 4), np.float32), rule.states
     rule_background, keeps_background = (

@@ -10,10 +10,11 @@ from lifescope.engine.grid.raster import Raster, StateColours
 
 
 def thumbnail_rects(cells: Cells, side: int) -> list[Rect]:
-    """Return rectangles that cover the pattern, in cells from the corner of its bounds.
+    """Return rectangles that cover a pattern's live cells, for drawing its thumbnail.
 
-    The pattern is cut into at most about `side` squares each way, and each rectangle is a
-    horizontal run of squares that have cells in them.
+    The pattern is cut into a grid of squares, up to roughly `side` by `side` of them. Each
+    rectangle is a horizontal run of non-empty squares, measured in cells from the top-left corner
+    of the pattern's bounding box.
     """
     if (bounds := cells.bounds) is None:
         return []
@@ -24,9 +25,9 @@ def thumbnail_rects(cells: Cells, side: int) -> list[Rect]:
 def thumbnail_rects_with_states(
     cells: Cells, side: int, palette: StateColours
 ) -> list[tuple[Rect, int]]:
-    """Return the rectangles of a pattern's thumbnail, each with the cell state to colour it as.
+    """Return `(rectangle, cell state)` pairs that, when filled in, draw a pattern's thumbnail.
 
-    That is the state whose colour in `palette` is nearest to the mean colour of the rectangle's
+    Each state is the one whose colour in `palette` is nearest to the mean colour of the rectangle's
     cells. The result holds states and not colours, so it can be drawn in any other palette.
     """
     if (bounds := cells.bounds) is None:
@@ -53,10 +54,11 @@ def _coarse_raster(
 
 
 def _runs(filled: NDArray[np.bool_], coarse: Raster, bounds: Rect) -> list[Rect]:
-    """Return a rectangle for each horizontal run of true texels in `filled`.
+    """Return a rectangle for each horizontal run of True in the boolean image `filled`.
 
-    `coarse` gives the texels' position and size. The rectangles are measured in cells from the
-    top-left corner of `bounds`.
+    `filled` lines up with `coarse`, a low-resolution raster of the pattern, which gives the
+    position and size of each element. The rectangles are measured in cells from the top-left corner
+    of `bounds`.
     """
     # A run of filled texels starts at one change along its row, and ends at the next.
     rows, edges = np.nonzero(np.diff(np.pad(filled, ((0, 0), (1, 1))), axis=1))

@@ -15,16 +15,17 @@ _REACH = 96  # How many texels trails may reach beyond the raster, which ends wi
 
 
 class Trails:
-    """The fading trails of dead cells, built up from the recent rasters of one view.
+    """The fading afterglow of dead cells, built up from one view's recent images (`Raster`s).
 
-    Close up, a cell that died lately takes one of the top `TRAIL_LENGTH` texel values: the longer
-    ago it lived, the lower. Zoomed out, densities fade slowly. Coloured rasters leave no trail.
+    Close up, where each byte of the image is a cell's state, a recently dead cell takes one of the
+    highest `TRAIL_LENGTH` byte values: the longer ago it lived, the lower. Zoomed out, where each
+    byte is a density of live cells, the bytes fade slowly. RGBA images leave no trail.
     """
 
     def __init__(self) -> None:
         self._source = self._shown = self._cells = BLANK
         self._glow: States = BLANK.texels
-        """The brightness of the trail that dead cells left in each texel of the raster `_cells`."""
+        """The brightness of dead cells' fading afterglow, for each texel of `self._cells`."""
         self._generation = 0
 
     def added_to(self, raster: Raster, generation: int, states: int) -> Raster:
@@ -72,9 +73,10 @@ class Trails:
 
 
 def _common_area(cells: Raster, glow: Raster) -> Raster:
-    """Return a raster that spans both `cells` and the nearby part of `glow`, a raster of trails.
+    """Return a raster that spans `cells`, and the part of `glow` within `_REACH` texels of it.
 
-    Only the result's position and size mean anything: its texels may be uninitialised.
+    `glow` holds the fading afterglow of dead cells. Only the result's position and size mean
+    anything: its texels may be uninitialised.
     """
     if not cells.texels.size:
         return glow

@@ -11,7 +11,7 @@ from lifescope.engine.grid.geometry import Rect
 
 MIN_SCALE, MAX_SCALE = 2.0**-1000, 64.0
 RASTER_MARGIN = 48
-"""The pixels by which a raster extends beyond the view, so a pan shows new cells at once."""
+"""The margin, in pixels, of cells rendered beyond the view so that a pan shows them at once."""
 
 _MOST_TEXELS_PER_PIXEL = 2  # The most that a shader can blend, along each side.
 _MOST_TEXELS = 4800  # Even with hexagons' shear, a texture is within the 8192 that all GPUs allow.
@@ -19,7 +19,7 @@ _GRAIN = 1 << 32  # Positions are rounded to this many parts of a cell.
 
 
 def _rounded(position: Fraction) -> Fraction:
-    """Round a coordinate to a tiny fraction of a cell, so that its denominator stays bounded."""
+    """Round a coordinate to a multiple of `1 / _GRAIN`, so that its denominator stays bounded."""
     return Fraction(round(position * _GRAIN), _GRAIN)
 
 
@@ -50,10 +50,10 @@ class Viewport:
         )
 
     def point_drawn_at(self, pixel_x: float, pixel_y: float) -> tuple[Fraction, Fraction]:
-        """Return the point among the cells that is drawn at the centre of a pixel.
+        """Return the position in the world that is drawn at the centre of a pixel.
 
-        It is in layout coordinates, in which a square cell is 1 by 1, and allows for the rounding
-        that `pixel_of` does.
+        The position is in layout coordinates, in which a square cell is 1 by 1. It allows for the
+        rounding that `pixel_of` does.
         """
         left, top = self.pixel_of(0, 0)
         middle_x = math.floor(pixel_x) + Fraction(1, 2)
@@ -62,7 +62,10 @@ class Viewport:
         return (middle_x - left) / scale, (middle_y - top) / scale
 
     def pixel_of(self, x: int | Fraction, y: int | Fraction) -> tuple[Fraction, Fraction]:
-        """Return where a point is drawn, in pixels. The origin is rounded to a whole pixel."""
+        """Convert a point in layout coordinates to pixels from the view's top left.
+
+        The result is shifted slightly, so that the world's origin falls on a whole pixel.
+        """
         scale = Fraction(self.scale)
         left, top = self.point_at(0, 0)
         # Fitting often lands on a half, so round at a quarter to stay clear of ties.
@@ -79,14 +82,15 @@ class Viewport:
         return self.centred(*self.point_at(self.width / 2 - dx, self.height / 2 - dy))
 
     def zoomed(self, scale: float, pixel_x: float, pixel_y: float) -> "Viewport":
-        """Return the viewport with a new scale and the same point under this pixel."""
+        """Return a copy of this viewport, zoomed to `scale` about `(pixel_x, pixel_y)`."""
         about = replace(self.centred(*self.point_at(pixel_x, pixel_y)), scale=scale)
         return about.panned(pixel_x - self.width / 2, pixel_y - self.height / 2)
 
     def fitted(self, rect: Rect, fill: float = 0.94, largest: float = MAX_SCALE) -> "Viewport":
-        """Return the viewport centred on `rect`, which takes at most `fill` of each side.
+        """Return a copy of this viewport that is centred on `rect` and zoomed to fit it.
 
-        The scale is at most `largest`.
+        `rect` takes up at most the fraction `fill` of the view's width and height. The scale is at
+        most `largest`.
         """
         room = min(Fraction(self.width, rect.width), Fraction(self.height, rect.height))
         scale = min(max(fill * float(room), MIN_SCALE), largest)
@@ -95,9 +99,9 @@ class Viewport:
         return replace(self, scale=scale).centred(*middle_of(rect))
 
     def visible(self, margin: float = 0) -> Rect:
-        """Return the rectangle in view, with `margin` more pixels on each side.
+        """Return the part of the world that is in view, plus `margin` pixels on each side.
 
-        It is in layout coordinates, the positions at which `Lattice` draws the cells.
+        The rectangle is not in pixels but in layout coordinates, in which a square cell is 1 by 1.
         """
         left, top = self.point_at(-margin, -margin)
         right, bottom = self.point_at(self.width + margin, self.height + margin)
@@ -105,10 +109,10 @@ class Viewport:
 
     @property
     def shift(self) -> int:
-        """The raster zoom n at which a texel, of `2**n` cells a side, is about one pixel wide.
+        """The level of detail n to draw at, where one texel stands for `2**n` by `2**n` cells.
 
-        Zooming out keeps one cell per texel for as long as possible, since the loss of single cells
-        is the most noticeable.
+        n is chosen so that a texel is about one pixel wide. When zooming out, the change from 0 to
+        1 is put off for as long as possible, since the loss of single cells is the most noticeable.
         """
         covering = self.covering_shift
         finer_texels_per_pixel = 2 / math.ldexp(self.scale, covering)
@@ -119,11 +123,14 @@ class Viewport:
 
     @property
     def covering_shift(self) -> int:
-        """The least n for which a texel of `2**n` cells a side is at least a pixel wide."""
+        """The least n for which `2**n` cells span at least one pixel at the current zoom."""
         return max(0, 1 - math.frexp(self.scale)[1])
 
     @property
     def most_texels_per_pixel(self) -> float:
-        """The most texels along a pixel's side that the shader and the largest texture allow."""
+        """The most texels that may be drawn across the width of one screen pixel.
+
+        The limit comes from what the shader can blend, and from the largest size of a texture.
+        """
         room = _MOST_TEXELS / (max(self.width, self.height) + 2 * RASTER_MARGIN)
         return max(1, min(_MOST_TEXELS_PER_PIXEL, room))

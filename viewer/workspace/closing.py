@@ -25,7 +25,7 @@ class Closer:
         self, tabs: Tabs, notices: Notices, saver: Saver, make_blank: Callable[[], Document]
     ) -> None:
         self.has_quit = False
-        """Whether the user has quit and answered every question, so that the window may close."""
+        """Whether the user has quit and dealt with all unsaved edits, so the window may close."""
         self._tabs, self._notices, self._saver, self._make_blank = tabs, notices, saver, make_blank
 
     def close(self, document: Document) -> None:

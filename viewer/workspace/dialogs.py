@@ -48,7 +48,10 @@ class Dialog:
     text: str = field(default="", kw_only=True)
     error: str = field(default="", kw_only=True)
     answers: tuple[Answer, ...] = field(default=(), kw_only=True)
-    """The dialog's buttons, apart from Cancel and the main button of a `Form` or `FileDialog`."""
+    """The dialog's extra buttons.
+
+    They do not include Cancel, nor the main button of a `Form` or `FileDialog`.
+    """
     parent: "Dialog | None" = field(default=None, kw_only=True)
     """The earlier dialog that led to this one, and that reopens if this one is cancelled."""
     on_cancel: Callable[[], object] = field(default=lambda: None, kw_only=True)
@@ -95,7 +98,10 @@ class FileDialog(Dialog):
     entries: list[str] = field(default_factory=list)
     """The names in `folder`: subfolders, which end in a slash, and then files."""
     kinds: tuple[str, ...] = field(default=(), kw_only=True)
-    """The suffixes of the files that the dialog lists. If none are given, `suffixes` is used."""
+    """The suffixes of the files that the dialog lists.
+
+    If this is empty, the dialog lists the types of file that it can save (`self.suffixes`).
+    """
     lists_all: bool = field(default=False, init=False)
     """Whether the user has asked to see all files, whatever their suffix."""
     shown: list[str] = field(default_factory=list, init=False)
@@ -154,10 +160,10 @@ class FileDialog(Dialog):
         self.name, self.highlight = str(path), None
 
     def type(self, text: str) -> None:
-        """Set the name field to `text`, and filter the list by it unless it is a path.
+        """Put `text` in the file dialog's name field, and list only the files that match it.
 
-        The best match is highlighted, but not when saving, where Enter could then
-        overwrite that file.
+        If `text` is a path, the files are not filtered. The best match is highlighted, but not when
+        saving, where Enter could then overwrite that file.
         """
         self.name, self._query = text, "" if self._is_path(text) else text.strip()
         self._filter()
@@ -307,7 +313,10 @@ class Notices:
             self._open_next()
 
     def cancel(self) -> None:
-        """Cancel the open dialog, and open its parent or the next dialog in the queue."""
+        """Cancel the open dialog, and reopen the dialog that led to it.
+
+        If no dialog led to it, open the next one in the queue.
+        """
         if dialog := self.dialog:
             self.dialog = dialog.parent
             dialog.on_cancel()

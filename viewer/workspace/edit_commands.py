@@ -70,7 +70,10 @@ def set_generation_to_zero(workspace: Workspace) -> None:
 
 
 def ask_for_step_size(workspace: Workspace) -> None:
-    """Ask how many generations to advance at a time. If left blank, that follows the speed."""
+    """Ask the user for the step size: the number of generations to advance at a time.
+
+    If the answer is blank, the step size is derived from the playback speed.
+    """
     player = workspace.player
 
     def accept(values: dict[str, str]) -> None:

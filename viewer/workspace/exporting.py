@@ -144,9 +144,10 @@ class _FilmProcess:
         self._task.start(self._watch, self._show_success, self._show_failure)
 
     def send(self, transfer: FilmTransfer) -> None:
-        """Send a video's options, and a world or a simulation's frames, to the exporting process.
+        """Send the video-exporting process its options and what it is to film.
 
-        This runs on the document's `Worker` thread.
+        That is either a whole world, or the successive frames of a model. This method runs on the
+        document's `Worker` thread.
         """
         if transfer.frames:
             self._write(transfer)  # Only the worker may step the model that makes the frames.
@@ -155,9 +156,10 @@ class _FilmProcess:
             Task("film", self._mailbox, delays_exit=True).start(partial(self._write, transfer))
 
     def _write(self, transfer: FilmTransfer) -> None:
-        """Send the video-exporting process its arguments, and then any frames of a simulation.
+        """Send the video-exporting process its arguments, followed by `transfer.frames`, if set.
 
-        Each write blocks until that child process is ready to take it.
+        Only a model (a simulation of arrays) is sent frame by frame. Each write blocks until the
+        child process is ready to take it.
         """
         try:
             self._child.begin_call(MAKE_FILM, transfer.request, transfer.open_source)

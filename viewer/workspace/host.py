@@ -18,12 +18,18 @@ class KeyConventions:
     command_name: str = "Ctrl"
     """The name that menus and messages show in place of "Ctrl"."""
     taken_keys: tuple[str, ...] = ()
-    """The shortcuts that the system or the browser keeps, so the viewer never gets them."""
+    """The shortcuts that the system or browser intercepts, so the viewer never gets them."""
     always_asks_to_save: bool = False
-    """Whether Save always opens a dialog, since Ctrl+S may be meant for the notebook."""
+    """Whether Save always opens a dialog, rather than overwriting the file at once.
+
+    In Jupyter, a user who presses Ctrl+S may have meant to save the notebook instead.
+    """
 
     def hints(self, keys: Sequence[str]) -> list[str]:
-        """Return the shortcuts in `keys` that reach the viewer, with "Ctrl" as "Cmd" on macOS."""
+        """Return the shortcuts in `keys` that the system or browser does not intercept.
+
+        On macOS, "Ctrl" is written as "Cmd".
+        """
         received = (key for key in keys if key not in self.taken_keys)
         return [key.replace("Ctrl", self.command_name) for key in received]
 

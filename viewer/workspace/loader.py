@@ -40,15 +40,24 @@ class LoadRequest:
     make: Callable[[Budget], WorldContent]
     """The function that makes the world on a background thread, within a given memory budget."""
     replaces: Document | None = None
-    """The document to replace with the new world, unless it has edits when loading ends."""
-    prepare: Callable[[Document], object] = lambda _: None
-    """A callback that sets up the new world's document, such as its speed, before it is shown."""
-    on_error: Callable[[str], object] | None = None
-    """A callback that gets the error message if loading fails. With None, the window shows it."""
-    takes_input: bool = False
-    """Whether the user's next keystrokes are meant for the new world, as after Ctrl+N.
+    """The `Document` whose tab the requested world will take over once loaded.
 
-    They are held back until the world is shown, or until its loading turns out to be slow.
+    If that `Document` has been edited by then, the world gets a new tab instead.
+    """
+    prepare: Callable[[Document], object] = lambda _: None
+    """A callback that sets up the loaded world's `Document` before its tab appears.
+
+    For example, it may set the playback speed.
+    """
+    on_error: Callable[[str], object] | None = None
+    """A callback that gets the error message if loading fails.
+
+    If there is no callback, the window shows the message.
+    """
+    takes_input: bool = False
+    """Whether the user's next keystrokes are meant for the world being loaded, as after Ctrl+N.
+
+    The keystrokes are queued until that world is shown, or until loading turns out to be slow.
     """
     on_several_patterns: Callable[[Sequence[Path]], object] | None = None
     """A callback that gets the paths of the patterns in a zip that holds several."""
@@ -69,7 +78,7 @@ class _Loaded(NamedTuple):
 
 
 class Loader:
-    """The queue of worlds to open, which makes each in the background and gives it a tab.
+    """A queue that loads worlds in the background, one at a time, and opens a tab for each.
 
     `_make` runs on a background thread, and all other methods on the window's thread.
     """
@@ -87,7 +96,7 @@ class Loader:
 
     @property
     def holds_input(self) -> bool:
-        """Whether keys and clicks should be held back for a new world that is about to open."""
+        """Whether to queue keys and clicks, to deliver them to a world that is still loading."""
         return any(request.takes_input and not request.is_slow for request in self._requests)
 
     @property
@@ -111,7 +120,7 @@ class Loader:
             self._loaded = None
 
     def show_loaded(self, input_is_waiting: bool) -> None:
-        """Give a tab to the world that has finished loading, if any, and start to load the next.
+        """Show any newly loaded world in a tab, and start to load the next queued world.
 
         Nothing happens while a dialog is open, or while `input_is_waiting` says that queued keys or
         a drag are meant for the current tab.
@@ -177,5 +186,8 @@ class Loader:
 
 
 def _discard(loaded: _Loaded) -> None:
-    """Close a loaded world that will not be shown, keeping any recovery file that it came from."""
+    """Close a loaded world that will not be shown.
+
+    If the world was restored from a crash-recovery file, that file is kept.
+    """
     loaded.content.close(discard=False)

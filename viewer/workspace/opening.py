@@ -45,7 +45,7 @@ from lifescope.viewer.workspace.settings import Settings
 from lifescope.viewer.workspace.tabs import Tabs
 
 MakeContent = Callable[[Budget], WorldContent]
-"""A function that makes a world for a document, within the memory budget that it is given."""
+"""A function that takes a memory budget, and makes a world for a tab within that budget."""
 
 _NO_SYMMETRY = "none"
 _MAX_NAMES_LISTED = 5
@@ -63,7 +63,10 @@ Any other file can be opened too, because a file's format is recognised from its
 
 
 class Opener:
-    """The commands that open or create a world, and what they remember from one use to the next."""
+    """The commands that open or create a world.
+
+    This object also remembers the user's choices, such as the values in the New world dialog.
+    """
 
     def __init__(
         self,
@@ -97,9 +100,10 @@ class Opener:
 
     @property
     def _rule_for_new_world(self) -> RuleRequest:
-        """The rule for a new empty world, which is that of the active world.
+        """The `RuleRequest` for a new empty world, which asks for the active world's rule.
 
-        If the rule would fill the unbounded plane, the active world's size and edges come with it.
+        If that rule would fill an infinite grid, the request also asks for the active world's size
+        and edges.
         """
         rule, active = self._active_rule, self._tabs.active
         if rule.fills_empty_space:
@@ -109,7 +113,11 @@ class Opener:
 
     @property
     def _engine_for_plane(self) -> str:
-        """The engine for a world on the unbounded plane, which the GPU engine cannot hold."""
+        """The name of the engine to use for a world on the infinite grid.
+
+        This is the engine chosen at launch, except that "gpu", which needs a finite grid, becomes
+        "auto".
+        """
         return "auto" if self._engine == "gpu" else self._engine
 
     def choose_and_open(self) -> None:
@@ -126,9 +134,11 @@ class Opener:
         )
 
     def open(self, paths: Sequence[Path], in_new_tabs: bool = False) -> None:
-        """Open pattern files and at most one rule file. Only the first pattern may replace a tab.
+        """Open pattern files, each in a tab, and at most one rule file.
 
-        The rule is applied to the first pattern, or to the active world if `paths` has no pattern.
+        The first pattern takes over the active tab, unless `in_new_tabs` is true or that tab has
+        edits. The rule is applied to the first pattern, or to the active world if `paths` has no
+        pattern.
         """
         rules = [path for path in paths if path.suffix.lower() in rule_folders.SUFFIXES]
         patterns = [path for path in paths if path not in rules]
@@ -221,10 +231,10 @@ class Opener:
         self._loader.load(LoadRequest("a new world", make, replaces, _select_pen, takes_input=True))
 
     def blank(self) -> Document:
-        """Return a document with an empty world, to take the place of the only tab as it closes.
+        """Return a `Document` with an empty world, to show when the user closes the only tab.
 
-        It is made at once, and not in the background. So it uses the `auto` engine, which has
-        nothing to load before it starts.
+        The world is made at once, and not in the background. So it uses the `auto` engine, which
+        has nothing to load before it starts.
         """
         content = self.make_content(_empty(rule=self._rule_for_new_world))
         document = Document.of_world(content, content.report(ReportRequest()), self._services)
@@ -264,8 +274,8 @@ class Opener:
     def change_rule(self, document: Document, text: str) -> None:
         """Give the active `document` the rule in `text`.
 
-        If it holds a soup and `reruns_soups` is set, open the same soup afresh with that rule. That
-        makes a new world, which never replaces a tab that has edits.
+        If `document` holds a soup and `reruns_soups` is set, open the same soup afresh with that
+        rule instead. The fresh soup gets a new tab if `document` has edits.
         """
 
         editor = document.editor
@@ -283,18 +293,20 @@ class Opener:
     def new_soup(
         self, new_rule: str | None = None, on_error: Callable[[str], object] | None = None
     ) -> None:
-        """Open a new random soup like the active world, with its speed and `on_step` function.
+        """Open a new random soup with the active world's rule, grid, speed and `on_step` function.
 
-        On the same board, the view is kept too. With `new_rule`, open the same soup (the same
-        random seed) in that rule instead. `on_error` gets the message of any failure.
+        If both worlds have the same finite grid, the pan and zoom are kept too. With `new_rule`,
+        open the same soup (the same random seed) in that rule instead. `on_error` gets the message
+        of any failure.
         """
         old = self._tabs.active
         speed, running = old.player.speed, old.player.running
 
         def capture(content: WorldContent) -> MakeContent:
-            """Read the world's rule, grid and so on; return a function that makes a similar soup.
+            """Return a function that makes a random soup with the settings of this world.
 
-            This runs on the world's `Worker` thread.
+            The settings, such as the rule, grid and engine, are read now, on the world's `Worker`
+            thread.
             """
             automaton, script = content.automaton, content.script
             soup, rule, topology = automaton.soup, automaton.rule, automaton.topology

@@ -39,7 +39,11 @@ class Switch:
 
     @cached_property
     def example(self) -> int:
-        """One 3×3 neighbourhood that meets a condition such as B2a, as a `TruthTable` index."""
+        """A 3×3 neighbourhood that illustrates this Hensel-notation term, such as B2a.
+
+        Of all its rotations and reflections, it is the one with the highest `TruthTable` index, and
+        that index is the value.
+        """
         return max(neighbourhoods.hensel_arrangements(self.count, self.letter)) | (
             CENTRE * self.is_survival
         )

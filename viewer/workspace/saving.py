@@ -39,7 +39,7 @@ from lifescope.viewer.workspace.host import KeyConventions
 from lifescope.viewer.workspace.settings import Settings
 
 _KEPT_SUFFIXES = (".rle.gz", ".mc", ".mc.gz", ".npy", ".npz", ".tif", ".tiff")
-"""The suffixes that Save as suggests instead of ".rle", if the world's file already has one.
+"""The file suffixes that Save as keeps, rather than suggesting ".rle" in their place.
 
 These formats can hold more than RLE does, or are smaller.
 """
@@ -52,8 +52,8 @@ OnSaved = Callable[[], object] | None
 class Saver:
     """The Save and Save as commands for worlds.
 
-    Several methods take a flag `design`. If it is true, they write the world as it was just after
-    the last edit, and otherwise the generation that is shown.
+    Several methods take a flag `design`, which chooses the generation to write. True means the
+    pattern as the user designed it, just after the last edit. False means the generation on screen.
     """
 
     def __init__(self, notices: Notices, settings: Settings, conventions: KeyConventions) -> None:

@@ -24,14 +24,14 @@ from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.player import TimelineMove
 
 _ROUND_SECONDS = 0.06
-"""The longest, in seconds, that side-by-side worlds should step before waiting for each other.
+"""The longest, in seconds, that worlds in lockstep should run before waiting for each other.
 
-It is also the longest that a pause should be delayed.
+It is also the longest that they should take to stop when the user presses pause.
 """
 _ROUNDS_TO_FINISH = 8
-"""The most batches that side-by-side worlds may still run after the user pauses them.
+"""The most batches that worlds running in lockstep may still run after the user pauses them.
 
-They run on in order to stop after a whole step of the user's step size. A batch is
+The worlds run on so as to complete a step, whose size in generations the user chooses. A batch is
 `SharedClock.batch` generations.
 """
 _MAX_UNDO_POINTS = 10_000
@@ -48,31 +48,41 @@ class SharedClock:
 
     def __init__(self, documents: Sequence[Document], active: Callable[[], Document]) -> None:
         self.batch = 1
-        """The generations that side-by-side worlds advance before they wait for each other.
+        """The number of generations that worlds in lockstep run before waiting for each other.
 
         It is a power of two, to suit HashLife.
         """
         self._documents, self._active = documents, active
         self._targets: Positions = {}
-        """The generation that each side-by-side world was last told to reach.
+        """A dict of the generation that this clock last told each world's thread to reach.
 
-        It is empty from `stop_rounds` until the worlds' generations are known again.
+        The dict is empty from `stop_rounds` until the worlds' generations are known again.
         """
         self._goals: Positions = {}
-        """The generation at which each side-by-side world is to stop, perhaps after many jobs."""
+        """The generation at which each of the worlds that run in lockstep is finally to stop.
+
+        Getting there may take many batches of generations.
+        """
         self._undo_points: deque[Positions] = deque(maxlen=_MAX_UNDO_POINTS)
-        """The side-by-side worlds' generations before each run or jump, for undo and redo."""
+        """Every world's generation before each user command to run, step or seek, for undo.
+
+        Redo uses them too.
+        """
         self._pending = 0
-        """The number of unfinished requests to step the side-by-side worlds."""
+        """The number of stepping jobs sent to the worlds' threads and not yet finished."""
         self._epoch = 0
-        """A count of `stop_rounds` calls. A waiting callback is dropped if this has changed."""
+        """The number of calls to `stop_rounds` so far.
+
+        A callback given to `_when_idle` is dropped if this number changes before the worlds'
+        threads become idle.
+        """
         self._starts_undo_step = True
         self._unit = 1
-        """The step size, in generations. Running worlds are drawn, and pause, after whole steps."""
+        """The step size: running worlds are drawn or paused only every this many generations."""
         self._round_was_full = False
-        """Whether the side-by-side worlds last ran all `batch` generations, not fewer.
+        """Whether the worlds' latest stepping jobs ran a full `batch` of generations.
 
-        Only then does the time that they took show whether `batch` may grow.
+        Only then does the time that those jobs took show whether `batch` may grow.
         """
         self._round_seconds = 0.0
         self.resynchronise()
@@ -94,7 +104,7 @@ class SharedClock:
         self._when_idle(lambda: self._go({one: one.latest.generation for one in self._documents}))
 
     def stop_rounds(self) -> None:
-        """Send the side-by-side worlds no more stepping jobs. Those already sent still finish."""
+        """Stop sending stepping jobs to the worlds' threads. Jobs already sent still finish."""
         self._targets, self._goals = {}, {}
         self._epoch += 1
 
@@ -114,7 +124,7 @@ class SharedClock:
 
     @property
     def _owed(self) -> int:
-        """The generations that side-by-side worlds must still run, beyond those under way."""
+        """The number of generations that the worlds must still run after their current jobs."""
         return max((goal - self._targets[one] for one, goal in self._goals.items()), default=0)
 
     def step(self, generations: int) -> None:
@@ -146,9 +156,9 @@ class SharedClock:
         self._go_by(generation - self._targets.get(self._active(), 0))
 
     def reset(self) -> None:
-        """Go back to the generation of the latest edit in any of the worlds.
+        """Rewind the worlds that run in lockstep to the latest generation at which any was edited.
 
-        A world that has not reached that generation goes back to its own latest edit.
+        A world whose current generation is earlier than that rewinds to its own latest edit.
         """
 
         def go() -> None:
@@ -174,18 +184,18 @@ class SharedClock:
             self.resynchronise()
 
     def _follow(self, leader: Document, before: Positions) -> None:
-        """Bring the other side-by-side worlds into line after an undo or redo in `leader`.
+        """Bring the other worlds back into lockstep with `leader`, after an undo or redo in it.
 
-        `before` holds every world's generation before that. The others return to where they last
-        were when `leader` was at its new generation. If that is not recorded, they move by as many
-        generations as it did.
+        `before` holds every world's generation before the undo or redo. The other worlds return to
+        the generations that they had when `leader` was last at its new generation. If those are not
+        recorded, they move by as many generations as `leader` did.
         """
         now = leader.latest.generation
         known = (point for point in reversed(self._undo_points) if point[leader] == now)
         self._go(next(known, _moved(before, now - before[leader])))
 
     def _when_idle(self, then: Callable[[], None]) -> None:
-        """Stop stepping the side-by-side worlds, and call `then` once their threads are all idle.
+        """Stop stepping this clock's worlds, and call `then` once every world's `Worker` is idle.
 
         Every world's `Report` of its state is then up to date.
         """
@@ -209,9 +219,10 @@ class SharedClock:
         self._go(_moved(self._targets, max([generations, *limits])))
 
     def _go(self, goals: Positions) -> None:
-        """Take each side-by-side world to its generation in `goals`.
+        """Take each of the worlds that run in lockstep to its generation in `goals`.
 
-        They jump together as far as all their timelines have recorded, and then step the rest.
+        The worlds first jump together through the generations that all of them have recorded. Any
+        remaining generations are then computed by stepping.
         """
         self._goals = _clamped_to_first(goals)
         beyond = (goal - one.latest.past.furthest for one, goal in self._goals.items())
@@ -242,7 +253,7 @@ class SharedClock:
         self._on_reached(0)
 
     def _on_reached(self, seconds: float) -> None:
-        """Note that one side-by-side world has stepped; once all have, step them further."""
+        """Record that one world has finished stepping; once all have, send the next jobs."""
         self._pending -= 1
         self._round_seconds = max(self._round_seconds, seconds)
         if self.is_in_a_round or not self._targets:
@@ -274,7 +285,10 @@ def _moved(generations: Positions, by: int) -> Positions:
 
 
 def _clamped_to_first(generations: Positions) -> Positions:
-    """Return `generations`, with each raised if need be to the start of its document's timeline."""
+    """Return a copy of a `{document: generation}` dict, with no generation too early to reach.
+
+    Each generation is raised, if need be, to the first one in that document's timeline.
+    """
     return {one: max(generation, one.latest.past.first) for one, generation in generations.items()}
 
 

@@ -171,9 +171,10 @@ def _paths(rule: Rule, symmetry: str) -> list[Path]:
 
 @contextmanager
 def claim_search_file(rule: Rule, symmetry: str) -> Iterator[tuple[Search, Path]]:
-    """Lock a soup search's results file, and yield the `Search` that resumes from it and its path.
+    """Lock a results file for a soup search, and yield `(search, path)`.
 
-    A file that another window is using, or that cannot be resumed, is skipped and left as it is.
+    The `Search` resumes from the results in that file. Several file names are tried in turn: a file
+    that another window is using, or that cannot be resumed, is skipped and left as it is.
     """
     reason = "other windows are using all the files for this rule and symmetry"
     for path in _paths(rule, symmetry):

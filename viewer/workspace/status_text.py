@@ -23,7 +23,7 @@ from lifescope.viewer.workspace.workspace import Workspace
 
 _LONGEST_RULE = 30
 _FULL_LINE = 55
-"""The length, in characters, from which a line of a pattern's comments is assumed to be wrapped."""
+"""The length at or above which a pattern's comment line is taken to continue on the next."""
 
 
 def title(report: Report) -> str:
@@ -162,7 +162,10 @@ def _state_field(workspace: Workspace) -> dict[str, str]:
 
 
 def _row_and_column(workspace: Workspace) -> str:
-    """Return the row and column of the cell under the pointer, with a simulation's value there."""
+    """Return status text that gives the row and column of the cell under the pointer.
+
+    If the tab shows a model's array, the text also gives the array's value at that cell.
+    """
     report, cell = workspace.pointed.report, workspace.cell
     board = report.topology.rect
     if not (workspace.pointer and board and board.contains(Rect(*cell, 1, 1))):

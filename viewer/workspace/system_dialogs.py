@@ -26,9 +26,10 @@ class SystemDialogs:
         start: Callable[[FileRequest], Picker],
         clock: Callable[[], float] = time.perf_counter,
     ) -> None:
-        """Prepare to open a system file dialog whenever `notices` shows a `FileDialog`.
+        """Prepare to show the operating system's file dialogs in place of the viewer's own.
 
-        `start` is the function that opens one.
+        Whenever the open dialog in `notices` is a `FileDialog`, `start` is called to open the
+        operating system's equivalent.
         """
         self._notices, self._is_available, self._start = notices, is_available, start
         self._clock = clock

@@ -34,7 +34,10 @@ class Tabs:
     """The open documents, the active one among them, and closed ones that can be reopened."""
 
     def __init__(self, documents: Sequence[Document], on_change: Callable[[], None]) -> None:
-        """Give each document a tab. `on_change` is called on any change of tabs or active tab."""
+        """Give each document a tab.
+
+        `on_change` is called whenever the list of tabs changes, or another tab becomes active.
+        """
         self.open = list(documents)
         """The open documents, in the order of their tabs. There is always at least one."""
         self.active = self.open[0]
@@ -96,9 +99,9 @@ class Tabs:
             self.closed[document] = index
 
     def forget_closed(self, memory: MemoryPool) -> None:
-        """Discard the oldest documents kept for reopening, while they exceed their limits.
+        """Discard the oldest of the closed tabs that are kept for reopening, as far as needed.
 
-        Both their number and their memory are limited.
+        There are limits on how many closed tabs are kept, and on their total memory.
         """
         while self.closed:
             held = sum(document.latest.nbytes for document in self.closed)
@@ -119,7 +122,7 @@ class SideBySide:
     def __init__(
         self, documents: Sequence[Document], active: Callable[[], Document], leader: Document
     ) -> None:
-        """Make `documents` share a view and a speed, starting from those of the document `leader`.
+        """Make `documents` share one view and one speed, both copied at first from `leader`.
 
         `active` is a function that returns whichever of the documents is active at the time.
         """
@@ -137,9 +140,9 @@ class SideBySide:
             document.player = self._player
 
     def end(self, successor: Document) -> None:
-        """Give each side-by-side document its own `Camera` and `Player` back.
+        """Stop the documents sharing a `Camera` and a `Player`, so that each uses its own again.
 
-        The document `successor` inherits the view and the speed that they shared.
+        `successor` is the one document that keeps the shared view and speed.
         """
         self.clock.stop_rounds()
         successor.own_camera = successor.camera = self._camera
@@ -194,7 +197,7 @@ class PaneLayout:
         self._arrange(shown)
 
     def _can_keep_panes(self) -> bool:
-        """Return whether the documents on screen are all still open, and include the active one."""
+        """Return whether the tabs shown in the panes are all open, and include the active tab."""
         return self._tabs.active in self.panes and set(self.panes) <= set(self._tabs.open)
 
     def _regroup(self, shown: list[Document]) -> None:
@@ -224,7 +227,10 @@ class PaneLayout:
         return round(CAPTION_HEIGHT * self._size[2]) if self._group else 0
 
     def document_at(self, pixel: Pixel) -> Document | None:
-        """Return the document whose pane or caption contains `pixel`, if any."""
+        """Return the `Document` shown in the pane at `pixel`, or None if no pane is there.
+
+        The title strip above a pane counts as part of the pane.
+        """
         for document, rect in self.panes.items():
             if (
                 rect.x <= pixel[0] < rect.right
@@ -244,10 +250,10 @@ class PaneLayout:
             self._group.clock.resynchronise()
 
     def prepare_frame(self, now: float, theme: Theme, has_plot: bool) -> None:
-        """Fetch each visible document's `Report`, move the camera, and request the cells in view.
+        """Fetch each visible tab's `Report`, move the camera, and ask for the cells in view.
 
-        `has_plot` says whether a side panel is plotting the active document's population, or the
-        values that its model measures.
+        The request goes to each tab's `Worker` thread. `has_plot` says whether a side panel is
+        plotting the active tab's population or, for a `Model`, its measurements.
         """
         # While side-by-side worlds are stepping, some are ahead of others. So their clock collects
         # the reports itself, once all have caught up.

@@ -51,15 +51,15 @@ class LaunchOptions:
     speed: float | None = None
     side_by_side: bool = False
     from_script: Sequence[World] = ()
-    """The worlds among `worlds` that a script passed to `show`, and so still holds."""
+    """The worlds among `worlds` that the user's script passed to `show`, and may still use."""
     script: Script | None = None
     """The `on_step` function given to `lifescope.show`; it applies only to that call's worlds."""
     colours: Colours = field(default_factory=Colours)
     """The colours passed to `lifescope.show`, which apply to the models and worlds passed to it."""
     theme: Theme | None = None
-    """The theme to use instead of the one in the settings, which is left unchanged."""
+    """A theme that overrides the saved theme for this launch, without changing the settings."""
     on_failure: Callable[[Exception], object] = lambda _: None
-    """A callback that gets any error raised by a simulation's own functions."""
+    """A callback that gets any error raised by the user-supplied functions of a `Model`."""
 
 
 class Workspace:
@@ -119,7 +119,8 @@ class Workspace:
         self.input_is_waiting = False
         """Whether input events are queued or a drag is in progress. `Controls` sets this.
 
-        That input is meant for the active tab, so a newly loaded world must not replace it yet.
+        That input is meant for the active tab, so a newly loaded world must not take over the tab
+        yet.
         """
 
     def _first_document(self, world: World | Model, options: LaunchOptions) -> Document:
@@ -216,7 +217,10 @@ class Workspace:
         return self.loader.holds_input or any(one.worker.input_holds for one in self.tabs.open)
 
     def abort_jobs_blocking_input(self) -> None:
-        """Abort the background work of each document for which keys and clicks are waiting."""
+        """Abort the background jobs in each tab where a job is holding up keys and clicks.
+
+        Some jobs make the window queue all user input until they finish.
+        """
         for document in self.tabs.open:
             if document.worker.input_holds:
                 document.player.abort()
@@ -227,9 +231,9 @@ class Workspace:
         self.notices.fail(describe_error(error))
 
     def lend_worlds(self) -> Callable[[], None]:
-        """Stop the viewer's threads using the worlds passed to `lifescope.show`, so its caller can.
+        """Hand the worlds that were passed to `lifescope.show` back to the user's script.
 
-        Return the function that lets those threads use the worlds again.
+        The viewer's threads leave those worlds alone until the returned function is called.
         """
         with ExitStack() as on_return:
             on_return.callback(self.layout.resynchronise)
@@ -255,10 +259,13 @@ class Workspace:
     # Commands that keys, menus and panels call.
 
     def cancel(self) -> None:
-        """Handle Esc, by doing the first of these that applies.
+        """Handle the Esc key, by doing the first of these that applies.
 
-        Dismiss the help, an error or a paste; cancel a world's loading; cancel an analysis; close
-        the Library or Rule panel if the world is idle; or stop the world.
+        1. Dismiss the help, an error message, or a pasted pattern that has yet to be placed.
+        2. Cancel a world's loading.
+        3. Cancel an analysis.
+        4. Close the Library or Rule panel, if the world is paused and has no unfinished jobs.
+        5. Pause the world, and abort any stepping in progress.
         """
         if self.shows_help or self.notices.failure or self.tools.paste:
             self.shows_help = False
@@ -293,7 +300,10 @@ class Workspace:
         self.tools.follow_undo()
 
     def ask_for_generation(self) -> None:
-        """Ask for a generation, or for a signed number of generations, and go there."""
+        """Show a dialog that takes the active world to the generation that the user types.
+
+        A number with a sign, such as +50 or -50, is relative to the current generation.
+        """
         document = self.active
 
         def accept(values: dict[str, str]) -> None:

@@ -77,7 +77,10 @@ def _draw_task_state(
 def _draw_task_button(
     workspace: Workspace, task: AnalysisTask[Any], verb: str, start: Callable[[], None]
 ) -> None:
-    """Draw the button that starts a census or identification, or cancels it while it runs."""
+    """Draw the button that starts an analysis: a census, or the identification of a pattern.
+
+    While the analysis is running, the button reads "Cancel" and stops it.
+    """
     label = "Cancel" if task.is_busy else f"{verb} again" if task.answer else verb
     if imgui.button(f"{label}###task"):
         (task.cancel if task.is_busy else start)()

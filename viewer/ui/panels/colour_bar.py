@@ -43,10 +43,13 @@ class ColourBar:
         self._offset: float = 0
         """A round number subtracted from every value on the colour bar, to preserve precision."""
         self._span = Limits(0, 1)
-        """The values at the bottom and the top of the colour bar, with `_offset` subtracted."""
+        """The values at the bottom and the top of the colour bar.
+
+        Both have the round number `_offset` subtracted, to preserve precision.
+        """
         self._top = self._length = 0.0
         self._drags_high: bool | None = None
-        """Whether the user is dragging the colour scale's upper limit, or None with no drag."""
+        """The colour scale's limit being dragged: True for upper, False for lower, or None."""
 
     def draw(self, workspace: Workspace, left: float, top: float, height: float) -> None:
         document = workspace.active
@@ -81,7 +84,7 @@ class ColourBar:
     def _y_of(self, number: float) -> float:
         """Return the y on the screen at which the colour bar shows `number`.
 
-        The values are halved before they are subtracted, so that the difference cannot overflow.
+        `number` and the bar's end values are halved before subtracting, to avoid overflow.
         """
         low, high = self._span
         return self._top + self._length * ((high / 2 - number / 2) / (high / 2 - low / 2))
@@ -91,7 +94,10 @@ class ColourBar:
         return (1 - fraction) * self._span.high + fraction * self._span.low
 
     def _handle_pointer(self, array_view: ArrayView, limits: Limits) -> None:
-        """Let a drag move the nearer limit of the colour scale, and a double click reset both."""
+        """Handle the mouse on the colour bar, which sets the colour scale's two limits.
+
+        A drag moves the limit nearer to where the drag began. A double click resets both limits.
+        """
         y = imgui.get_mouse_pos().y
         if imgui.is_item_hovered() and imgui.is_mouse_double_clicked(0):
             array_view.reset_limits()
@@ -132,7 +138,7 @@ class ColourBar:
     ) -> None:
         """Draw the colour bar's ticks, the handles of its two limits, and their numbers.
 
-        If the numbers count from an offset, that is written above the bar.
+        If an offset has been subtracted from the numbers, write the offset above the bar.
         """
         handles = [self._y_of(limit) for limit in limits]
         if offset := self._offset:
@@ -154,9 +160,9 @@ class ColourBar:
 
 
 def _offset_of(span: Limits) -> float:
-    """Return a round number for the colour bar's labels to count from, or 0 if they need none.
+    """Return a round offset to subtract from the colour bar's labels, or 0 if none is needed.
 
-    Without one, a narrow range far from zero would have labels that all look the same.
+    Without an offset, a narrow range far from zero would have labels that all look the same.
     """
     half = span.half_span
     if abs(span.low) < _FAR_FROM_ZERO * half:

@@ -70,9 +70,10 @@ def _font_files(folders: Iterable[str]) -> Iterator[str]:
 
 
 def _candidates_in(path: str, wanted: set[int]) -> Iterator[tuple[SystemFont, int, set[int]]]:
-    """Yield each font in a file that has some of the `wanted` code points.
+    """Yield `(font, score, code points)` for each useful font in the file at `path`.
 
-    With it come a score for how well it matches the built-in font, and those code points.
+    A font is useful if it has some of the `wanted` code points, and those are the ones yielded. The
+    score says how closely the font resembles the built-in font.
     """
     first = freetype.Face(path)
     for index in range(first.num_faces):

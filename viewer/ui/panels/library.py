@@ -31,7 +31,10 @@ class LibraryPanel:
         self._row_tops = [0]
         """The y of the top of each row in the list of patterns, then of the last row's bottom."""
         self._scrolled_to: object = None
-        """The search text and highlighted row when the pattern list last scrolled to that row."""
+        """The pattern list's search text and highlighted row number, as last drawn.
+
+        When either changes, the list scrolls to bring the highlighted row into view.
+        """
 
     def draw(self, workspace: Workspace) -> None:
         library = workspace.library
@@ -110,7 +113,8 @@ class LibraryPanel:
     ) -> None:
         """Draw one row of the pattern library's list, and handle any click on it.
 
-        A double click opens a pattern. A single click opens, closes or adds a folder.
+        A double click on a pattern opens it. A single click on a folder expands or collapses it,
+        and one on an `AddFolderRow` adds a folder to the library.
         """
         library, (left, top) = workspace.library, imgui.get_cursor_screen_pos()
         imgui.selectable(f"##{index}", index == library.cursor, size=size)
@@ -172,7 +176,10 @@ def _draw_entry(workspace: Workspace, entry: Entry, left: float, top: float, rig
 
 
 def _draw_heading(workspace: Workspace, row: Row, left: float, middle: float, right: float) -> None:
-    """Draw a folder's row with its number of patterns, or a row that adds a folder."""
+    """Draw an item of the pattern library's list: a folder, or a button to add a folder.
+
+    A folder is shown with its number of patterns.
+    """
     theme, canvas = workspace.theme, imgui.get_window_draw_list()
     icon, count, colour = "\uf067", "", theme.accent
     if isinstance(row, Folder):
@@ -191,10 +198,11 @@ _PREVIEW_SIZE = 132
 
 
 def _activate_row(workspace: Workspace, opens: bool) -> None:
-    """Act on the pattern library's highlighted row: toggle a folder, add one, or use a pattern.
+    """Act on the highlighted row of the pattern library's list.
 
-    A pattern is pasted into the active world. It is opened instead if `opens` is true, or if the
-    active tab shows an array, which cannot be pasted into.
+    A folder expands or collapses, and an `AddFolderRow` adds a folder to the library. A pattern is
+    pasted into the active world. The pattern is opened instead if `opens` is true, or if the active
+    tab shows an array, which cannot be pasted into.
     """
     row = workspace.library.chosen
     if isinstance(row, Folder):

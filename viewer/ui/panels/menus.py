@@ -77,7 +77,7 @@ _HELP_COLUMNS = (
     ("Edit", "Tools"),
     ("Arrange", "File"),
 )
-"""The menus that each column of the help sheet lists."""
+"""The menus whose commands are listed in each column of the keyboard shortcuts help."""
 _COLUMN_WIDTH, _GUTTER, _PAD, _ROW_HEIGHT, _HEADING_HEIGHT = 276, 28, 24, 25, 32
 
 

@@ -42,9 +42,10 @@ def draw_editing_marks(workspace: Workspace, top: float, ratio: float) -> None:
 
 
 class _Marks:
-    """A painter of the selection, the pattern being pasted and any unfinished line, in one pane.
+    """A painter of the editing overlays in one pane.
 
-    The pane's top left corner is at `(left, top)` in logical pixels.
+    These are the selection, the pattern being pasted, and any line of cells that the user is still
+    drawing. The pane's top left corner is at `(left, top)` in logical pixels.
     """
 
     def __init__(
@@ -144,7 +145,10 @@ _CAPTION_INDENT, _CAPTION_GAP, _DETAIL_SIZE = 8, 10, 13
 
 
 def draw_captions(workspace: Workspace, top: float, ratio: float) -> None:
-    """When tabs are side by side, draw each pane's border, and its name and details above it."""
+    """When tabs are shown side by side, draw a border round each pane and a caption above it.
+
+    The caption gives the tab's name and, as far as they fit, its rule, generation and population.
+    """
     if not workspace.layout.is_side_by_side:
         return
     canvas, theme = paint.overlay_layer(), workspace.theme

@@ -28,7 +28,7 @@ def draw(workspace: Workspace) -> None:
 
 
 def _draw_plot(plot: Plot, theme: Theme) -> None:
-    """Draw the population's line, and shade the gaps where generations were not counted."""
+    """Plot population against generation, shading the spans where no population was recorded."""
     top = 1.1 * np.nanmax(plot.ys) + 1
     label = f"generations after {describe_count(plot.origin)}" if plot.origin else "generation"
     implot.setup_axes(label, "")

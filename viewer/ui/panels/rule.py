@@ -201,7 +201,10 @@ def _switch_button(
 
 
 def _draw_arrangement(switch: Switch, background: Colour, foreground: Colour) -> None:
-    """Draw the 3×3 cells and the letter of a condition such as B2a, on the button just drawn."""
+    """Draw the 3×3 neighbourhood and letter of a Hensel-notation term, such as B2a.
+
+    They are drawn on top of the most recent imgui button.
+    """
     canvas, corner = imgui.get_window_draw_list(), imgui.get_item_rect_min()
     alive, dead = paint.packed(foreground), paint.packed(mixed(background, foreground, 0.16))
     for row in range(3):

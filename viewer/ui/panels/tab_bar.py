@@ -32,7 +32,7 @@ def draw(workspace: Workspace, top: float, width: float) -> None:
 
 
 def _draw_tab(workspace: Workspace, document: Document) -> None:
-    """Draw one tab. The workspace decides which is active, and imgui only reports clicks."""
+    """Draw one tab. `workspace.active` says which tab is active; imgui only reports clicks."""
     report, theme = document.latest, workspace.theme
     is_active = document is workspace.active
     # A tab whose close button is clicked stays until any question about its edits is answered.
@@ -55,7 +55,7 @@ def _draw_tab(workspace: Workspace, document: Document) -> None:
 
 
 def _draw_button(workspace: Workspace, label: str, icon: str) -> None:
-    """Draw a button after the last tab, for the action that has this label."""
+    """Draw a button at the end of the tab bar, which runs the command `ACTIONS[label]`."""
     action, theme = ACTIONS[label], workspace.theme
     flags = imgui.TabItemFlags_.trailing | imgui.TabItemFlags_.no_tooltip
     with widgets.tinted(

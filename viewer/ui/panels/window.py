@@ -137,10 +137,10 @@ class Panels:
         return self._dialog_needs_frame or before != self._last_layout_state
 
     def _layout_state(self) -> object:
-        """Return the values (open panel, tabs and so on) whose change needs an extra frame.
+        """Return the UI state (open panel, tabs and so on) whose change needs one more redraw.
 
-        imgui takes a second frame to lay some things out, and a click can change others after they
-        have been drawn.
+        imgui takes two frames to lay out some widgets, and a click can change a widget that has
+        already been drawn in the current frame.
         """
         tabs = [(one.latest.name, one.latest.past.is_unsaved) for one in self._workspace.tabs.open]
         workspace = self._workspace

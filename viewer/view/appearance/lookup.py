@@ -45,7 +45,7 @@ def appearance_of(rule: Rule) -> Appearance:
 
 
 def read_appearance(definition: str, states: int, is_hexagonal: bool) -> Appearance:
-    """Return the appearance that the text of a rule file gives."""
+    """Return the cell states' colours, names and icons, parsed from the text of a rule file."""
     sections = rule_file.sections(definition)
 
     def lines_of(title: str) -> list[str]:
@@ -61,7 +61,10 @@ def read_appearance(definition: str, states: int, is_hexagonal: bool) -> Appeara
 
 
 def _of_table(rule: TableRule) -> Appearance:
-    """Return the appearance in a rule table's file, filling any gaps from a built-in one."""
+    """Return the colours, names and icons that a rule table's file gives to the cell states.
+
+    What the file lacks is taken from lifescope's built-in `Appearance` for that rule.
+    """
     own = read_appearance(rule.definition, rule.states, rule.is_hexagonal)
     ours = built_in.for_table(rule.name, rule.states)
     # The WireWorld that comes with Golly 3 calls its heads tails.

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from lifescope.viewer.view.appearance.values import Icons
 
 IconMask = NDArray[np.bool_]
-"""An icon's shape, as a square boolean array over the cell that is true inside the shape."""
+"""The shape of a cell's icon, as a square boolean image that is true inside the shape."""
 
 WORDS = "circles", "diamonds", "hexagons", "triangles"
 """The words by which a rule file's @ICONS section may ask for a built-in shape."""

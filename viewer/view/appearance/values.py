@@ -25,7 +25,10 @@ class Icons:
     """Whether the icons are grey, and so are tinted with each state's colour."""
 
     def nearest(self, side: int) -> IconStack:
-        """Return the smallest icons of at least `side` pixels, or else the largest."""
+        """Return the rule's set of cell icons, at the smallest size of at least `side` pixels.
+
+        If no size is that large, return the set at its largest size.
+        """
         return next((stack for stack in self.stacks if stack.shape[1] >= side), self.stacks[-1])
 
 

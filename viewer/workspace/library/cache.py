@@ -31,7 +31,7 @@ _FORMAT = 1
 
 
 class FileRecord(NamedTuple):
-    """The result of reading one file: the metadata of each pattern in it."""
+    """The cached metadata of all the patterns in one file."""
 
     stamp: str
     """The pattern file's size and timestamps just before it was read, to detect a later change."""
@@ -86,9 +86,10 @@ def _release() -> str:
 
 
 def _versions() -> int:
-    """Return a checksum of what the cached metadata depends on, apart from the files.
+    """Return a checksum that changes whenever the pattern library's cache must be rebuilt.
 
-    Another release may be able to read more files, or may colour thumbnails differently.
+    It covers the cache's format, the themes' names and lifescope's version, but not the pattern
+    files. Another version may be able to read more files, or may colour thumbnails differently.
     """
     themes = [theme.name for theme in THEMES]
     return zlib.crc32(repr((_FORMAT, _release(), Metadata._fields, themes)).encode())

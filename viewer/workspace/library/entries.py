@@ -20,7 +20,7 @@ class Metadata(NamedTuple):
     title: str = ""
     author: str = ""
     comments: str = ""
-    """The first few pages of the pattern's comments."""
+    """The pattern's comments, cut short after a few thousand characters."""
     words: str = ""
     """The distinct words of the pattern's comments, for searching, joined by spaces.
 
@@ -96,7 +96,7 @@ class Folder:
     name: str
     key: RowKey
     root: str = ""
-    """The folder's path on disk if it is one that the user added to the library, or else ""."""
+    """The path on disk of a folder that the user added to the pattern library, or else ""."""
     count: int = 0
     """The number of patterns in the folder, including those in its subfolders."""
     folders: dict[str, "Folder"] = field(default_factory=dict)

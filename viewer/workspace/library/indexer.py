@@ -181,9 +181,10 @@ class Indexer:
         return _Root(path, label, cache.load(path))
 
     def _list(self, root: _Root, retries: bool) -> list[tuple[str, str]]:
-        """List a library folder's pattern files in `root.entries`, and return those to be read.
+        """Scan a library folder for pattern files, and store what is found in `root.entries`.
 
-        Each is returned as its path and a string of its size and timestamps.
+        Return the files that need parsing: those that are new or changed and, if `retries`, those
+        that failed before. Each is returned as its path and a string of its size and timestamps.
         """
         before, root.entries = root.entries, {}
         unread = []

@@ -38,7 +38,10 @@ BUDGET = Budget(32 << 20)
 """The memory limit for reading one pattern."""
 TOO_LARGE = "Too large for a preview"
 _MAX_BYTES = 4 << 20
-"""The size of the largest pattern file to parse for a preview; a larger one shows only comments."""
+"""The size of the largest pattern file to parse for a preview.
+
+The preview of a larger file shows the file's comments, but no thumbnail.
+"""
 _HEAD_BYTES = 1 << 18
 """The number of bytes at the start of a pattern file that are searched for comments."""
 _SHOWN_CHARACTERS = 6000
@@ -152,7 +155,8 @@ def encode_thumbnail(pattern: PatternData) -> str:
     """Return a pattern's thumbnail as text, or "" if the pattern is empty.
 
     The text can be cached, and drawn in any theme without the pattern's rule. It is two base64
-    strings: the horizontal runs of pixels, at four bytes each, and then each theme's RGB palette.
+    strings. The first has four bytes (x, y, length, colour index) for each horizontal run of
+    pixels, and the second has each theme's RGB palette.
     """
     rule = pattern.rule
     palettes = [Colours().of_states(theme, rule) for theme in THEMES]

@@ -65,12 +65,12 @@ class _Section:
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         self.names: list[str] = []
-        """Each pattern's file name and title, with the words of each joined into one.
+        """One string per pattern: its file name and then its title, each run into one word.
 
         An example is " gosperglidergun gospersgun ", with a space before, between and after them.
         """
         self.lengths: list[int] = []
-        """The number of words in each pattern's file name, for ranking shorter names first."""
+        """The number of words in each pattern's file name; short names win ties in a search."""
         # These are bytes because so many lists would trigger the garbage collector, which stops
         # every thread.
         postings: dict[str, bytes] = {}
@@ -93,10 +93,11 @@ class _Section:
         self._entries, self._weights = np.frombuffer(b"".join(runs), np.int16).reshape(-1, 2).T
 
     def score(self, term: str, scores: Scores) -> None:
-        """Raise each pattern's value in `scores` to how well it matches the search word `term`.
+        """Score each pattern against the search word `term`, and update `scores` in place.
 
-        A pattern's best-matching word counts, weighted by whether it is in the name, a folder's
-        name, the author or the comments.
+        Each element of `scores` keeps the larger of its old and new values. A pattern's
+        best-matching word counts, weighted by whether that word is in the name, a folder's name,
+        the author or the comments.
         """
         self._score_range(scores, term, term, 2)
         if not term.isdigit():
@@ -106,10 +107,10 @@ class _Section:
             self._score_range(scores, term, term + "\U0010ffff", 1)
 
     def _score_range(self, scores: Scores, first: str, last: str, factor: int) -> None:
-        """Raise the search `scores` of patterns that have a word sorting from `first` to `last`.
+        """Raise the `scores` of patterns with a word alphabetically between `first` and `last`.
 
-        A score becomes at least `factor` times the word's weight, which depends on where the word
-        appears: in the pattern's name, folder, author or comments.
+        Both ends are included. A score becomes at least `factor` times the word's weight, which
+        depends on where the word appears: in the pattern's name, folder, author or comments.
         """
         start = self._starts[bisect_left(self._words, first)]
         end = self._starts[bisect_right(self._words, last)]
@@ -125,7 +126,10 @@ class Catalogue:
     """
 
     def __init__(self, entries: Sequence[Entry], earlier: "Catalogue | None" = None) -> None:
-        """Index the patterns in `entries`, reusing each unchanged `_Section` of `earlier`."""
+        """Build a search index of the patterns in `entries`.
+
+        `earlier` is the previous `Catalogue`, whose unchanged parts (`_Section`s) are reused.
+        """
         self.entries = entries
         self.roots, self.unopenable = roots_of(entries), unopenable(entries)
         known = earlier._sections if earlier else {}
@@ -174,7 +178,10 @@ class Catalogue:
         return [self.entries[number] for number in found[order].tolist()]
 
     def _scores_for(self, term: str) -> Scores:
-        """Return how well each pattern in the library matches one search word; 0 is no match."""
+        """Return an array with a score for how well each library pattern matches the word `term`.
+
+        A higher score is a better match, and 0 is no match.
+        """
         scores = np.zeros(len(self.entries), np.int32)
         if len(term) > 2:
             # A term also matches inside a name, as "gun" does in "gosperglidergun".
