@@ -39,7 +39,7 @@ def in_background(work: Callable[[], Result]) -> Future[Result]:
 
 
 def prepare(work: Callable[[], Result]) -> Future[Result]:
-    """Run `work`, which must end soon, on a new thread. A fork of the process waits for it."""
+    """Run `work`, which must end soon, on a new thread. `os.fork` blocks until `work` ends."""
     with _starting:
         _preparations[:] = [future for future in _preparations if not future.done()]
         _preparations.append(in_background(work))
@@ -93,10 +93,10 @@ def _import(module: str) -> object:
 
 
 def _finish_preparations() -> None:
-    """Wait, before a fork, for all the work that `prepare` has started.
+    """Wait, before a fork, for all the background threads that `prepare` has started.
 
-    A forked child has none of our threads. It would wait for ever for one that was busy, and for
-    the locks which that thread held on imports and on numba's compiler.
+    A forked child process inherits none of those threads. So the child would wait for ever for
+    their unfinished work, and for any locks that they held on imports and on numba's compiler.
     """
     _starting.acquire()
     for future in _preparations:

@@ -37,7 +37,7 @@ class Universe(ABC):
     engine: str
     """The back end that steps the cells at present: "numpy", "numba", "gpu" or "hashlife"."""
     jumps = False
-    """Whether the algorithm leaps over generations, so that time is not in proportion to them."""
+    """Whether the algorithm leaps over generations, so that running time is not linear in them."""
 
     # Stepping.
 
@@ -52,7 +52,7 @@ class Universe(ABC):
     def skip(self, generations: int) -> None:
         """Add `generations` to the generation count, without stepping.
 
-        The number must be even, and the cells must be known to repeat after it.
+        `generations` must be even, and stepping that many must be known to give the same cells.
         """
         self.generation += generations
 
@@ -64,13 +64,13 @@ class Universe(ABC):
     @property
     @abstractmethod
     def nbytes(self) -> int:
-        """The number of bytes that count against the budget. It must be cheap to read."""
+        """The number of bytes that count against the memory budget. It must be cheap to read."""
 
     def allow(self, budget: Budget) -> None:  # noqa: B027
         """Limit future growth to `budget`. Memory already held is kept, even if it is more."""
 
     def trim(self) -> None:  # noqa: B027
-        """Free any memory that only makes stepping faster."""
+        """Free caches and spare capacity, which only make stepping faster."""
 
     # Reading the cells.
 
@@ -87,7 +87,7 @@ class Universe(ABC):
         return self.snapshot().bounds
 
     def extract(self, rect: Rect) -> Cells:
-        """Return a snapshot of only the cells that lie in `rect`."""
+        """Return a copy of the cells in `rect`, which later steps and edits leave unchanged."""
         return algebra.cropped(self.snapshot(), rect)
 
     @abstractmethod
@@ -105,23 +105,29 @@ class Universe(ABC):
 
     @abstractmethod
     def toggle(self, change: Cells) -> None:
-        """XOR the cells' states with those of `change`, which lies within the grid."""
+        """XOR the cells' states with those of the pattern `change`, which must be in the grid."""
 
     def fill(self, rect: Rect, states: States) -> None:
-        """Give an empty universe its first cells. Along a finite side, `rect` spans the grid."""
+        """Set the cells in `rect` to the array `states`, in a `Universe` that is still empty.
+
+        If the grid's width or height is finite, `rect` must cover that whole width or height.
+        """
         self.toggle(cells_from_states(states, rect.x, rect.y))
 
 
 @runtime_checkable
 class CountingUniverse(Protocol):
-    """A universe that counts its cells while it steps, far faster than counting afterwards."""
+    """A `Universe` that counts live cells as it steps them, far faster than counting afterwards."""
 
     def step_and_count(self, generations: int, stop: Stop) -> Populations:
         """Step as `Universe.step` does, and return the population after each generation taken."""
 
 
 def count_one(universe: Universe, stop: Stop) -> list[int]:
-    """Step any universe by one generation, and return `[population]`, or `[]` if it was stopped."""
+    """Step a `Universe` by one generation, and return `[population]`.
+
+    Return `[]` if the generation was not finished, as when the callback `stop` interrupts it.
+    """
     before = universe.generation
     universe.step(1, stop)
     return [universe.population()] if universe.generation > before else []

@@ -28,7 +28,7 @@ from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.interrupt import deferred_interrupt
 
 _Key = tuple[int, int]
-"""The column and row of a 64×64 block of pending edits, counted from `WriteBuffer._origin`."""
+"""The (column, row) of a 64×64 block of cells, counted in blocks from `WriteBuffer._origin`."""
 _Slices = tuple[slice, slice]
 
 _DIRECT_WRITES = 8  # The writes after a flush that go straight to the universe.
@@ -38,24 +38,33 @@ _REACH = MAX_EXTENT // 4  # A write further than this from the buffer's origin i
 
 
 class WriteBuffer:
-    """A buffer of edits to the cells that a `Selector` holds. Every edit must go through it."""
+    """A buffer of edits to the cells that a `Selector` holds. No edit may bypass the buffer."""
 
     def __init__(self, selector: Selector) -> None:
         self._selector = selector
         self._planes = selector.factory.rule.state_bits
         self._blocks: dict[_Key, Words] = {}
-        """The pending edits: the bits to flip in each 64×64 block, as `[bit plane, row, word]`."""
-        self._origin = 0, 0
-        """The cell from which the blocks of pending edits are numbered.
+        """The edits not yet applied: a map from each 64×64 block of cells to the bits to flip.
 
-        It is the top left corner of the last write that went straight to the universe.
+        Each value has shape (bits in a state, 64 rows, 1), with a row's 64 cells in one integer.
+        """
+        self._origin = 0, 0
+        """The (x, y) of the top left cell of block (0, 0), among the 64×64 blocks of edits.
+
+        It is the top left corner of the last rectangle of cells that was written without buffering.
         """
         self._direct_writes = 0
         self._read_only_copy: Universe | None = None
-        """A copy of the universe with the pending edits, made if they overran its budget."""
+        """A copy of the `Universe` with the buffered edits applied, or None.
+
+        The copy is made only if applying the edits to the original would exceed the memory budget.
+        """
 
     def is_small(self, rect: Rect) -> bool:
-        """Return whether `rect` is small enough to read or write with edits still pending."""
+        """Return whether `rect` is small enough to be read or written through this edit buffer.
+
+        For a larger rectangle, the buffered edits must first be applied to the cells.
+        """
         blocks = (2 + rect.width // SIDE) * (2 + rect.height // SIDE)
         return blocks <= min(_SMALL_BLOCKS, self._capacity)
 
@@ -117,7 +126,7 @@ class WriteBuffer:
         return self._selector.factory.budget.limit // block_bytes
 
     def _replace_buffer_by(self, change: Cells) -> None:
-        """Apply `change` to the universe, and forget the pending edits, which it must include."""
+        """Apply `change` to the cells, and clear the buffered edits; `change` must include them."""
         with deferred_interrupt():
             if change.bounds:
                 self._selector.toggle(change)
@@ -129,7 +138,10 @@ class WriteBuffer:
         return Blocks.pruned(np.array(list(self._blocks), np.int64), words, *self._origin)
 
     def _changed_blocks(self, rect: Rect, flips: States) -> dict[_Key, Words]:
-        """Return new copies of the blocks of pending edits in `rect`, with `flips` XORed in."""
+        """Return the buffered edits for each 64×64 block of cells that `rect` touches, updated.
+
+        `flips`, an array of the state bits to flip in `rect`, is XORed into copies of those edits.
+        """
         changed = {}
         for key, in_rect, in_block in self._split(rect):
             block = np.zeros((SIDE, SIDE), np.uint8)
@@ -151,9 +163,10 @@ class WriteBuffer:
 
 
 def _split_range(start: int, length: int) -> Iterator[tuple[int, slice, slice]]:
-    """Yield the number of each 64-cell block that a range of coordinates touches.
+    """Split a range of coordinates at multiples of 64, and yield a tuple for each piece.
 
-    With it comes their overlap, as a Python slice of the range and as one of the block.
+    The tuple is the piece's `coordinate // 64`, then the piece as a Python slice counted from
+    `start`, and then as a slice counted from the multiple of 64 at or below it.
     """
     for number in range(start // SIDE, bits.divided_up(start + length, SIDE)):
         edge = SIDE * number

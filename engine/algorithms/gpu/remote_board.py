@@ -23,9 +23,10 @@ class _Stopped(Exception):
 
 
 class RemoteBoard(BoardBase):
-    """A board that forwards each call to `child/server.py`, and starts empty.
+    """A proxy for a finite grid of cells that a child process holds and steps on the GPU.
 
-    Cells cross the pipes a few rows at a time, so no call is long and no message is large. Any
+    The grid starts empty. Each call is forwarded through a pipe to `child/server.py` in that
+    process. Cells are sent a few rows at a time, so no call is long and no message is large. Any
     method may raise what `GpuProcess.call` raises.
     """
 
@@ -45,7 +46,7 @@ class RemoteBoard(BoardBase):
         self.nbytes = self._call("make_board", rule, topology)
 
     def load(self, cells: Blocks) -> None:
-        """Copy the initial cells into this board, which must be empty."""
+        """Copy the pattern `cells` into the grid on the GPU, which must be empty."""
         self._load(cells)
 
     def _call(self, function: str, *arguments: object) -> Any:
@@ -56,7 +57,7 @@ class RemoteBoard(BoardBase):
         self.generation = self._call("step", self.generation, generations)
 
     def _invert(self) -> None:
-        """Do nothing, since the board in the GPU's process inverts cells for B0 rules itself.
+        """Do nothing: the child process that drives the GPU inverts cells for B0 rules itself.
 
         The base class requires this method, but never calls it while `_steps_true_cells` is false.
         """

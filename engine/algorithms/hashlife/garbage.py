@@ -45,11 +45,11 @@ def mark(header: int, reference: int) -> int:
 
 @compiled(5)
 def _mark_used(header: int, start: int, stop: int, latest: int, room: int) -> int:
-    """Mark recently used quadtree nodes, and their memoised futures, to survive a collection.
+    """Mark recently used quadtree nodes and their HashLife results to survive garbage collection.
 
-    Only nodes numbered from `start` to before `stop` are examined. One qualifies if its time of
-    last use is within the `_TICKS_PER_PASS` clock ticks up to `latest`. Stop after marking about
-    `room` bytes, and return the bytes marked.
+    Only nodes numbered from `start` to `stop - 1` are examined. Each node has a stamp, a counter's
+    value at its last use. A node is marked if its stamp is among the `_TICKS_PER_PASS` values that
+    end at `latest`. Stop after marking about `room` bytes of nodes, and return the bytes marked.
     """
     fields = words_at(header)
     nodes = ints_at(fields[ITEMS])
@@ -67,8 +67,9 @@ def _mark_used(header: int, start: int, stop: int, latest: int, room: int) -> in
 class Marking:
     """The marking phase of HashLife's garbage collection, which can be done a little at a time.
 
-    It marks the quadtree that holds the current pattern. It then marks other nodes with their
-    memoised futures, the most recently used first, until `room` bytes are marked in all.
+    The quadtree of the current pattern is marked to be kept first. Other nodes follow, each with
+    its memoised HashLife result, the most recently used first. Marking ends when the marked nodes
+    and leaves take up `room` bytes.
     """
 
     def __init__(self, header: int, root: int, nodes: int, clock: int, room: int) -> None:
@@ -97,10 +98,11 @@ class Marking:
 
 @compiled(2)
 def compact(header: int, root: int) -> int:
-    """Discard the unmarked quadtree nodes and leaves, moving the rest to the front of their arrays.
+    """Discard the quadtree nodes and leaves that the garbage collector has not marked to be kept.
 
-    Return the new number of the node `root`. Every node's time of last use is reset to 0, and a
-    node forgets its memoised future if that was discarded.
+    The rest move to the front of their arrays. Return the new index of the node `root`. Every
+    node's time of last use is reset to 0, and a node forgets its memoised HashLife result if that
+    result was discarded.
     """
     fields = words_at(header)
     nodes = ints_at(fields[ITEMS])

@@ -100,7 +100,8 @@ def _leaf_hash(words: Any, count: int) -> int:
 def _first_slot(pool: Any, hashed: int) -> tuple[int, int]:
     """Return the hash table slot at which to start looking for `hashed`, and its check bits.
 
-    The check bits are more bits of the hash, which a matching entry holds above its item's number.
+    The check bits are further bits of the hash. A matching table entry has them as its high bits,
+    and the index of a quadtree node or leaf as its low bits.
     """
     # The top 31 bits are taken as a fraction of the table, which may thus have any size.
     slot = (((hashed >> 33) & _LOW_31) * pool[SLOTS]) >> 31
@@ -204,7 +205,7 @@ def _intern_leaf(header: int, cells: Any, hashed: int) -> int:
 
 @inlined
 def four_at(references: Any, at: int) -> tuple[int, int, int, int]:
-    """Return four consecutive references to quadtree squares, starting at index `at`."""
+    """Return `references[at : at + 4]` as a tuple. Each item is the ID of a quadtree square."""
     # Adding 0 widens each to 64 bits.
     return (
         references[at] + 0,
@@ -222,7 +223,10 @@ def quarters_of(nodes: Any, node: int) -> tuple[int, int, int, int]:
 
 @inlined
 def _differ(first_at: int, second_at: int) -> int:
-    """Return non-zero if two lists of four 32-bit references differ, comparing them as words."""
+    """Return non-zero if the lists of four 32-bit quadtree node IDs at two addresses differ.
+
+    Each list is compared as two 64-bit integers.
+    """
     first = words_at(first_at)
     second = words_at(second_at)
     return int((first[0] ^ second[0]) | (first[1] ^ second[1]))
@@ -230,9 +234,9 @@ def _differ(first_at: int, second_at: int) -> int:
 
 @inlined
 def _guess_number(pool: Any, hashed: int) -> int:
-    """Return the number of the quadtree node or leaf that most likely has this hash.
+    """Guess the index of the quadtree node or leaf with this hash, without checking its contents.
 
-    Return 0 if there is no candidate. Only a few hash table slots are read, without branching.
+    Return 0 if there is no candidate. Only a few hash table slots are read, by branch-free code.
     """
     slot, hash_bits = _first_slot(pool, hashed)
     guess = 0
@@ -281,10 +285,11 @@ def join_all(header: int, groups_at: int, count: int, joined_at: int) -> int:
 
 @compiled(4)
 def intern_leaves(header: int, cells_at: int, count: int, leaves_at: int) -> int:
-    """Find or make `count` quadtree leaves, whose cells lie one after another at `cells_at`.
+    """Look up `count` quadtree leaves in the hash table of leaves, adding any that are new.
 
-    Write the leaves' negated numbers to `leaves_at`. Return 0, or `ABORT` if there is no room for a
-    leaf. The searches of the hash table are batched and prefetched, as in `join_all`.
+    Their cells lie one after another at the address `cells_at`. Write each leaf's ID to the address
+    `leaves_at`; the ID is its index, negated to tell it from a node's. Return 0, or `ABORT` if
+    there is no room for a leaf. The lookups are batched and prefetched, as in `join_all`.
     """
     pool = words_at(header + 8 * LEAVES)
     leaf_words = words_at(header)[LEAF_WORDS]

@@ -36,11 +36,10 @@ PLANE_WORDS = 32 * ROW_WORDS
 def leaf_kernel(circuit: Circuit) -> Kernel:
     """Compile a kernel that steps several 32×32 squares of cells in place, by 1 to 8 generations.
 
-        kernel(top, generations, odd)
-
-    The squares lie side by side, in `16 + 2 * generations` rows at the address `top`. Each
-    generation loses its first and last rows and is written one row higher, so the 16 rows that are
-    left start at `top`. `odd` is all ones if the first generation is odd.
+    It is called as `kernel(top, generations, odd)`. The squares lie side by side. Only their middle
+    `16 + 2 * generations` rows are read, starting at the address `top`. Each generation loses its
+    first and last rows and is written one row higher, so the 16 rows that are left start at `top`.
+    `odd` is all ones if the first generation is odd.
     """
     function = KernelBuilder(3)
     builder = function.builder
@@ -120,5 +119,8 @@ def cells_kernel(lookup: Lookup) -> Kernel:
 
 
 def kernel_for(circuit: Circuit) -> Kernel:
-    """Return the kernel that steps HashLife's smallest squares, compiling it on first use."""
+    """Return the compiled function that steps the cells of HashLife's quadtree leaves.
+
+    It is compiled on first use.
+    """
     return cells_kernel(circuit.lookup) if circuit.lookup else leaf_kernel(circuit)

@@ -48,11 +48,12 @@ def _pointer(builder: Any, address: Any, offset: Any, kind: Any) -> Any:
 def _interleave_leaves(
     _typing: Any, pairs_at: Any, leaves_at: Any, stride: Any, rows_at: Any
 ) -> Any:
-    """Copy pairs of 16×16 quadtree leaves into 16 rows at `rows_at`, with all side by side.
+    """Copy pairs of 16×16 quadtree leaves side by side into 16 long rows at the address `rows_at`.
 
-    Each pair is the upper or lower half of one of the `SIDE_BY_SIDE` squares that the kernel steps
-    at once. The first pair's two negated leaf numbers are at `pairs_at`, and each later pair's are
-    four numbers further on. The leaves' cells lie `stride` bytes apart, from `leaves_at`.
+    Each pair is the upper or lower half of one of the `SIDE_BY_SIDE` squares that are stepped at
+    once. A leaf is given by its ID, which is its index negated. The first pair's two IDs are at the
+    address `pairs_at`, and each later pair's are four IDs further on. The leaves' cells lie
+    `stride` bytes apart, from the address `leaves_at`.
     """
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
@@ -76,10 +77,11 @@ def _interleave_leaves(
 
 @intrinsic
 def _deinterleave_leaves(_typing: Any, rows_at: Any, leaves_at: Any, stride: Any) -> Any:
-    """Copy the middles of several 32×32 squares of cells into separate 16×16 quadtree leaves.
+    """Copy the central 16×16 cells of several 32×32 squares into separate quadtree leaves.
 
-    The squares lie side by side, and their middle 16 rows are at `rows_at`. One bit plane is
-    copied. The leaves are written `stride` bytes apart, from `leaves_at`.
+    The squares lie side by side, and their middle 16 rows are at the address `rows_at`. The leaves
+    are written `stride` bytes apart, from the address `leaves_at`. A call copies one bit of each
+    cell's state: the bit plane that those addresses point into.
     """
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
@@ -124,11 +126,11 @@ def _step_side_by_side(header: int, groups_at: int, generations: int, cells_at: 
 
 @compiled(5)
 def step_leaves(header: int, groups_at: int, count: int, generations: int, results_at: int) -> int:
-    """Step `count` squares of 32×32 cells by 1 to 8 generations, and store each middle as a leaf.
+    """Step `count` 32×32 squares by 1 to 8 generations, and store each 16×16 centre as a leaf.
 
-    Each square is listed at `groups_at` as four quadtree leaves, and that list must have room for
-    `SIDE_BY_SIDE` more squares. The resulting leaves are listed at `results_at`. Return 0, or
-    `ABORT` if there is no room for a new leaf.
+    The array at the address `groups_at` gives each square as the IDs of four quadtree leaves, and
+    must have room for `SIDE_BY_SIDE` more squares. The resulting leaves' IDs are written to the
+    address `results_at`. Return 0, or `ABORT` if there is no room for a new leaf.
     """
     fields = words_at(header)
     groups = ints_at(groups_at)
@@ -154,10 +156,11 @@ def _inner_halves(west: int, east: int) -> int:
 
 @compiled(4)
 def middles_of_leaves(header: int, groups_at: int, count: int, middles_at: int) -> int:
-    """Store the middle of each of `count` 32×32 squares as a quadtree leaf, without stepping it.
+    """Store the central 16×16 cells of each of `count` 32×32 squares, unchanged, as a leaf.
 
-    Each square is listed at `groups_at` as four leaves, and the resulting leaves are listed at
-    `middles_at`. Return 0, or `ABORT` if there is no room for a new leaf.
+    The array at the address `groups_at` gives each square as the IDs of four quadtree leaves. The
+    resulting leaves' IDs are written to the address `middles_at`. Return 0, or `ABORT` if there is
+    no room for a new leaf.
     """
     fields = words_at(header)
     for group in range(count):

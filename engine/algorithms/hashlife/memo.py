@@ -40,10 +40,10 @@ _MAX_CLOCK = (1 << 15) - 1
 
 
 class Pool:
-    """An array of quadtree nodes or of leaves, and a hash table that finds them by their contents.
+    """An array of quadtree nodes or of leaves, with a hash table to find each by its contents.
 
-    Compiled code finds the addresses and sizes of both in the array `header`, from index
-    `pool_offset` on.
+    Compiled code reads the address and size of the array and of the table from
+    `header[pool_offset:]`.
     """
 
     def __init__(self, header: np.ndarray, pool_offset: int, item_bytes: int) -> None:
@@ -56,7 +56,7 @@ class Pool:
         self.items = np.zeros((1, item_bytes // 4), np.int32)
         self.table = np.zeros(0, np.int32)
         self.unindexed = range(0)
-        """The numbers of the quadtree nodes or leaves that are not yet in the hash table."""
+        """The indices of the quadtree nodes or leaves that are not yet in the hash table."""
         self._fields[hash_tables.USED] = 1  # Item 0 is the empty square.
 
     @property
@@ -90,7 +90,10 @@ class Pool:
         self.unindexed = range(1, self.used)
 
     def index(self, most: int) -> None:
-        """Enter in the hash table up to `most` of the quadtree nodes or leaves that it lacks."""
+        """Add to this pool's hash table some of the quadtree nodes or leaves that it lacks.
+
+        The argument `most` limits how many are added.
+        """
         if numbers := self.unindexed[:most]:
             hash_tables.index_items(
                 self._header.ctypes.data, self._pool_offset, numbers.start, numbers.stop
@@ -219,11 +222,12 @@ class Memo:
     def result(
         self, quarters: list[int], level: int, exponent: int, odd: bool, work: int
     ) -> int | None:
-        """Return the middle half of a quadtree square as it will be `2**exponent` generations on.
+        """Return a quadtree square's centre, half as wide, after `2**exponent` generations.
 
-        Return None if the array of nodes or of leaves fills up, or after the futures of about
-        `work` smaller squares have been computed. Those stay memoised for the next attempt. `odd`
-        says that the first generation is odd, for a rule that differs in odd and even generations.
+        Return None if the array of nodes or of leaves fills up, or once about `work` such results
+        have been computed for smaller squares. Those results stay memoised for the next attempt.
+        `odd` says that the first generation is odd, for a rule that differs in odd and even
+        generations.
         """
         header = self._header
         made = self._nodes.used
@@ -250,11 +254,12 @@ class Memo:
         return int(self._nodes.items[node, hash_tables.RESULT])
 
     def make_room(self, keep_results: bool = True) -> bool:
-        """Enlarge the full array of quadtree nodes or leaves, or else start to collect garbage.
+        """Enlarge the array of quadtree nodes or leaves that has filled up, or collect garbage.
 
-        Garbage is collected only if the memory budget is used up. Return whether a collection
-        started. In either case the caller must call `catch_up` afterwards. Without `keep_results`,
-        a collection keeps only the current pattern, and no memoised futures.
+        Garbage is collected only if the memory budget is used up, and this call only starts that.
+        Return whether it did. In either case the caller must call `catch_up` afterwards. Without
+        `keep_results`, a collection keeps only the current pattern, and no memoised HashLife
+        results.
         """
         wanted = [
             min(pool.capacity * (2 if pool.is_full else 1), _MAX_CAPACITY) for pool in self._pools
@@ -290,7 +295,7 @@ class Memo:
         return not any(pool.unindexed for pool in self._pools)
 
     def tree(self) -> Quadtree:
-        """Return a copy of the pattern as a `Quadtree`, whose planes are the bits of the states."""
+        """Return a copy of the pattern as a `Quadtree`, with plain state numbers in its leaves."""
         levels: list[Nodes] = []
         # Going down from the root, `numbers` lists the memo's distinct squares in each level.
         numbers = np.unique([0, self.root])
@@ -346,17 +351,17 @@ class Memo:
                 pool.resize(size)
 
     def _resize_in_proportion(self, filled: list[int]) -> None:
-        """Resize the arrays of quadtree nodes and leaves to take all the memory that they may.
+        """Resize the arrays of quadtree nodes and leaves to use their share of the memory budget.
 
-        Their capacities are in the ratio of `filled`, a number of nodes and a number of leaves.
+        The two arrays' lengths get the same ratio as `filled`, which is (node count, leaf count).
         """
         wanted = [count * self._limit // self._bytes(filled) + 16 for count in filled]
         self._resize_pools(wanted, least=[pool.used for pool in self._pools])
 
     def _finish_collection(self) -> None:
-        """End a garbage collection: discard the unmarked nodes and leaves, and resize their arrays.
+        """End a garbage collection: discard the quadtree nodes and leaves not marked to be kept.
 
-        Their hash tables are left empty, for `catch_up` to refill.
+        Their arrays are resized, and their hash tables are left empty for `catch_up` to refill.
         """
         filled = [pool.used for pool in self._pools]
         self._marking = None

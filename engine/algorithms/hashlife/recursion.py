@@ -77,11 +77,12 @@ def _put(groups: Any, group: int, quarters: tuple[int, int, int, int]) -> None:
 
 @compiled(4)
 def _group_parts(header: int, batch_at: int, size: int, squares_at: int) -> int:
-    """List the nine overlapping half-size squares within each of `size` quadtree nodes.
+    """List the nine overlapping half-width squares within each quadtree node of a batch.
 
-    The four at the corners are the node's own quarters, so their numbers go straight to
-    `squares_at`. The other five must still be found in the hash table, so each is written to the
-    scratch memory as its four quarters.
+    `size` counts the nodes. The four corner squares are a node's own quarters, so their IDs are
+    written straight to the address `squares_at`. The other five have yet to be looked up in the
+    hash table, so each is written as its four quarters to the buffer whose address is
+    `header[SCRATCH]`.
     """
     fields = words_at(header)
     nodes = ints_at(fields[ITEMS])
@@ -109,11 +110,12 @@ def _group_parts(header: int, batch_at: int, size: int, squares_at: int) -> int:
 
 @compiled(4)
 def _take_middles(header: int, level: int, squares_at: int, size: int) -> int:
-    """Cut out the middles of the nine overlapping half-size squares of `size` quadtree nodes.
+    """Cut out the centres of the nine overlapping half-width squares in each of a batch of nodes.
 
     This takes the place of stepping those squares, when HashLife advances by fewer generations than
-    the nodes' size allows. `level` is that of the nine squares, and their middles are listed at
-    `squares_at`. Return 0, or `ABORT` if there is no room to store a middle.
+    the nodes' width allows. `size` counts the nodes, and `level` is the quadtree level of the nine
+    squares. The centres' IDs are written to the address `squares_at`. Return 0, or `ABORT` if there
+    is no room to store a centre.
     """
     fields = words_at(header)
     nodes = ints_at(fields[ITEMS])
@@ -132,9 +134,11 @@ def _take_middles(header: int, level: int, squares_at: int, size: int) -> int:
 
 @inlined
 def _group_middles(header: int, middles_at: int, size: int) -> None:
-    """List the four overlapping 2×2 groups within each of `size` 3×3 arrays of quadtree squares.
+    """List the four overlapping 2×2 groups within each of several 3×3 arrays of quadtree squares.
 
-    The groups go to the scratch memory. Stepping each gives a quarter of one node's future middle.
+    `size` counts the arrays, each of which comes from one node that HashLife is stepping. Stepping
+    a group gives a quarter of that node's result. The groups are written to the buffer whose
+    address is `header[SCRATCH]`.
     """
     for member in range(size):
         middles = ints_at(middles_at + 4 * member)
@@ -152,10 +156,10 @@ def _group_middles(header: int, middles_at: int, size: int) -> None:
 
 @inlined
 def _tag(header: int, level: int, exponent: int) -> int:
-    """Return the label for a quadtree node's memoised future, which says how far ahead that lies.
+    """Return an integer tag that says how many generations ahead a node's HashLife result lies.
 
-    It also says whether the steps began at an odd generation. It is never 0, which labels a node
-    with nothing memoised.
+    The tag also says whether the steps began at an odd generation. No tag is 0, since 0 marks a
+    node with no memoised result.
     """
     return int(2 * min(exponent, level - 2) + 2 + words_at(header)[ODD])
 
@@ -167,9 +171,10 @@ def _lacks_result(nodes: Any, node: int, tag: int) -> bool:
 
 @inlined
 def _list_missing(nodes: Any, squares: Any, count: int, tag: int, missing: Any) -> int:
-    """Copy to `missing` the quadtree nodes in `squares` whose future has yet to be computed.
+    """Copy to `missing` those quadtree nodes in `squares` that lack a memoised HashLife result.
 
-    Only a memoised future with the label `tag` counts (see `_tag`). Return how many were copied.
+    `tag` encodes how many generations ahead the result must be (see `_tag`); a result with another
+    tag is ignored. Return how many nodes were copied.
     """
     listed = 0
     for index in range(count):
@@ -181,7 +186,7 @@ def _list_missing(nodes: Any, squares: Any, count: int, tag: int, missing: Any) 
 
 @inlined
 def _take_results(nodes: Any, squares: Any, count: int, stamp: int, results: Any) -> None:
-    """Copy the memoised future of each quadtree node in `squares` to `results`.
+    """Fill `results` with the memoised HashLife result of each quadtree node listed in `squares`.
 
     Each node is stamped as recently used, so that garbage collection tends to keep it.
     """
@@ -202,7 +207,7 @@ def _address_of(header: int, reference: int) -> int:
 def _fill_batch(
     header: int, wanted: Any, start: int, count: int, tag: int, batch: Any
 ) -> tuple[int, int]:
-    """Fill `batch` with distinct quadtree nodes whose future has yet to be computed.
+    """Fill `batch` with distinct quadtree nodes whose HashLife result has yet to be computed.
 
     They are taken in order from `wanted[start:count]`. Return how many were put in `batch`, and the
     index in `wanted` at which to go on.
@@ -225,10 +230,11 @@ def _fill_batch(
 
 @compiled(5)
 def compute_results(header: int, level: int, exponent: int, wanted_at: int, count: int) -> int:
-    """Compute and memoise the future middle half of each of `count` quadtree nodes at `wanted_at`.
+    """Compute and memoise the HashLife results of `count` quadtree nodes, all of this `level`.
 
-    The nodes are all of this `level`, and are advanced by `2**min(exponent, level - 2)`
-    generations. Return 0, or `ABORT` if memory fills up or this time slice's work is used up.
+    The nodes are listed at the address `wanted_at`. A node's result is its centre, half as wide,
+    after `2**min(exponent, level - 2)` generations. Return 0, or `ABORT` if memory fills up or the
+    quota of new results in `header[RESULTS_ALLOWED]` runs out.
     """
     fields = words_at(header)
     nodes = ints_at(fields[ITEMS])

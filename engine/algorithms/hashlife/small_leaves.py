@@ -96,10 +96,10 @@ def _nonzero_bytes(word: int) -> int:
 
 @inlined
 def _choose_cells(scratch: Any, margin: int) -> int:
-    """Choose which cells of a 16×16 square to step next, and return non-zero if there are any.
+    """Write a bit mask of the cells of a 16×16 square to step next, at `scratch[_CHOSEN:]`.
 
     They are the cells that have just changed and their neighbours, except those within `margin`
-    cells of the square's edge.
+    cells of the square's edge. Return non-zero if there are any.
     """
     for part in range(4):
         # What runs over a row's end lands in the margin.
@@ -118,7 +118,10 @@ def _choose_cells(scratch: Any, margin: int) -> int:
 
 @inlined
 def _step_square(kernel: int, scratch_at: int, generations: int) -> None:
-    """Step the 16×16 cells at `scratch_at` in place. Only the middle 8×8 come out right."""
+    """Step the 16×16 cells at the address `scratch_at` in place, by up to 4 `generations`.
+
+    Only the central 8×8 cells come out right.
+    """
     scratch = words_at(scratch_at)
     # Empty space stays empty, so at first every cell that is not 0 counts as a change.
     for part in range(4):
@@ -144,10 +147,11 @@ def _step_square(kernel: int, scratch_at: int, generations: int) -> None:
 
 @compiled(5)
 def step_small(header: int, groups_at: int, count: int, generations: int, results_at: int) -> int:
-    """Step `count` squares of 16×16 cells by 0 to 4 generations, and store each middle as a leaf.
+    """Step `count` 16×16 squares by 0 to 4 generations, and store each 8×8 centre as a leaf.
 
-    Each square is listed at `groups_at` as four 8×8 quadtree leaves, and the resulting leaves are
-    listed at `results_at`. Return 0, or `ABORT` if there is no room for a new leaf.
+    The array at the address `groups_at` gives each square as the IDs of four quadtree leaves. The
+    resulting leaves' IDs are written to the address `results_at`. Return 0, or `ABORT` if there is
+    no room for a new leaf.
     """
     fields = words_at(header)
     for index in range(4 * count):

@@ -30,7 +30,7 @@ _FIRST_SLICE_GATES = 200_000  # The first slice's results, times the gates in th
 _LEAST_LEVEL = 7  # Padding is not stripped from a square of this level or below.
 
 Square = tuple[list[int], int]
-"""A quadtree square, as its four quarters and its level. It need not be a stored node."""
+"""A quadtree square, as its four quarters and its level. HashLife need not have memoised it."""
 
 
 class HashLifeStepper:
@@ -86,9 +86,11 @@ class HashLifeStepper:
         self._travelled += 1 << exponent
 
     def _make_room(self, exponent: int) -> None:
-        """Enlarge the full `Memo`, or else collect its garbage and take fewer generations at once.
+        """Make room in HashLife's store of quadtree nodes, which has filled up.
 
-        Raise `LimitError` if a single generation still does not fit after several collections.
+        Enlarge the store if possible. Otherwise collect its garbage, and step fewer generations at
+        once from then on. Raise `LimitError` if the nodes needed for a single generation still do
+        not fit after several collections.
         """
         # If a single generation has not fitted beside the kept results, try it once without.
         is_last_try = exponent == 0 and self._collections_in_jump > 0
@@ -153,9 +155,9 @@ class HashLifeStepper:
         return quarters, level
 
     def _middle(self, quarters: list[int]) -> list[int] | None:
-        """Return the quarters of a quadtree square's middle half.
+        """Return the four quarters of the central square, half as wide, of a quadtree square.
 
-        Return None if any live cell lies outside that middle.
+        Return None if any live cell lies outside that central square.
         """
         parts = [self.memo.quarters(quarter) for quarter in quarters]
         # The inner corner of the north-western quarter is its south-eastern one, and so on.

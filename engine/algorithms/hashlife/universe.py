@@ -20,14 +20,17 @@ if TYPE_CHECKING:
     from lifescope.engine.algorithms.hashlife.stepper import HashLifeStepper
 
 BEYOND_REACH = 1 << (MAX_LEVEL - 1)
-"""The number of generations that would make HashLife's quadtree too deep, if taken at once.
+"""A number of generations so large that stepping it in one jump makes HashLife's tree too deep.
 
-Only a pattern that stays in place and repeats can be advanced so far.
+Only a pattern that stays in place and repeats can be advanced by this many generations.
 """
 
 
 class HashLife(Universe):
-    """The universe that steps the plane by HashLife, under any rule that has a logic `Circuit`."""
+    """A `Universe` that holds the cells of the infinite grid, and steps them by HashLife.
+
+    It works under any rule that can be expressed as logic gates (a `Circuit`).
+    """
 
     engine = "hashlife"
     jumps = True

@@ -96,11 +96,13 @@ def _next_state_circuit(rule: LargerThanLife) -> Circuit:
 def bit_sliced_kernel(rule: LargerThanLife) -> Kernel:
     """Compile a kernel that steps rows of cells, packed 64 to a word, by one generation.
 
-        kernel(source, target, may_live, stride, rows, words)
+    It is called as `kernel(source, target, may_live, stride, rows, words)`. The first three are the
+    addresses of the old cells, the new cells, and a mask that is ANDed with the new cells. In each,
+    rows start `stride` words apart.
 
-    It reads `rows` rows of `words` words, and one word to either side. If the neighbourhood has
-    radius r, then reading row y lets it write row y - r. So the first 2r rows that it writes are
-    wrong, since they depend on rows that it has not read.
+    The kernel reads `rows` rows of `words` words, and one word beyond each end of a row. If the
+    neighbourhood has radius r, then reading row y lets it write row y - r. So the first 2r rows
+    that it writes are wrong, since they depend on rows that it has not read.
     """
     radius, weights = rule.neighbourhood.radius, rule.neighbourhood.weights
     # A line is one row of the neighbourhood, as the offsets dx of its cells.
@@ -176,9 +178,9 @@ def step_bit_sliced(
 ) -> int:
     """Step a `Region` with its cells packed as bits, and return how many generations were done.
 
-    That is at most `wanted`. Return 0 if `stop` ended the work, or if packing would not pay: the
-    region must be a whole grid of a suitable size, at least half of it must need stepping, and
-    several generations must be wanted.
+    That is at most `wanted`. Return 0 if the callback `stop` interrupted the work, or if packing
+    would not save time. Packing saves time only if the region is a whole grid of a suitable size,
+    at least half of its cells need stepping, and several generations are wanted.
     """
     width, height = region.rect.width, region.rect.height
     is_grid = region.record[IS_WHOLE_GRID]
@@ -225,7 +227,8 @@ def _step_packed(
 ) -> None:
     """Step rows of cells that are packed 64 to a word, by `depth` generations.
 
-    The generations alternate between the addresses `cells` and `spare`, starting from `cells`.
+    `cells` and `spare` are the addresses of two buffers. The first step reads `cells` and writes
+    `spare`, and they swap roles after each step.
     """
     whole, rest = width // 64, width % 64
     for done in range(depth):
@@ -271,9 +274,10 @@ def _step_band(
 
 
 def _packed(states: States, rows: range, height: int, wraps: bool) -> Words:
-    """Return these rows of a grid's `states` as bits, with a spare word at either end of each.
+    """Return the range `rows` of the two-state grid `states`, packed 64 cells to a 64-bit word.
 
-    Rows beyond the grid wrap round, or are empty. If `states` has one row, that stands for all.
+    Each row gets a spare word at either end. Rows beyond the grid wrap round if `wraps`, and are
+    otherwise empty. If `states` has only one row, it is used for every row of the grid.
     """
     words = STRIP_WORDS * bits.divided_up(states.shape[1], 64 * STRIP_WORDS)
     packed = np.zeros((len(rows), 8 * (words + 2)), np.uint8)

@@ -65,10 +65,10 @@ area_to_step = _jit(region.area_to_step)
 
 
 def row_length(width: int, reach: int) -> int:
-    """Return how many items to allocate for the running totals along a row of `width` cells.
+    """Return the length of array to allocate for the prefix sums of a row of `width` cells.
 
-    That allows for `reach` cells beyond each end of the row, and for padding. The first `OVERRUN`
-    items are padding.
+    That allows for `reach` cells beyond each end of the row, and for padding. The array's first
+    `OVERRUN` elements are padding.
     """
     return (width + 2 * reach + 5 * OVERRUN) // OVERRUN * OVERRUN
 
@@ -78,10 +78,11 @@ _row_length = _jit(row_length)
 
 @_jit
 def _source_row(record: Any, phase: int, y: int, zeros: int) -> int:
-    """Return the address of row `y` of a `Region`, or `zeros` if it lies beyond a dead edge.
+    """Return the address of row `y` of a `Region`'s cells.
 
-    If the row goes all the way round a torus, first copy each end of it into the padding beyond the
-    other end.
+    If `y` is outside the region and does not wrap round, return `zeros`, the address of an empty
+    row. If the row goes all the way round a torus, first copy each end of the row into the padding
+    beyond its other end.
     """
     width, height, reach = record[WIDTH], record[HEIGHT], record[REACH_X]
     if not 0 <= y < height:
@@ -111,11 +112,12 @@ def step_rows(
     first: int,
     end: int,
 ) -> None:
-    """Carry out part of one downward pass that writes the next generation of a rectangle of cells.
+    """Write the next generation of rows `first` to `end - 1` of a rectangle of cells.
 
-    The rectangle's columns are from `left` to before `right`, and its first row is `top`. This call
-    handles rows `first` to `end - 1`. Each row's neighbourhood sums are built from those above, so
-    the pass must begin two neighbourhood radii above `top`.
+    The rectangle has columns `left` to `right - 1`, and its first row is `top`. Successive calls
+    must go through its rows from top to bottom, since each row's neighbourhood sums are computed
+    from the previous rows' sums. For the same reason, the first call must begin two neighbourhood
+    radii above `top`.
     """
     rule_data, record = words_at(rule_data_at), words_at(record_at)
     radius, reach, stride = record[REACH_Y], record[REACH_X], record[STRIDE]
@@ -182,8 +184,9 @@ def step_rows(
 def find_box(record_at: int, phase: int, left: int, top: int, right: int, bottom: int) -> None:
     """Find the bounding box of a `Region`'s live cells, and store it in the array at `record_at`.
 
-    `phase` is the parity of the generation to scan, whose cells must all lie within the given
-    edges. Rows are scanned eight cells at a time, so the box may be a little too wide.
+    A region has two buffers, for even and odd generations, and `phase` (0 or 1) says which to scan.
+    Its live cells must all lie within `left`, `top`, `right` and `bottom`. Rows are scanned eight
+    cells at a time, so the box may be a little too wide.
     """
     record = words_at(record_at)
     start, end = left // 8, (right + 7) // 8
@@ -218,8 +221,8 @@ def step_regions(
 
     That is at most `wanted`. Stop early if cells are about to leave their rectangle, if a rectangle
     needs more than `most_each` work in a generation, or when `most_in_all` work has been done. Work
-    is counted in bytes added up. `table` is the address of an array with each rectangle's
-    `Region.record` as a row.
+    is measured as the total size, in bytes, of the integers added to make neighbourhood sums.
+    `table` is the address of an array with each rectangle's `Region.record` as a row.
     """
     cell_cost = words_at(rule_data_at)[CELL_COST]
     spent = 0

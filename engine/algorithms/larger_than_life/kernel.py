@@ -30,9 +30,10 @@ _FEW_SPANS = 24  # With more ranges for birth and survival than this, sums are l
 
 
 class _RowKernelBuilder(KernelBuilder):
-    """A builder for a kernel whose vectors hold `count` cells, with an integer for each cell.
+    """A builder of LLVM code that works on `count` cells at once, one in each SIMD lane.
 
-    Where a method takes `size`, that is the size of those integers in bytes.
+    A lane holds an integer, such as a cell's state or its neighbourhood sum. Where a method takes
+    `size`, that is the size of those integers in bytes.
     """
 
     def __init__(self, arguments: int, count: int) -> None:
@@ -68,7 +69,10 @@ class _RowKernelBuilder(KernelBuilder):
         return self.builder.sext(numbers, self.numbers(size))
 
     def where(self, comparison: str, numbers: Any, number: int) -> Any:
-        """Compare each integer in a vector with `number`, giving bytes: 255 if true, else 0."""
+        """Compare each integer in a vector with `number`, by an operator such as "==" or "<=".
+
+        Return a vector of bytes: 255 where the comparison is true, and 0 elsewhere.
+        """
         size = numbers.type.element.width // 8
         holds = self.builder.icmp_unsigned(comparison, numbers, self.all_of(number, size))
         return self.widened(holds, 1)
@@ -112,13 +116,12 @@ def uses_states_as_values(plan: SummationPlan) -> bool:
 
 @lru_cache(maxsize=64)
 def totals_kernel(plan: SummationPlan) -> Kernel:
-    """Compile a kernel that writes the running totals of cells, for one row of `length` cells.
+    """Compile a kernel that writes the prefix sums of cell values, for one row of `length` cells.
 
-        kernel(states, length, rows, rows_above)
-
-    Totals run along the row or along diagonals, as `plan.directions` lists. `rows` is a table with
-    an address to write to for each direction. `rows_above` is that table for the row before, from
-    which the diagonal totals carry on.
+    It is called as `kernel(states, length, rows, rows_above)`. The sums run along the row or along
+    diagonals, as `plan.directions` lists. `rows` points to an array of output addresses, one for
+    each direction. `rows_above` points to the previous row's array, since the diagonal sums carry
+    on from that row.
     """
     size = plan.tap_bytes
     function = _RowKernelBuilder(4, _REGISTER_BYTES // size)
@@ -141,10 +144,10 @@ def totals_kernel(plan: SummationPlan) -> Kernel:
         return function.widened(reduce(builder.or_, parts, function.all_of(0)), size)
 
     def body(x: Any, *before: Any) -> list[Any]:
-        """Generate the code that stores the running totals for one vector of cells in a row.
+        """Generate code that stores the prefix sums of cell values for one SIMD vector of cells.
 
-        `before` has what this function returned for the previous vector: the intermediate values of
-        its prefix sum along the row, and then its finished totals.
+        `before` is what this function returned for the previous vector in the row: the intermediate
+        values from summing along the row, and then the finished sums.
         """
         values = values_of(function.read(source, x))
         rounds = [values]
@@ -172,15 +175,18 @@ def totals_kernel(plan: SummationPlan) -> Kernel:
 def sums_kernel(rule: LargerThanLife) -> Kernel:
     """Compile a kernel that sums the neighbourhoods of one row's cells, and steps that row.
 
+    It is called as follows, and writes the next states to `target`:
+
         kernel(taps, length, states, target, may_live, sums, sums_above, apart, odd, outcomes)
 
-    The next states are written to `target`. `taps` is a table with the address of each term (`Tap`)
-    of the first cell's sum. `sums` is overwritten with this row's sums. It must hold those of two
-    rows up if `SummationPlan.carry` uses them, and otherwise be the same as `sums_above`.
+    `taps` is a table of the addresses of the numbers to add (each a `Tap`) for the row's first
+    cell. The array `sums` is overwritten with this row's neighbourhood sums. If
+    `SummationPlan.carry` uses the row two above this one, `sums` must start with that row's sums.
+    Otherwise `sums` and `sums_above` must be one array.
 
-    On a triangular grid, cells with odd x + y have their own set of terms, and their sums are
-    `apart` bytes further on; `odd` is all ones if the first cell is one of those. `outcomes` is the
-    address of the table that says which sums give births and survivals.
+    On a triangular grid, cells with odd x + y have their own taps, and their sums are `apart` bytes
+    further on; `odd` is all ones if the first cell is one of those. `outcomes` is the address of
+    the table that says which sums give births and survivals.
     """
     plan = plan_summation(rule)
     is_unrolled = plan.tap_count <= _FEW_TAPS
@@ -243,9 +249,10 @@ def _has_few_spans(rule: LargerThanLife) -> bool:
 
 
 def sum_offset(rule: LargerThanLife) -> int:
-    """Return how much lower the kernel's neighbourhood sums are than the `SummationPlan`'s.
+    """Return a constant that the compiled code subtracts from every neighbourhood sum.
 
-    Counting from the first sum that gives a birth saves the kernel a subtraction.
+    It is the lowest sum that gives a birth, as the `SummationPlan` counts sums, or else 0. With
+    sums offset in this way, the test for a birth needs one subtraction fewer.
     """
     births = rule.counted_from_least(rule.birth)
     return births[0][0] if births and _has_few_spans(rule) else 0

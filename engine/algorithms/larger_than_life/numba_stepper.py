@@ -37,7 +37,7 @@ _WORK_PER_SUM = 12  # The work on a cell apart from adding terms, for each byte 
 
 
 class NumbaRegionStepper:
-    """A `RegionStepper` that owns a rule's kernels, and the memory that `compiled.py` works in."""
+    """A `RegionStepper` that owns a rule's compiled functions, and their scratch memory."""
 
     def __init__(self, rule: LargerThanLife) -> None:
         self._rule = rule
@@ -95,7 +95,10 @@ class NumbaRegionStepper:
         return int(has_room and all(self._step_region(region, phase, stop) for region in regions))
 
     def _resize_buffers(self, table: Integers) -> None:
-        """Make the working memory fit the widest `Region` in `table`, which has a row for each."""
+        """Resize the buffers used for summing neighbourhoods, to fit the widest `Region`.
+
+        Each row of `table` describes one region.
+        """
         self._widest = int(table[:, WIDTH].max())
         self._zeros = np.zeros(self._row_length * self._plan.tap_bytes, np.uint8)
         self._rule_data[compiled.ZEROS] = self._zeros.ctypes.data
@@ -141,9 +144,9 @@ class NumbaRegionStepper:
         return True
 
     def _step_band(self, region: Region, phase: int, stop: Stop, band: Rect, scratch: int) -> bool:
-        """Step the rectangle `band` of a `Region` by one generation.
+        """Step the rectangle `band` of a `Region` by one generation, and return True if finished.
 
-        `stop` is checked every few rows. Return False if it ended the work.
+        Call `stop()` every few rows, and give up and return False if it returns True.
         """
         arguments = region.record.ctypes.data, phase, scratch, band.x, band.right, band.y
         rows = max(1, _CALL_WORK // (self._cell_cost * (band.width + OVERRUN)))

@@ -72,7 +72,10 @@ class NumpyRegionStepper:
         return True
 
     def _sums(self, region: Region, phase: int, band: Rect, stop: Stop) -> Numbers | None:
-        """Return each cell's neighbourhood sum in the rectangle `band`, or None if told to stop."""
+        """Return each cell's neighbourhood sum in the rectangle `band`.
+
+        Give up and return None if the callback `stop` returns True.
+        """
         plan = self._plan
         carried = _carried(self._values_around(region, phase, band), plan.carry)
         totals = {}
@@ -93,7 +96,7 @@ class NumpyRegionStepper:
         return np.where((x + y + region.record[PARITY]) % 2, by_stencil[1], by_stencil[0])
 
     def _values_around(self, region: Region, phase: int, band: Rect) -> Numbers:
-        """Return what each cell adds to a neighbourhood sum, for the cells in and round `band`.
+        """Return an array of how much each cell counts as a neighbour, given its state.
 
         The array covers the neighbourhoods of all the cells in the rectangle `band`, with `_ABOVE`
         rows of zeros on top and a column of zeros at either side.
@@ -113,7 +116,10 @@ class NumpyRegionStepper:
         return values
 
     def _add(self, tap: Tap, totals: Numbers, sums: Numbers) -> None:
-        """Add one term, which `tap` describes, to every cell's neighbourhood sum in `sums`."""
+        """Add a shifted, weighted slice of `totals` to the neighbourhood sums in `sums`.
+
+        `tap` gives the shift and the weight.
+        """
         top = _ABOVE + self._rule.neighbourhood.radius + tap.dy
         left = 1 + self._rule.reach + tap.dx
         part = totals[top : top + sums.shape[0], left : left + sums.shape[1]]
@@ -144,9 +150,9 @@ def _add_down(numbers: Numbers) -> None:
 def _carried(values: Numbers, carry: tuple[int, int]) -> Numbers:
     """Replace `values` in place with running totals down its columns, and return it.
 
-    `carry` gives the multiples of the totals one and two rows up that each row adds. So (1, 0) is a
-    running total, (2, -1) is a running total of that, and (0, 1) keeps separate totals for the
-    odd rows and the even ones.
+    With `carry` as (a, b), row y becomes `values[y] + a * total[y - 1] + b * total[y - 2]`. So (1,
+    0) is a running total, (2, -1) is a running total of that, and (0, 1) keeps separate totals for
+    the odd rows and the even ones.
     """
     one_up, _ = carry
     for rows in [values] * one_up or [values[::2], values[1::2]]:
@@ -155,7 +161,7 @@ def _carried(values: Numbers, carry: tuple[int, int]) -> Numbers:
 
 
 def _totals(values: Numbers, direction: Direction) -> Numbers:
-    """Return the running totals of `values` along a direction."""
+    """Return the cumulative sums of the 2D array `values` along `direction`, a step (dx, dy)."""
     if direction == PLAIN:
         return values
     if direction == EAST:

@@ -75,9 +75,9 @@ def _bytes_of(partition: Partition, rule: LargerThanLife, topology: Topology) ->
 def _partition_by_cluster(
     cells: Blocks, rule: LargerThanLife, topology: Topology, budget: Budget
 ) -> Partition:
-    """Put a rectangle round each cluster of cells, with ample room to grow if memory allows.
+    """Put a rectangle round each cluster of cells, with an empty margin for them to spread into.
 
-    Otherwise each gets the least room that is safe for the next generation.
+    The margins are wide if memory allows, and otherwise just wide enough for the next generation.
     """
     # Room is counted in blocks. A region's box may be a little wider than its cells, so even the
     # least room allows more than the rule's reach.
@@ -93,9 +93,9 @@ def _partition_by_cluster(
 
 
 class _Cluster(NamedTuple):
-    """A set of 64×64 blocks of cells that will be stored in one rectangle.
+    """A set of 64×64 blocks of cells that lie near enough together to be stored in one 2D array.
 
-    It may yet be split, if a wide enough empty strip is found between its blocks.
+    The set may yet be split, if a wide enough empty strip is found between its blocks.
     """
 
     numbers: Integers
@@ -108,7 +108,8 @@ class _Cluster(NamedTuple):
     wrap_lengths: tuple[int, ...]
     """The torus's width and height, for a cluster of cells that may reach all the way round it.
 
-    Either becomes 0 once a gap has been found along that axis. Both are 0 if there is no torus.
+    The width is replaced by 0 once a wide band of empty columns shows that the cluster does not go
+    all the way round, and the height likewise for empty rows. Both are 0 if there is no torus.
     """
 
 
@@ -117,7 +118,8 @@ def _cluster_regions(
 ) -> Iterator[tuple[Rect, Blocks]]:
     """Split a pattern at wide empty strips, and yield a rectangle and the cells for each part.
 
-    The rectangle reaches `room` cells beyond the part's 64×64 blocks, where the grid allows.
+    The pattern is stored as 64×64 blocks of cells. A part's rectangle covers the blocks in that
+    part and a margin of `room` cells round them, where the grid allows.
     """
     wraps = topology.surface is Surface.TORUS
     wrap_lengths = (topology.width, topology.height) if wraps else (0, 0)

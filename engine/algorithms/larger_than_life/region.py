@@ -57,7 +57,7 @@ RECORD_WORDS = WRAPS_Y + 1
 ALIGNMENT = 16
 """The alignment, in bytes, of each row of cells, and of the first cell in it that is stepped."""
 OVERRUN = 64
-"""The number of cells by which a kernel's SIMD stores may write past the end of a row."""
+"""The number of cells by which SIMD stores in compiled code may write past the end of a row."""
 
 _SPARE_ROWS = 2  # Padding, since a kernel's vectors may read past the last row.
 
@@ -65,8 +65,9 @@ _SPARE_ROWS = 2  # Padding, since a kernel's vectors may read past the last row.
 def margin_for(reach: int) -> int:
     """Return how many cells of padding go before each row of a `Region`.
 
-    A neighbourhood extends `reach` cells sideways. The padding is wider than that, since the
-    running totals along a row start one cell further out still.
+    A neighbourhood extends `reach` cells sideways, and the prefix sums used to count neighbours
+    start one cell further out. So the padding is `reach + 1`, rounded up to a multiple of
+    `ALIGNMENT`.
     """
     return (reach + ALIGNMENT) // ALIGNMENT * ALIGNMENT
 
@@ -77,7 +78,10 @@ def box_of(record: Any, phase: int) -> Box:
 
 
 def has_room(record: Any, box: Box) -> bool:
-    """Return whether the cells in `box` are sure to stay within their `Region` for a generation."""
+    """Return whether the next generation of the cells in `box` is sure to fit in their rectangle.
+
+    That rectangle is the `Region` that `record` describes.
+    """
     left, top, right, bottom = box
     across = left >= record[SAFE_BOX] and right <= record[SAFE_BOX + 2]
     down = top >= record[SAFE_BOX + 1] and bottom <= record[SAFE_BOX + 3]
@@ -87,8 +91,8 @@ def has_room(record: Any, box: Box) -> bool:
 def area_to_step(record: Any, box: Box, stale: Box) -> Box:
     """Return the rectangle that must be stepped: all that the live cells in `box` can affect.
 
-    It also covers `stale`, the bounds of the generation that is about to be overwritten, so that no
-    old cell is left.
+    The step writes into a second buffer, which still holds the previous generation. So the
+    rectangle also covers `stale`, the bounding box of those old cells, to erase them.
     """
     width, height = record[WIDTH], record[HEIGHT]
     if record[FILLS_SPACE]:
@@ -116,7 +120,10 @@ def _stride(width: int, rule: LargerThanLife) -> int:
 
 
 def region_bytes(rect: Rect, rule: LargerThanLife, topology: Topology) -> int:
-    """Return the bytes that a `Region` covering `rect` needs: two generations, and any mask."""
+    """Return the bytes that a `Region` covering `rect` needs.
+
+    It holds two generations, and the grid's mask of always-dead cells if there is one.
+    """
     arrays = 3 if topology.mask else 2
     return arrays * (rect.height + _SPARE_ROWS) * _stride(rect.width, rule)
 
@@ -131,15 +138,18 @@ def box_around(states: States) -> Rect | None:
 
 
 class WrappedPart(NamedTuple):
-    """One of the rectangles into which a torus's joined edges cut a `Region`.
+    """One of the rectangles into which a `Region` is cut where it wraps round a torus's edges.
 
-    A region that crosses no edge is a single part.
+    A region that crosses no edge has just one such rectangle, which covers all of it.
     """
 
     rect: Rect
     """The rectangle that this part of a `Region` covers, in the world's coordinates."""
     corner: tuple[int, int]
-    """The offset (x, y) from `Region` coordinates to world coordinates, for this part's cells."""
+    """The offset (x, y) from a `Region`'s own coordinates to world coordinates.
+
+    It holds only within `rect`, since a region that wraps round a torus has several offsets.
+    """
 
 
 def _wrapped_parts_of(rect: Rect, grid: Rect) -> list[WrappedPart]:
@@ -152,10 +162,11 @@ def _wrapped_parts_of(rect: Rect, grid: Rect) -> list[WrappedPart]:
 def _safe_range(
     length: int, start: int, grid_length: int, wraps: bool, reach: int
 ) -> tuple[int, int]:
-    """Return the range, along one axis, of the cells that can affect only their own `Region`.
+    """Return the range, on one axis, of cells that affect only their own `Region` in one step.
 
-    The range counts from the region's corner. `length` is the region's length, `start` is its
-    distance from the grid's corner, and `grid_length` is 0 on the plane.
+    The range counts from the region's corner, and `length` is the region's length. On a finite
+    grid, `start` is the region's distance from the grid's corner. On the infinite grid,
+    `grid_length` is 0 and `start` is ignored.
     """
     if wraps:
         holds_start = holds_end = length == grid_length
@@ -177,9 +188,10 @@ class Region:
     def __init__(
         self, rect: Rect, rule: LargerThanLife, topology: Topology, record: Integers
     ) -> None:
-        """Make an empty rectangle of cells, and describe it in `record` for compiled code.
+        """Allocate all-dead cells for `rect`, and write their size and addresses to `record`.
 
-        `rect` may cross an edge of the grid only on a torus.
+        `record` is an array that compiled code reads. `rect` may cross an edge of the grid only on
+        a torus.
         """
         self.rect = rect
         self.record = record
@@ -261,7 +273,10 @@ class Region:
         return self.view(phase, part.moved(-wrapped.corner[0], -wrapped.corner[1]))
 
     def parts(self, phase: int, rect: Rect | None = None) -> Iterator[tuple[Rect, States]]:
-        """Yield each area that may have live cells in `rect`, with an array view of its cells."""
+        """Yield rectangles that cover this `Region`'s live cells within `rect`.
+
+        Each rectangle is paired with a numpy view of its cells.
+        """
         for wrapped, part in self._occupied(phase, rect):
             yield part, self._view_of(phase, wrapped, part)
 

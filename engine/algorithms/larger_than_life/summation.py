@@ -30,7 +30,7 @@ Direction = tuple[int, int]
 """The step (dx, dy) between the cells that a running total adds up, such as (1, 0) for a row."""
 
 PLAIN: Direction = (0, 0)
-"""The `Direction` for a term of a neighbourhood sum that is a single cell, not a running total."""
+"""A placeholder `Direction` that means "read one cell's value", not a prefix sum along a line."""
 EAST: Direction = (1, 0)
 
 # The cost of keeping a running total in each direction, counted in taps.
@@ -41,9 +41,10 @@ _CARRIES = ((1, 0), (0, 1), (2, -1))
 
 
 class Tap(NamedTuple):
-    """One term of a cell's neighbourhood sum: `weight` times a running total of cells.
+    """One term of a cell's neighbourhood sum: `weight` times a prefix sum of cell values.
 
-    The total runs in `direction`, and is read at an offset (dx, dy) from the cell.
+    The prefix sum adds up a line of cells in `direction`, ending at an offset (dx, dy) from the
+    cell.
     """
 
     weight: int
@@ -54,18 +55,19 @@ class Tap(NamedTuple):
 
 @dataclass(frozen=True)
 class SummationPlan:
-    """A recipe for computing each cell's neighbourhood sum from those of the cells above it."""
+    """A plan for computing each cell's neighbourhood sum by adjusting the sums of earlier rows."""
 
     carry: tuple[int, int]
     """The factors (a, b) with which a cell reuses the neighbourhood sums of the cells above it.
 
-    Its own sum starts as a times that of the cell one row up, plus b times that two rows up.
+    The sum at (x, y) starts as `a * sums[y - 1, x] + b * sums[y - 2, x]`.
     """
     stencils: tuple[tuple[Tap, ...], ...]
-    """The terms (each a `Tap`) that complete a cell's neighbourhood sum, sorted by weight.
+    """The terms (each a `Tap`) to add to complete a cell's neighbourhood sum, sorted by weight.
 
-    They are added to what is reused from the sums of the cells above. There is one set of terms,
-    except that a triangular grid has a second for the cells with odd x + y.
+    A cell's sum starts from the sums already found for the two rows above (see `carry`), and these
+    terms make up the difference. There is one tuple of terms, except that a triangular grid has a
+    second tuple for the cells with odd x + y.
     """
     values: tuple[int, ...]
     """What a cell in each state adds to a neighbourhood sum.
@@ -73,12 +75,12 @@ class SummationPlan:
     State 0's value is subtracted from them all, so that empty space adds nothing.
     """
     start: int
-    """The neighbourhood sum of a cell in empty space.
+    """The neighbourhood sum when all the neighbours are dead, minus the rule's least possible sum.
 
-    The least sum that the rule can have is subtracted from every sum, so that none is negative.
+    Every sum is offset in that way, so that none is negative.
     """
     tap_bytes: int
-    """The size in bytes of the integers that hold running totals of cells.
+    """The size in bytes of the integers that hold prefix sums of cells along rows and diagonals.
 
     The change in a neighbourhood sum from one row to the next is computed in this size too.
     """
@@ -87,9 +89,10 @@ class SummationPlan:
 
     @property
     def directions(self) -> list[Direction]:
-        """The directions in which running totals of cells are needed, to sum neighbourhoods.
+        """The directions (dx, dy) along which prefix sums are needed, to count neighbours.
 
-        The list always starts with `PLAIN`, which stands for the cells' own values.
+        The list always starts with the placeholder `PLAIN`, which stands for the cells' own values,
+        not summed along any line.
         """
         tapped = {tap.direction for taps in self.stencils for tap in taps}
         return [PLAIN, *sorted(tapped - {PLAIN})]
@@ -101,7 +104,7 @@ class SummationPlan:
 
 @lru_cache(maxsize=64)
 def plan_summation(rule: LargerThanLife) -> SummationPlan:
-    """Plan how to sum each cell's neighbourhood, reusing the sums of the cells above it."""
+    """Plan how to compute each cell's neighbourhood sum from earlier rows' neighbourhood sums."""
     shape = rule.neighbourhood
     weights = shape.weights
     carry = min(_CARRIES, key=lambda one: np.count_nonzero(_outline(weights, one)))
@@ -124,7 +127,7 @@ def plan_summation(rule: LargerThanLife) -> SummationPlan:
 
 @lru_cache(maxsize=64)
 def outline_size(rule: LargerThanLife) -> int:
-    """Return how many cells enter or leave a rule's neighbourhood as it moves down a row.
+    """Return how many cells enter or leave a rule's neighbourhood as it shifts from y to y + 1.
 
     Each counts as many times as its weight, as in `entering_and_leaving`.
     """
@@ -132,10 +135,10 @@ def outline_size(rule: LargerThanLife) -> int:
 
 
 def entering_and_leaving(rule: LargerThanLife) -> list[Integers]:
-    """Return the cells that enter the neighbourhood as it moves down a row, and those that leave.
+    """Return the cells that enter, and those that leave, as a neighbourhood shifts from y to y + 1.
 
-    Each is a (dx, dy), listed as many times as its weight. The GPU adds these cells one by one, and
-    keeps no running totals.
+    Each is a (dx, dy), listed as many times as its weight. The GPU updates a neighbourhood sum by
+    adding and subtracting these cells one by one.
     """
     shape = rule.neighbourhood
     outline = _outline(shape.weights, (1, 0))
@@ -152,10 +155,11 @@ def _bytes_for(count: int) -> int:
 
 
 def _outline(weights: Weights, carry: tuple[int, int]) -> Weights:
-    """Return the weights still to add to a neighbourhood sum, after reusing two earlier sums.
+    """Return the part of a neighbourhood's `weights` that two earlier rows' sums do not supply.
 
-    Those are the sums of the cells one and two rows up, multiplied by the factors in `carry`. The
-    result has two more rows on top than `weights`, the rule's weighted neighbourhood.
+    With `carry` as (a, b), the neighbourhood sum at (x, y) starts as `a * sums[y - 1, x] + b *
+    sums[y - 2, x]`. Adding the nearby cells, times the returned weights, completes it. The returned
+    array has two more rows on top than `weights`.
     """
     outline = np.pad(weights, ((2, 0), (0, 0)))
     outline[1:-1] -= carry[0] * weights
@@ -164,9 +168,10 @@ def _outline(weights: Weights, carry: tuple[int, int]) -> Weights:
 
 
 def _taps(outline: Weights, middle_x: int, middle_y: int) -> tuple[Tap, ...]:
-    """Turn an array of weights for a cell's neighbours into the terms of their weighted sum.
+    """Turn a 2D array of weights into a list of terms (each a `Tap`) for a weighted sum of cells.
 
-    Where it saves work, a line of equal weights becomes the difference of two running totals.
+    Where it saves work, a line of cells with equal weights is summed as the difference of two
+    prefix sums along that line.
     """
     remaining = {
         (x - middle_x, y - middle_y): int(outline[y, x]) for y, x in np.argwhere(outline).tolist()

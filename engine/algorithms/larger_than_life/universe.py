@@ -30,10 +30,7 @@ _SQUARE_SHIFT = 11  # Regions are indexed by the squares of 2048×2048 cells tha
 
 
 def _squares(rect: Rect) -> Iterable[tuple[int, int]]:
-    """Cut the plane into squares of 2048×2048 cells, and return the (x, y) of those in `rect`.
-
-    A square counts if `rect` touches it. Its coordinates are counted in squares.
-    """
+    """Cut the grid into 2048×2048 squares, and return the (column, row) of each touching `rect`."""
     area = rect.coarsened(_SQUARE_SHIFT)
     return product(range(area.x, area.right), range(area.y, area.bottom))
 
@@ -75,7 +72,10 @@ class LargerThanLifeUniverse(Universe):
         self._repartition(cells.blocks(budget))
 
     def _repartition(self, cells: Blocks) -> None:
-        """Replace every `Region` by dividing `cells` among new ones. An error changes nothing."""
+        """Divide `cells` among new `Region` objects, which replace the old regions.
+
+        If this raises an error, the old regions are left as they were.
+        """
         budget = Budget(max(self._budget.limit, self.nbytes))
         cells = cells.plain_blocks(budget)
         if grid := self._topology.rect:
@@ -92,12 +92,12 @@ class LargerThanLifeUniverse(Universe):
             regions[-1].toggle(self._phase, own)
         self._regions, self._table = regions, table
         self._origin = cells.x, cells.y
-        """The position in the world with which a snapshot's 64×64 blocks of cells are aligned.
+        """The (x, y) of one block's top left cell, when the cells are cut into 64×64 blocks.
 
-        With that alignment, no block holds cells from more than one `Region`.
+        Snapshots are cut in this way so that no block holds cells from more than one `Region`.
         """
         self._by_square: dict[tuple[int, int], list[Region]] = {}
-        """A spatial index: each `Region` that touches each square of 2048×2048 cells.
+        """A map from each 2048×2048 square of the grid to a list of the regions that touch it.
 
         It is built when first needed.
         """
@@ -126,7 +126,7 @@ class LargerThanLifeUniverse(Universe):
 
     @property
     def taps_per_generation(self) -> int:
-        """The number of additions that the next generation will take, as a measure of its cost."""
+        """The cost of the next generation, as the number of terms in all its neighbourhood sums."""
         areas = (region.area_to_step(self._phase) for region in self._regions)
         cells = sum(area.width * area.height for area in areas)
         return plan_summation(self._rule).tap_count * cells

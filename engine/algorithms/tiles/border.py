@@ -35,22 +35,24 @@ class TileMasks:
         blocks = mask.cells.rebased(grid.x, grid.y)
         self._words = np.ascontiguousarray(blocks.words[0])
         self._numbers = np.full((words_for(grid.height), words_for(grid.width)), -1)
-        """The index in `_words` of each tile's mask, by the tile's `[row, column]` in the grid.
+        """The index in `_words` of each 64×64 tile's mask, by the tile's `[row, column]`.
 
-        A mask marks the cells that must stay dead. The index is -1 for a tile that has none.
+        A mask marks the cells that must stay dead. The index is -1 for a tile with no such cells.
         """
         self._numbers[blocks.keys[:, 1], blocks.keys[:, 0]] = np.arange(blocks.block_count)
         in_blocks = self._words.ctypes.data + 8 * SIDE * self._numbers
         self.addresses = np.where(self._numbers < 0, _NONE_MASKED.ctypes.data, in_blocks)
-        """The address of each tile's mask, by the tile's `[row, column]`, for compiled code.
+        """The address of each 64×64 tile's mask, by the tile's `[row, column]`, for compiled code.
 
-        A tile's mask is 64 words, with a bit set for each cell that must stay dead.
+        A mask is 64 words, with a bit set for each cell that the user has excluded from the grid,
+        so that it always stays dead.
         """
 
     def at(self, keys: Integers) -> Words:
-        """Return the masked cells of the tiles at these positions, indexed `[tile, row]`.
+        """Return bit masks of the always-dead cells in the 64×64 tiles at these positions.
 
-        A tile beyond the grid has no cells to mask, so it gets the mask of the nearest tile inside.
+        The result is indexed `[tile, row]`. A tile beyond the grid needs no mask, so it simply gets
+        that of the nearest tile inside.
         """
         down, across = self._numbers.shape
         numbers = self._numbers[keys[:, 1].clip(0, down - 1), keys[:, 0].clip(0, across - 1)]
@@ -58,10 +60,11 @@ class TileMasks:
 
 
 class Seam(NamedTuple):
-    """A straight run of cells on a grid's edge, and where the ghost cells that copy them lie.
+    """A straight run of cells on a grid's edge, and where their copies (ghost cells) are kept.
 
-    The cells lie in row number `line`, or in that column if `is_row` is false, from `first` to
-    before `end`. The ghost of cell `n` is at `(x + n * dx, y + n * dy)`.
+    The cells lie in row number `line`, or in that column if `is_row` is false. Their coordinate `n`
+    along that line goes from `first` to `end - 1`. The copy of the cell at `n` lies just outside
+    the grid, at `(x + n * dx, y + n * dy)`.
     """
 
     is_row: int
@@ -110,7 +113,10 @@ class Border:
         return inside
 
     def is_touched_by(self, keys: Integers) -> bool:
-        """Return whether any tile at these positions may reach the grid's edge or lie beyond it."""
+        """Return whether a 64×64 tile at any of these positions holds edge or off-grid cells.
+
+        Only the tiles' bounding box is tested.
+        """
         if self.is_open or not len(keys):
             return False
         (west, north), (east, south) = keys.min(0).tolist(), keys.max(0).tolist()
@@ -119,9 +125,10 @@ class Border:
         return not grid.contains(tiles.grown(1, 1))
 
     def ghosts_of(self, keys: Integers, words: Words) -> Blocks:
-        """Return the ghost cells that copy any of the given cells across the grid's joined edges.
+        """Return the ghost cells for the given cells: their copies just beyond the grid's edges.
 
-        The cells are in 64×64 blocks, whose positions are `keys` and whose bits are `words`.
+        Only a cell on an edge that is joined to another, as on a torus, has such a copy. The given
+        cells are in 64×64 blocks, whose positions are `keys` and whose bits are `words`.
         """
         positions, values = [np.zeros((0, 2), np.int64)], [np.zeros((len(words), 0), np.uint64)]
         for seam in self.seams:
@@ -152,7 +159,10 @@ def _ends(side: int) -> tuple[int, int]:
 
 
 def _seams(topology: Topology) -> list[Seam]:
-    """Return every `Seam` of a grid. Each of the four corner ghost cells has one to itself."""
+    """Return each `Seam`: a run of a grid's edge cells that is copied beyond a joined edge.
+
+    The copy beyond each of the grid's four corners is a separate `Seam`, one cell long.
+    """
     width, height = topology.width, topology.height
     if topology.surface is Surface.PLANE:
         return []

@@ -99,11 +99,12 @@ def _is_on_edge(border: Any, x: int, y: int) -> bool:
 def _copy_grid_cells(
     tiles: TileArrays, local: Any, border: Any, tile: int, target: int, dirty: int
 ) -> int:
-    """Copy a newly stepped tile from scratch memory into place, except cells outside the grid.
+    """Copy a newly stepped 64×64 tile from scratch memory into place, except off-grid cells.
 
-    `target` is the index in the cells array of the generation to overwrite. Return how many more
-    live cells the tile then has there. The scratch memory is left with a bit set for each cell that
-    changed, and `local[CHANGES]` says which rows changed, as it would after the kernel.
+    `target` is the index in the cells array of the generation to overwrite. Return the number of
+    live cells written minus the number overwritten. The scratch memory is left with a bit set for
+    each cell that changed. `local[CHANGES]` gets masks of the rows that changed, in the same form
+    that `tile_kernel` writes.
     """
     cells, records, _, _, planes = tiles
     left, top = 64 * records[tile * RECORD_WORDS + X], 64 * records[tile * RECORD_WORDS + Y]
@@ -153,7 +154,7 @@ def _changed_along(local: Any, is_row: int, offset: int) -> int:
 def _update_ghosts(
     tiles: TileArrays, stripe: Stripe, border: Any, queue: Any, queued: int, tile: int, phase: int
 ) -> int:
-    """Update the ghost cells that copy the cells that have just changed in `tile`.
+    """Copy the edge cells that just changed in `tile` to their ghost cells, beyond a joined edge.
 
     Mark the rows round those ghosts as needing a step, and return the new length of the queue of
     tiles to step.
@@ -192,7 +193,7 @@ def _wait_for(other: Any, shared: Any, generations: int, spins: int) -> bool:
     """Wait for another thread to finish `generations` generations, and return whether it did.
 
     `other` points to the array in which that thread records its progress. Give up after `spins`
-    checks, or when any thread halts.
+    checks, or when any thread sets `shared[HALTED]` to say that it has stopped stepping.
     """
     while load_acquire(other, FINISHED) < generations:
         spins -= 1
@@ -205,10 +206,10 @@ def _wait_for(other: Any, shared: Any, generations: int, spins: int) -> bool:
 def _read_outbox(
     other: Any, records: Any, stripe: Stripe, queue: Any, queued: int, phase: int
 ) -> int:
-    """Read another thread's messages, which name rows that need stepping, and mark those rows.
+    """Read another thread's list of rows that need stepping, and flag those that this thread owns.
 
-    Messages about other threads' tiles are ignored. Return the new length of this thread's queue of
-    tiles to step.
+    Each thread owns some of the grid's 64×64 tiles, and the list may name rows in any thread's
+    tiles. Return the new length of this thread's queue of tiles to step.
     """
     _, axis, first, end = stripe
     start = OUTBOXES + phase * OUTBOX_WORDS
@@ -238,9 +239,10 @@ def _count_rows(cells: Any, start: int, planes: int, rows: int) -> int:
 
 @njit(inline="always")
 def _mask_at(border: Any, x: int, y: int) -> int:
-    """Return the address of the mask of always-dead cells for the tile at (x, y).
+    """Return the address of the bit mask for the 64×64 tile of cells at (x, y).
 
-    This is the compiled counterpart of `TileMasks.at`.
+    The mask has a bit set for each cell that is never allowed to live. This is the compiled
+    counterpart of `TileMasks.at`.
     """
     last_x, last_y = (border[RIGHT] - 1) >> 6, (border[BOTTOM] - 1) >> 6
     index = min(max(y, 0), last_y) * (last_x + 1) + min(max(x, 0), last_x)
@@ -268,16 +270,17 @@ def step_tiles(
     work: int,
     thread: int,
 ) -> int:
-    """Step one thread's tiles, and return how many generations it saw every thread finish.
+    """Step one thread's 64×64 tiles, and return how many generations it saw every thread finish.
 
-    It halts after `wanted` generations, after stepping about `work` tiles, or when more than
-    `most_used` tiles exist. That may be within a generation. The rows still to be stepped are then
-    those marked as dirty, and those named in the threads' messages to each other.
+    Return after `wanted` generations, after stepping about `work` tiles, or when more than
+    `most_used` tiles exist. The last two limits may leave a generation unfinished. The rows still
+    to be stepped are then those marked as dirty, and those listed in the buffers through which a
+    thread asks other threads to step rows in their tiles.
 
     `kernel` is the address of a `tile_kernel`, and each argument ending in `_at` that of an array.
-    Each thread has a private array, whose layout is in `stripes.py`; those lie `local_bytes` apart,
-    from `locals_at`. `used` is the number of tiles at the start, `capacity` the number that the
-    arrays have room for, and `phase` the parity of the first generation.
+    Each thread has a private array, whose layout is in `stripes.py`; the private arrays lie
+    `local_bytes` apart, from `locals_at`. `used` is the number of tiles at the start, `capacity`
+    the number that the `TileStore` has room for, and `phase` the parity of the first generation.
     """
     cells = words_at(cells_at)
     records = words_at(records_at)

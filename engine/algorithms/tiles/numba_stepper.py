@@ -65,7 +65,10 @@ class NumbaTileStepper:
         return done
 
     def _prepare(self, threads: int) -> None:
-        """Update the hash table of tiles, and make the working memory for `threads` threads."""
+        """Get ready to step the grid's 64×64 tiles on `threads` threads.
+
+        Update the hash table of tiles by position, and allocate each thread's queues and state.
+        """
         store, shared = self._store, self._shared
         capacity = len(store.records)
         if self._indexed is not store.records:
@@ -91,7 +94,7 @@ class NumbaTileStepper:
     def _run(
         self, threads: int, phase: int, wanted: int, work: int, thread_gains: Integers | None
     ) -> int:
-        """Run `step_tiles` on every thread, and return how many generations they all finished."""
+        """Run `step_tiles` on the threads, and return how many generations every one finished."""
         store = self._store
         records, thread_states = store.records, self._thread_states[:threads]
         axis, cuts = (
@@ -137,9 +140,10 @@ class NumbaTileStepper:
         return done
 
     def _empty_outboxes(self, thread_states: Integers) -> None:
-        """Mark as needing a step every row that one thread has asked another thread to step.
+        """Mark as needing a step every row that any thread has asked another thread to step.
 
-        A thread that halted may not have read those requests, and marking rows twice does no harm.
+        A thread that stopped early may not have read those requests, and marking rows twice does no
+        harm.
         """
         for thread_state in thread_states:
             for phase in (0, 1):

@@ -69,10 +69,11 @@ class NumpyTileStepper:
         return 1
 
     def _with_ghosts(self, tiles: Integers, phase: int, stepped: Words) -> Words:
-        """Update the ghost cells that copy any cell that has changed in the tiles just stepped.
+        """Copy the edge cells that just changed in `tiles` to their ghost cells outside the grid.
 
-        `stepped` is those tiles' new cells, which are wrong outside the grid. Return it with those
-        bits replaced by the up-to-date ones in the `TileStore`.
+        `stepped` holds the new cells of those 64×64 tiles, but is wrong wherever a tile extends
+        beyond the grid. Return a copy of `stepped` in which the cells beyond the grid have their
+        up-to-date values from the `TileStore`.
         """
         store, border = self._store, self._border
         keys = store.records[tiles, X : Y + 1]

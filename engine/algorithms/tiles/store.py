@@ -35,7 +35,10 @@ BELOW = 65
 TILE_WORDS = 68
 
 WRITE_BATCH_TILES = 8192
-"""The most tiles of cells to write at once, to keep temporary arrays small and calls brief."""
+"""The most 64×64 tiles of cells to pass to `TileStore.write_and_wake` at once.
+
+The limit keeps that method's temporary arrays small and its running time short.
+"""
 
 _STEPS = {NORTH: (0, -1), SOUTH: (0, 1), WEST: (-1, 0), EAST: (1, 0)}
 _MIN_SPARE = 256
@@ -44,31 +47,32 @@ _COLUMNS = np.array([2**64 - 1, 1, 1 << 63], np.uint64)
 
 
 def row_masks(flags: Words) -> Integers:
-    """Return a word for each tile, with bit n set if `flags[tile, n]` is not 0."""
+    """Pack each row of 64 `flags` into a 64-bit integer, with bit n set if item n is not 0."""
     return np.packbits(flags != 0, bitorder="little").view(np.int64)
 
 
 def _aligned_zeros(shape: tuple[int, ...]) -> Integers:
-    """Return zeros that start on a cache line, so that each tile's record fills one line."""
+    """Return an int64 array of zeros that starts on a cache line, so eight items fill one line."""
     words = np.zeros(math.prod(shape) + RECORD_WORDS, np.int64)
     return words[-words.ctypes.data // 8 % RECORD_WORDS :][: math.prod(shape)].reshape(shape)
 
 
 class TileStore:
-    """The 64×64 tiles of cells, with their positions and links, in arrays that grow as needed.
+    """The 64×64 tiles of cells, each with its position and the indices of its four neighbours.
 
-    The arrays stay within the memory budget.
+    They are held in arrays that grow as needed, within the memory budget.
     """
 
     def __init__(self, planes: int, budget: Budget) -> None:
         self.budget = budget
         self.cells = np.zeros((1, 2, planes, TILE_WORDS), np.uint64)
-        """The cells of all the tiles, indexed `[tile, generation's parity, bit plane, word]`.
+        """The cells of all 64×64 tiles, indexed `[tile, generation's parity, bit plane, row]`.
 
-        A word is one row. Each tile also has a copy of the row above it and of the row below.
+        Each element is a 64-bit word with a bit for each cell of a row. Besides its own 64 rows, a
+        tile stores a copy of the nearest row of the tile above and of the tile below.
         """
         self.records = np.zeros((1, RECORD_WORDS), np.int64)
-        """Each tile's position, its neighbours' numbers, and masks of its rows that need stepping.
+        """Each 64×64 tile's position, its neighbours' indices, and masks of its rows to step.
 
         The array is indexed `[tile, field]`, where a field is a constant such as `X` or `NORTH`.
         """
@@ -87,7 +91,7 @@ class TileStore:
         return len(self.records) - self.used
 
     def activity(self, phase: int) -> tuple[int, int, int]:
-        """Return the numbers of tiles in use, of tiles with rows to step, and of those rows.
+        """Return three counts: 64×64 tiles in use, tiles that may change, and rows that may.
 
         `phase` is the parity of the generation to step from.
         """
@@ -95,16 +99,16 @@ class TileStore:
         return self.used, int(np.count_nonzero(dirty)), int(np.bitwise_count(dirty).sum())
 
     def words(self, tiles: Integers | slice, phase: int) -> Words:
-        """Return the tiles' cells, indexed `[plane, tile, row]`.
+        """Return the cells of these 64×64 tiles, indexed `[bit of the state, tile, row]`.
 
         Each tile holds an even and an odd generation, and `phase` (0 or 1) says which to read.
         """
         return self.cells[tiles, phase, :, ROWS].transpose(1, 0, 2)
 
     def add(self, keys: Integers) -> Integers:
-        """Make empty tiles at positions that have none, and return their numbers.
+        """Add an empty 64×64 tile at each position in `keys`, and return the new tiles' indices.
 
-        Existing tiles keep their numbers.
+        No tile may be at those positions yet. Existing tiles keep their indices.
         """
         if len(keys) > self.spare:
             self._reallocate(np.arange(self.used), self._capacity_for(self.used + len(keys)))
@@ -115,7 +119,10 @@ class TileStore:
         return new
 
     def find_or_add(self, keys: Integers) -> Integers:
-        """Return the tiles' numbers at these distinct positions, making any that are missing."""
+        """Return the index of the 64×64 tile at each position in `keys`, adding missing tiles.
+
+        The positions must be distinct.
+        """
         known = self.records[1 : self.used, X : Y + 1]
         distinct, number = distinct_pairs(np.concatenate([known, keys]))
         tile_at = np.zeros(len(distinct), np.int64)
@@ -126,26 +133,27 @@ class TileStore:
         return tiles
 
     def sweep(self, spare: int = 0) -> None:
-        """Free the tiles that are empty and have no rows to step, leaving room for `spare` more.
+        """Free the 64×64 tiles whose cells are all dead and cannot change in the next step.
 
-        The remaining tiles get new numbers.
+        Leave room for `spare` new tiles. The remaining tiles get new indices.
         """
         kept = self._needed()
         self._reallocate(kept, self._capacity_for(len(kept) + spare))
         self._link()
 
     def trim(self) -> None:
-        """Free the tiles that are empty and have no rows to step, and all the room for new ones."""
+        """Free all spare capacity, and the 64×64 tiles whose cells are dead and not due a step."""
         kept = self._needed()
         self._reallocate(kept, len(kept))
         self._link()
 
     def write_and_wake(self, tiles: Integers, phase: int, words: Words) -> None:
-        """Write `words` into the tiles, and mark every row that this affects as needing a step.
+        """Write cells into 64×64 tiles, and mark every row that this affects as needing a step.
 
-        `words` is indexed `[plane, tile, row]`, and `phase` is the parity of its generation. The
-        tiles above and below keep copies of these tiles' edge rows, which are updated too. The
-        cells are written last, so if memory runs out, a second attempt still sees the whole change.
+        `words` holds the cells, 64 to an integer, indexed `[bit of the state, tile, row]`. `phase`
+        is the parity of their generation. The tiles above and below keep copies of these tiles'
+        edge rows, which are updated too. The cells are written last, so if memory runs out, a
+        second attempt still sees the whole change.
         """
         differs = any_plane(words ^ self.words(tiles, phase))
         changed = row_masks(differs[None] & _COLUMNS[:, None, None]).reshape(3, -1)
@@ -173,17 +181,17 @@ class TileStore:
                 self.records[others, DIRTY + phase] |= masks[touching]
 
     def _neighbours(self, tiles: Integers, side: int) -> Integers:
-        """Return the number of each tile's neighbour on one `side`, making any that are missing."""
+        """Return the index of the tile on this `side` of each of `tiles`, adding missing tiles."""
         missing = tiles[self.records[tiles, side] == 0]
         if len(missing):
             self.add(self.records[missing, X : Y + 1] + _STEPS[side])
         return self.records[:, side][tiles]
 
     def _needed(self) -> Integers:
-        """Return the numbers of the tiles to keep: those that hold a cell or have rows to step.
+        """Return the indices of the 64×64 tiles to keep: those with cells alive or due a step.
 
         Tile 0, which stands in for every missing tile, comes first. The rest are sorted by y and
-        then x. That keeps neighbours together in memory, and each thread's tiles too.
+        then x, so that neighbouring tiles, which one thread usually steps, lie together in memory.
         """
         needed = np.asarray(self.cells[: self.used].any(axis=(1, 2, 3)))
         needed |= self.records[: self.used, DIRTY:].any(axis=1)
@@ -193,10 +201,10 @@ class TileStore:
         return tiles
 
     def _capacity_for(self, tiles: int) -> int:
-        """Return how many tiles to allocate, so as to hold `tiles` and leave room to grow.
+        """Return how many 64×64 tiles to allocate, so as to hold `tiles` and some spare ones.
 
-        The room is cut short to fit the memory budget. Raise `LimitError` if even `tiles` would
-        exceed that budget, unless the arrays already hold that many.
+        There are fewer spare tiles if the memory budget requires it. Raise `LimitError` if even
+        `tiles` would exceed that budget, unless that many are already allocated.
         """
         if tiles > len(self.records):
             self.budget.check(tiles * self._tile_bytes, "the pattern has grown so far that it")

@@ -28,27 +28,29 @@ STEPPED = 19
 The count goes up by one for each tile stepped, and by one for each generation finished.
 """
 CHANGES = 20
-"""The index, in a thread's private array, of three masks of the rows that changed in a tile.
+"""The index, in a thread's private array, of the first of three consecutive bit masks.
 
-They are for changes anywhere in a row, in its first column, and in its last.
+Each mask has a bit for each row of the 64×64 tile just stepped. They say which rows changed in any
+cell, which in their leftmost cell, and which in their rightmost cell.
 """
 COUNTS = 23
-"""The index, in a thread's private array, of the address at which it counts live cells.
+"""The index, in a thread's private array, of a pointer to an array of population changes.
 
-For each generation, the thread records there the population of its tiles less that of two
-generations before. The address is 0 if cells are not being counted.
+For each generation g, the thread writes to the second array the population of its tiles at g minus
+their population at g - 2. The pointer is 0 if cells are not being counted.
 """
 OUTBOXES = 24
-"""The index, in a thread's private array, of its two buffers of messages for other threads."""
+"""The index, in a thread's private array, of the first of two buffers of outgoing messages."""
 OUTBOX_WORDS = 1 << 15
 """The size in words of one buffer of messages from a thread to the other threads.
 
 A message is two words: a tile's number, and a mask of that tile's rows that need stepping.
 """
 SCRATCH = OUTBOXES + 2 * OUTBOX_WORDS
-"""The index, in a thread's private array, of scratch space for the cells of one tile.
+"""The index, in a thread's private array, of scratch space for the cells of one 64×64 tile.
 
-A tile on a grid's edge is stepped into it, so that only cells within the grid are copied back.
+The next generation of a tile on the grid's edge is written to this space first, so that only the
+cells within the grid are copied back.
 """
 
 
@@ -73,12 +75,12 @@ def thread_state_words(planes: int) -> int:
 
 
 class ThreadTuner:
-    """The policy that chooses how many threads step the tiles, from how fast they have been.
+    """The policy that chooses how many threads step the grid, from their measured speed.
 
     Threads wait for each other after every generation, so one that loses its core holds up the
-    rest. The tuner therefore keeps a balance of the time that threads have saved over a single
-    thread. When the balance is overdrawn, it halves their number. It tries more again only after a
-    pause, which doubles for as long as more threads do not pay.
+    rest. This class therefore keeps a running total of the time saved compared with a single
+    thread. When that total shows a loss, the number of threads is halved. More threads are tried
+    again only after a pause, which doubles each time that they prove slower.
     """
 
     def __init__(self, cores: int) -> None:
@@ -101,7 +103,10 @@ class ThreadTuner:
         return max(1, min(self._allowed, int(self._generation_tiles) // _MIN_THREAD_TILES))
 
     def report(self, threads: int, generations: int, tiles: int, seconds: float) -> None:
-        """Record that `threads` threads stepped `tiles` tiles, over `generations`, in `seconds`."""
+        """Record that `threads` threads took `seconds` to step `generations` generations.
+
+        `tiles` is how many 64×64 tiles of cells they stepped, summed over those generations.
+        """
         self._now += seconds
         self._generation_tiles = tiles / max(1, generations)
         if threads == 1 and tiles >= _MIN_CALL_TILES // 2:
@@ -123,7 +128,7 @@ class ThreadTuner:
 
 
 def cut_into_stripes(records: Integers, threads: int) -> tuple[int, list[int]]:
-    """Cut the plane into one stripe of tiles for each thread, with about equal work in each.
+    """Cut the grid into one stripe of 64×64 tiles for each thread, with about equal work in each.
 
     Return an axis, `X` or `Y`, and `threads + 1` coordinates along it. Stripe n runs from
     coordinate n to before coordinate n + 1. The axis is `Y` unless the tiles that need stepping are

@@ -34,18 +34,19 @@ class TileStepper(Protocol):
     """A back end that steps a `TileStore`: numpy or numba."""
 
     def step(self, generation: int, wanted: int, stop: Stop, gains: Integers | None = None) -> int:
-        """Step the tiles for one time slice, and return how many generations were finished.
+        """Step the grid's 64×64 tiles briefly, and return how many generations were finished.
 
-        At most `wanted` generations are done. The slice may end within a generation, and the next
-        one carries on from there. `gains`, if given, starts as zeros. For each generation it
-        receives the new population less that of two generations before.
+        At most `wanted` generations are done. The call may end within a generation, and the next
+        call carries on from there. `gains`, if given, is an array that starts as zeros. For each
+        new generation g, it receives the population at g minus the population at g - 2.
         """
 
 
 class Tiles(Universe):
-    """The `Universe` that holds the endless plane or a sparse grid as 64×64 tiles of cells.
+    """The `Universe` that holds cells in 64×64 tiles, leaving out the empty ones.
 
-    It steps only those rows of a tile that may change.
+    It serves for the infinite grid, and for a finite grid that is mostly empty. It steps only those
+    rows of a tile that may change.
     """
 
     def __init__(
@@ -163,14 +164,18 @@ class Tiles(Universe):
         return not self.store.records[: self.store.used, DIRTY:].any()
 
     def _blocks(self) -> Blocks:
-        """Return the current generation as `Blocks`, with states as `Rule.encode` leaves them."""
+        """Return the current cells in 64×64 blocks, with states still encoded by `Rule.encode`."""
         if self._cached_blocks is None:
             keys = self.store.records[: self.store.used, X : Y + 1]
             self._cached_blocks = Blocks.pruned(keys, self._phase(self.generation), *self._origin)
         return self._cached_blocks
 
     def _phase(self, generation: int) -> Words:
-        """Return every tile's cells in the generation with this parity, without ghost cells."""
+        """Return every 64×64 tile's cells, with any that lie outside the grid cleared.
+
+        Each tile has one buffer for even generations and one for odd. The parity of `generation`
+        says which to read.
+        """
         used = self.store.used
         words = self.store.words(slice(used), generation & 1)
         if self._border.is_open:

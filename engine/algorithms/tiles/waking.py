@@ -53,10 +53,10 @@ array of counters and locks that all threads share.
 """
 
 Stripe = tuple[Any, int, int, int]
-"""A thread's private array, and the share of the tiles that the thread steps.
+"""A tuple `(pointer, axis, first, end)` that describes one thread's share of stepping the grid.
 
-It is `(pointer, axis, first, end)`. The thread owns the tiles whose coordinate along `axis` is from
-`first` to before `end`.
+The thread owns the 64×64 tiles whose coordinate along `axis` is from `first` to `end - 1`.
+`pointer` points to the thread's private array of counters, outgoing messages and scratch space.
 """
 
 
@@ -100,7 +100,10 @@ def _beside(x: int, y: int, side: int) -> tuple[int, int]:
 
 @njit
 def find_or_add(records: Any, table: Any, shared: Any, x: int, y: int) -> int:
-    """Return the number of the tile at (x, y), making and linking it if it is missing."""
+    """Return the index of the 64×64 tile at (x, y).
+
+    If that tile is missing, add it and link it to the neighbouring tiles.
+    """
     lock(shared, TABLE_LOCK)
     slot = _find_slot(records, table, shared, x, y)
     tile = table[slot]
@@ -122,7 +125,10 @@ def find_or_add(records: Any, table: Any, shared: Any, x: int, y: int) -> int:
 
 @njit(inline="always")
 def neighbour(records: Any, table: Any, shared: Any, tile: int, side: int) -> int:
-    """Return the number of the tile on one side of `tile`, making it if it is missing."""
+    """Return the index of the 64×64 tile of cells next to `tile`, adding that tile if missing.
+
+    `side` is `NORTH`, `SOUTH`, `WEST` or `EAST`.
+    """
     other = records[tile * RECORD_WORDS + side]
     if not other:
         x, y = _beside(records[tile * RECORD_WORDS + X], records[tile * RECORD_WORDS + Y], side)
@@ -132,7 +138,7 @@ def neighbour(records: Any, table: Any, shared: Any, tile: int, side: int) -> in
 
 @compiled(3, "void")
 def index_tiles(records_at: int, table_at: int, shared_at: int) -> None:
-    """Enter the tiles that Python code has added in the hash table of tiles by position."""
+    """Update the hash table of 64×64 tiles by position, with any that Python code has created."""
     records, table, shared = words_at(records_at), words_at(table_at), words_at(shared_at)
     for tile in range(shared[INDEXED], shared[USED]):
         x, y = records[tile * RECORD_WORDS + X], records[tile * RECORD_WORDS + Y]
@@ -142,9 +148,10 @@ def index_tiles(records_at: int, table_at: int, shared_at: int) -> None:
 
 @njit(inline="always")
 def wake_own(records: Any, queue: Any, queued: int, phase: int, tile: int, rows: int) -> int:
-    """Mark `rows` as needing a step in one of this thread's tiles, and queue the tile.
+    """Mark `rows` as needing a step in a 64×64 tile that the calling thread steps, and queue it.
 
-    Return the queue's new length; `queued` is its length so far. It holds each tile only once.
+    A tile that is already in `queue` is not added again. `queued` is the queue's length before the
+    call; return the new length.
     """
     before = records[tile * RECORD_WORDS + DIRTY + phase]
     records[tile * RECORD_WORDS + DIRTY + phase] = before | rows
@@ -181,7 +188,7 @@ def _wake(
 
 @njit
 def _and_adjacent(rows: int) -> int:
-    """Widen a bit mask of a tile's rows to include the rows just above and below each."""
+    """Take a mask with a bit for each row of cells, and also set the bits next to each set bit."""
     return rows | (rows << 1) | (rows >> 1)
 
 
@@ -195,11 +202,12 @@ def wake_around(
     phase: int,
     changes: tuple[int, int, int],
 ) -> int:
-    """Mark as needing a step every row that a change to `tile` can affect, in it or round it.
+    """Mark as needing a step every row of cells that a change in one 64×64 tile can affect.
 
-    The copies of its first and last rows, in the tiles above and below, are updated too. `changes`
-    has three masks of the rows that changed: anywhere, in the first column, and in the last. Return
-    the new length of the queue of tiles to step.
+    Those rows lie in the changed tile, whose index is `tile`, and in the tiles round it. The tiles
+    above and below keep copies of the changed tile's top and bottom rows, which are updated too.
+    `changes` is three bit masks of rows: those that changed in any cell, in their leftmost cell,
+    and in their rightmost cell. Return the new length of the queue of tiles to step.
     """
     cells, records, table, shared, planes = tiles
     changed, changed_west, changed_east = changes
