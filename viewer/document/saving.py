@@ -46,7 +46,7 @@ class SaveTarget:
 
 
 class WorldFile:
-    """The part of a document that saves a world's edits to a file. Models have no such part."""
+    """The object that saves the world in one tab to a file. A tab that shows a model has none."""
 
     def __init__(self, document: "Document", content: WorldContent) -> None:
         self._document, self._content = document, content
@@ -58,16 +58,20 @@ class WorldFile:
         then: Callable[[str], object],
         otherwise: Callable[[Exception], object],
     ) -> None:
-        """Have the worker write the world to `target`.
+        """Have the tab's worker thread write the world to the file `target`.
 
-        With `design`, write it as it was just after the last edit, and otherwise as it is now.
-        `then` is given a message for the user, which may be empty, and `otherwise` any error.
+        If `design` is true, write the world as it was just after the last edit; if not, as it is
+        now. The callback `then` is given a message for the user, which may be empty. If saving
+        fails, the callback `otherwise` is given the error.
         """
         job = partial(_write, target=target, design=design, stop=self._document.worker.stop_check())
         self._document.submit_save(job, then, otherwise)
 
     def unsaved_world(self) -> World | None:
-        """Return the world if it has unsaved edits. Call this only after closing the document."""
+        """Return the tab's world if that world has unsaved edits, or else None.
+
+        Call this only after closing the tab's `Document`.
+        """
         return self._content.world if self._content.timeline.is_unsaved else None
 
 
@@ -110,8 +114,8 @@ def _write(content: WorldContent, target: SaveTarget, design: bool, stop: Stop) 
     """Save the world to `target`, and return a message for the user, which may be empty.
 
     With `design`, write the world as it was just after the last edit, and otherwise as it is now.
-    The file becomes the one that Save writes to, unless it leaves out part of the world or its
-    unsaved edits.
+    Later Save commands write to the same file, provided that the file holds both the whole world
+    and all the unsaved edits.
     """
     automaton, timeline, path = content.automaton, content.timeline, target.path
     automaton.allow(content.own_budget)  # Other tabs must not stand in the way of a save.
@@ -159,7 +163,7 @@ def _write_draft(content: WorldContent, draft: PatternData, beside: Path) -> Pat
 
 
 def stem_with_generation(stem: str, generation: int) -> str:
-    """Return a file's stem with `-gen` and this generation at its end, in place of any other."""
+    """Return a file's stem with the suffix `-gen<generation>`, replacing any such suffix."""
     if generation >= _LONGEST_IN_A_NAME:
         return stem
     return re.sub(r"-gen\d+(-\d+)?$", "", stem) + f"-gen{generation}"

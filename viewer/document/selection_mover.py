@@ -33,12 +33,15 @@ _SELECT_LESS = "select a smaller area"
 
 @dataclass(frozen=True)
 class _Placement:
-    """A record of where moved or pasted cells were put, so that the next move can lift them off."""
+    """A record of where moved or pasted cells were put in the world.
+
+    The next move uses the record to remove those cells and restore whatever they covered.
+    """
 
     piece: FloatingCells
     mode: PasteMode
     change: Cells
-    """The XOR of the world's cells before and after the moved cells were put into it."""
+    """The XOR of the world's cells before and after a moved or pasted selection was put down."""
     selection: Rect
     """The selected area, as the same `Rect` object that the `Editor` holds.
 
@@ -47,18 +50,24 @@ class _Placement:
 
 
 class SelectionMover:
-    """Moves a world's selected cells. Each move takes the selected area and returns the new one."""
+    """Moves, turns and steps a world's selected cells.
+
+    The methods that do so are passed the selection's rectangle, and return its new rectangle.
+    """
 
     def __init__(self, automaton: Automaton, timeline: WorldTimeline) -> None:
         self._automaton, self._timeline = automaton, timeline
         self._placements: WeakKeyDictionary[Change, dict[int, _Placement]] = WeakKeyDictionary()
-        """Each `_Placement`, keyed by the world's last edit at the time and then by generation."""
+        """The records of where moved or pasted cells were put down.
+
+        Each is keyed by the world's last edit when the record was made, and then by generation.
+        """
 
     @property
     def selection(self) -> Rect | None:
-        """The area of the cells that were just moved or pasted, or None if there are none.
+        """The rectangle round the cells that were just moved or pasted, or None if none were.
 
-        Undo and redo bring back the area that belongs to that point of the timeline.
+        After an undo or a redo, it is the rectangle that went with the restored state of the world.
         """
         return self._placement.selection if self._placement else None
 
@@ -87,7 +96,7 @@ class SelectionMover:
         )
 
     def advance(self, selection: Rect, stop: Stop) -> Rect:
-        """Step the selected cells alone, on the world's grid."""
+        """Step only the selected cells, as if the rest of the world's grid were empty."""
         rule, topology = self._automaton.rule, self._automaton.topology
 
         def advanced(piece: FloatingCells) -> FloatingCells:
@@ -137,10 +146,10 @@ class SelectionMover:
         return self.put_down(piece, placement.mode, placement.change)
 
     def _pick_up(self, selection: Rect) -> _Placement:
-        """Return the `_Placement` of the selected cells, ready to be moved.
+        """Return a `_Placement`, which records the selected cells and where they lie.
 
-        If this selection was just moved or pasted, that record is reused. Otherwise the cells are
-        read from the world.
+        If these cells were just moved or pasted, the `_Placement` made then is reused. Otherwise
+        the cells are read from the world.
         """
         automaton = self._automaton
         if self._placement and self._placement.selection is selection:

@@ -40,7 +40,7 @@ class Plot:
     least: float
     most: float
     is_complete: bool
-    """Whether the plot misses no generation, so `least` and `most` are the true extremes."""
+    """Whether the graph skips no generation, so `least` and `most` are its quantity's extremes."""
 
 
 class SeriesLog:
@@ -75,11 +75,11 @@ class SeriesLog:
 
     @property
     def missing(self) -> int:
-        """The number of generations that the log skips between its first row and its last."""
+        """How many generations have no values to plot, between the first and last that do."""
         return _count_missing(self.generations)
 
     def record(self, generation: int, values: Sequence[float]) -> None:
-        """Log `values` for `generation`, replacing any rows from that generation onwards."""
+        """Store the `values` to plot for `generation`, dropping any old ones from there on."""
         if self.generations and self.generations[-1] >= generation:
             self.forget_from(generation)
         for column, value in zip(self._columns, (generation, *values), strict=True):
@@ -94,20 +94,21 @@ class SeriesLog:
             del column[kept:]
 
     def lacks(self, generation: int) -> bool:
-        """Return whether the log has rows before and after this generation, but none for it."""
+        """Return whether this generation has no values to plot, but earlier and later ones do."""
         index = bisect_left(self.generations, generation)
         return 0 < index < len(self.generations) and self.generations[index] != generation
 
     def fill(self, generation: int, values: Sequence[float]) -> None:
-        """Insert the values of a generation that the log skipped, keeping its rows in order."""
+        """Insert the values to plot for a skipped generation, keeping generations in order."""
         index = bisect_left(self.generations, generation)
         for column, value in zip(self._columns, (generation, *values), strict=True):
             column.insert(index, value)
 
     def plots(self, generation: int, values: Sequence[float]) -> tuple[Plot, ...]:
-        """Return a plot of each logged series, ending with `values` at `generation`.
+        """Return a graph of each logged quantity, such as population, against generation.
 
-        Rows of later generations are left out but stay in the log, as the user may return to them.
+        The graphs end at `generation`, where the quantities have the given `values`. Later
+        generations are left out but stay logged, as the user may return to them.
         """
         count = bisect_left(self.generations, generation)
         generations, *series = columns = [column[:count] for column in self._columns]

@@ -11,10 +11,10 @@ from lifescope.engine.system.memory import Budget
 
 
 class MemoryPool:
-    """One memory budget for all the documents of a window. Any thread may use it.
+    """One memory budget for all the tabs of a window. Any thread may use it.
 
-    Each document says what it cannot do without. The rest is shared evenly among the visible
-    documents, since only those grow.
+    Each tab claims the least memory that it needs. The unclaimed memory is shared evenly among the
+    visible tabs, since only their memory use grows.
     """
 
     def __init__(self, limit: int) -> None:
@@ -24,7 +24,7 @@ class MemoryPool:
         self._lock = threading.Lock()
 
     def set_need(self, owner: object, nbytes: int) -> None:
-        """Claim the bytes of the memory pool that the document `owner` cannot do without."""
+        """Reserve `nbytes` of the window's memory budget as the minimum for the tab `owner`."""
         with self._lock:
             self._needs[owner] = nbytes
 
@@ -42,7 +42,7 @@ class MemoryPool:
         return max(0, self.limit - taken)
 
     def allowance(self, owner: object) -> Budget:
-        """Return the memory that a document may use: what it claimed, plus a share of the rest."""
+        """Return the memory that a tab may use: its minimum, plus a share of the spare memory."""
         return Budget(max(1, self._needs.get(owner, 0) + self.free() // self.visible_count))
 
 
@@ -103,7 +103,7 @@ class Mailbox:
 
 @dataclass(frozen=True)
 class Services:
-    """The things that a window gives to each of its documents."""
+    """The mailbox, message display, clipboard and memory budget that a window's tabs share."""
 
     mailbox: Mailbox
     messages: Messages
@@ -122,5 +122,5 @@ class Services:
             read()
 
     def post_failure(self, failure: str) -> None:
-        """Show a failure without pausing anything. Any thread may call this method."""
+        """Show the user an error message, without pausing the world. Any thread may call this."""
         self.mailbox.post(partial(self.messages.fail, failure))

@@ -26,7 +26,7 @@ class Moment(NamedTuple):
 
     generation: int
     change: Change | None = None
-    """The last edit applied to the world by this point. It is None in a model's timeline."""
+    """The last edit that the world had received by `generation`. For a model it is always None."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +41,16 @@ class Snapshot(Generic[State]):
 
 
 class Importance(IntEnum):
-    """How much a snapshot matters. All those of a lower rank are dropped before any of a higher."""
+    """A snapshot's priority. When memory is short, those of lowest priority are dropped first."""
 
     ABANDONED = 0
-    """The rank of a snapshot that holds edits which the user has since undone or replaced."""
+    """The lowest priority for keeping a snapshot: the user has undone or replaced its edits."""
     ORDINARY = 1
     IRREPLACEABLE = 2
-    """The rank of a snapshot with an edit that cannot be replayed, such as paint on a model."""
+    """The highest priority for keeping a snapshot: it holds an edit that cannot be replayed.
+
+    Values that the user paints into a model's array are such an edit.
+    """
 
 
 class SnapshotStore(Generic[State]):
@@ -58,7 +61,10 @@ class SnapshotStore(Generic[State]):
         started = time.perf_counter()
         self.first = take_first()
         self.seconds = time.perf_counter() - started
-        """The seconds that the last snapshot took to make, including dropping others for room."""
+        """The seconds spent on the world's or model's latest snapshot.
+
+        That includes the time spent deleting other snapshots to free memory.
+        """
         self.nbytes = self.first.nbytes
         self._later: dict[Moment, Snapshot[State]] = {}
         self._usual_bytes, self._most = usual_bytes, most
@@ -67,9 +73,10 @@ class SnapshotStore(Generic[State]):
         return moment in self._later or moment == self.first.moment
 
     def latest(self, is_usable: Callable[[Moment], bool]) -> Snapshot[State]:
-        """Return the latest snapshot whose `Moment` passes `is_usable`.
+        """Return the latest snapshot for which `is_usable(snapshot.moment)` is true.
 
-        If the starting point was snapshotted again, as after painting on it, the newer copy wins.
+        If the first generation has two snapshots, as after the user paints on a model's initial
+        array, return the newer one.
         """
 
         def order(snapshot: Snapshot[State]) -> tuple[int, int]:
@@ -80,18 +87,24 @@ class SnapshotStore(Generic[State]):
         return max((one for one in snapshots if is_usable(one.moment)), key=order)
 
     def add(self, snapshot: Snapshot[State]) -> None:
-        """Keep a snapshot, in place of any of the same moment. Call `thin` afterwards."""
+        """Keep a snapshot, replacing any snapshot with the same generation and last edit.
+
+        Call `thin` afterwards, to stay within the memory limit.
+        """
         self.drop(snapshot.moment)
         self._later[snapshot.moment] = snapshot
         self.nbytes += snapshot.nbytes
 
     def drop(self, moment: Moment) -> None:
-        """Drop any snapshot that was taken at `moment`. The store's first snapshot always stays."""
+        """Drop any snapshot taken at `moment` (a generation and a last edit).
+
+        The very first snapshot is never dropped.
+        """
         if snapshot := self._later.pop(moment, None):
             self.nbytes -= snapshot.nbytes
 
     def drop_after(self, generation: int) -> None:
-        """Drop every snapshot later than `generation`. The store's first snapshot always stays."""
+        """Drop every snapshot later than `generation`, but never the very first snapshot."""
         for moment in [one for one in self._later if one.generation > generation]:
             self.drop(moment)
 
@@ -104,11 +117,11 @@ class SnapshotStore(Generic[State]):
         snapshot_bytes: int,
         reserved: int = 0,
     ) -> None:
-        """Drop snapshots until the store is within its limits, with room for `reserved` more.
+        """Drop snapshots until the rest, plus `reserved` new ones, fit the size and count limits.
 
         `present` is the current generation, and `furthest` the latest that has been reached.
-        `snapshot_bytes` is the size of a recent snapshot. If that is large, the store may exceed
-        its usual size, but never `most_bytes`.
+        `snapshot_bytes` is the size of a recent snapshot. If snapshots are large, their total may
+        exceed the usual size limit, but never `most_bytes`.
         """
         wanted_bytes = max(self._usual_bytes, _LEAST_KEPT * snapshot_bytes)
         room = min(most_bytes, wanted_bytes) - reserved * snapshot_bytes
@@ -118,9 +131,10 @@ class SnapshotStore(Generic[State]):
     def _least_useful(
         self, present: int, furthest: int, importance: Callable[[Moment], Importance]
     ) -> Moment:
-        """Choose the snapshot to drop next, from among the least important ones.
+        """Choose the snapshot to drop next, from among those with the lowest `importance`.
 
-        It is the one that leaves the smallest gap, relative to its distance from the present.
+        Choose the one whose loss leaves the smallest gap in generations between snapshots, relative
+        to its distance from the generation `present`.
         """
         moments = sorted(self._later, key=lambda moment: moment.generation)
         generations = [self.first.generation, *(one.generation for one in moments), furthest]

@@ -38,7 +38,10 @@ class Task:
     """One function that runs on a thread of its own, which is named `lifescope-NAME`."""
 
     def __init__(self, name: str, mailbox: Mailbox, *, delays_exit: bool = False) -> None:
-        """Prepare a task. With `delays_exit`, Python waits for its work before exiting."""
+        """Set up a background task, whose thread `start` will launch.
+
+        With `delays_exit`, Python does not exit until that thread has finished.
+        """
         self.is_active = True
         """True from creation until the task is cancelled, or its result or error is delivered."""
         self._name, self._mailbox, self._delays_exit = name, mailbox, delays_exit
@@ -80,7 +83,10 @@ class Task:
         self._thread.start()
 
     def stop(self) -> None:
-        """Ask the work to end early. Its progress and its result or error are still delivered."""
+        """Ask the function on the background thread to end early.
+
+        The function's progress, and its result or error, are still delivered to the window.
+        """
         self._stopping.set()
 
     def cancel(self) -> None:
@@ -123,15 +129,21 @@ class LatestRequestTask(Generic[Request]):
         handle: Callable[[Request], object],
         on_error: Callable[[Exception], object] = _raise,
     ) -> None:
-        """Prepare to call `handle` in the background, and `on_error` on the window's thread."""
+        """Set up a background task that calls `handle` with each request given to `submit`.
+
+        If `handle` raises, `on_error` is called with the error, on the window's thread.
+        """
         self.is_busy = False
-        """True while the background task has a request waiting, or is handling one."""
+        """True while a request given to `submit` is waiting, or being handled on a thread."""
         self.is_cancelled = False
         self._name, self._mailbox = name, mailbox
         self._handle, self._on_error = handle, on_error
         self._changed = threading.Condition()
         self._waiting: list[Request] = []
-        """The task's next request, in a list of at most one item, since a request may be None."""
+        """The next argument for the background thread to pass to its handler function.
+
+        It is held in a list of at most one item, since the argument itself may be None.
+        """
 
     def submit(self, request: Request) -> None:
         with self._changed:
@@ -142,7 +154,7 @@ class LatestRequestTask(Generic[Request]):
                 self.is_busy = True
 
     def cancel(self) -> None:
-        """Cancel the task: ask its work to end early, and ignore all later requests and errors."""
+        """Ask the background thread to end early, and ignore later errors and `submit` calls."""
         self.is_cancelled = True
 
     def wait(self) -> None:

@@ -34,12 +34,15 @@ UndoEntry = TypeVar("UndoEntry")
 
 @dataclass(frozen=True)
 class Past:
-    """What the window knows of a timeline: its range, whether it can undo, and what is unsaved."""
+    """A summary, for the window, of a world's or model's history of steps and edits.
+
+    It gives the range of generations, whether undo is possible, and what is unsaved.
+    """
 
     first: int = 0
     """The earliest generation that can be gone back to."""
     furthest: int = 0
-    """The latest generation that has been reached, and can be come forward to again."""
+    """The latest generation that has been reached. After going back, the user can return to it."""
     can_undo: bool = False
     can_redo: bool = False
 
@@ -50,14 +53,14 @@ class Past:
     design: Design = None
     design_generation: int = 0
     saved: Design = None
-    """A reference to the world just after the last edit that has been saved."""
+    """The `Change` or `EditLog` that identifies the last edit to have been saved, if any."""
     is_unsaved: bool = False
     """Whether the world, or its name, author or comments, has unsaved edits by the user."""
     notes: Notes = field(default_factory=Notes)
     forks: int = 0
-    """How many times an edit at an earlier generation has discarded the user's later edits."""
+    """How many times the user has gone back in time and edited, discarding their later edits."""
     fresh_starts: int = 0
-    """How many times the edit history outgrew its memory limit, and so undo was cleared."""
+    """How many times the undo history was cleared because it outgrew its memory limit."""
 
     @property
     def has_edits(self) -> bool:
@@ -68,31 +71,34 @@ class Past:
     def has_unsaved_cells(self) -> bool:
         """Whether any edits to the cells or the rule are unsaved.
 
-        The world's name, author and comments do not count: they can be saved with any generation.
+        Edits to the world's name, author and comments do not count. Unlike cell edits, those are
+        written to the file whichever generation is saved.
         """
         return self.design is not self.saved
 
     @property
     def draft(self) -> Design:
-        """A reference to the world as edited in the earliest generation that has unsaved edits.
+        """An earlier version of the world that saving must keep as well as the latest, or None.
 
-        It is None unless that generation is earlier than the one of the user's last edit.
+        If there are unsaved edits in a generation before that of the user's last edit, this is the
+        `Change` or `EditLog` for the last edit of the earliest such generation.
         """
         return draft_of(self.design, self.saved)
 
 
 class Timeline(ABC, Generic[State, UndoEntry]):
-    """The past of a world or a model, with its snapshots and its stacks for undo and redo.
+    """The history of a world or a model, with its snapshots and its stacks for undo and redo.
 
-    All stepping must go through the timeline, except by outside code in a `with` block of `lent`.
-    Long methods take a `stop` function, and end early, at a whole generation, once it returns true.
+    Step the world or model only through this class. The exception is a `with timeline.lent():`
+    block, in which other code, such as the user's, may step it directly. Slow methods take a `stop`
+    function, and end early, at a whole generation, once that function returns true.
     """
 
     def __init__(self, snapshots: SnapshotStore[State]) -> None:
         self._start_past(snapshots)
 
     def _start_past(self, snapshots: SnapshotStore[State]) -> None:
-        """Start the timeline afresh from the store `snapshots`, with nothing to undo or redo."""
+        """Reset the world's or model's history to just `snapshots`, with no undo or redo."""
         self.snapshots = snapshots
         self._furthest = self.generation
         self._undo: list[UndoEntry] = []
@@ -128,7 +134,8 @@ class Timeline(ABC, Generic[State, UndoEntry]):
     def begin_undo_step(self) -> None:
         """Group all edits and steps from now until the next call, so that one Undo takes them back.
 
-        This does nothing for a model, whose strokes of paint are each undone separately.
+        This does nothing for a model (an array simulation, not a Life world), where each brush
+        stroke is undone separately.
         """
 
     @abstractmethod
@@ -137,7 +144,10 @@ class Timeline(ABC, Generic[State, UndoEntry]):
 
     @abstractmethod
     def reset(self, stop: Stop) -> None:
-        """Go back to the generation where the current run began, for the Reset command."""
+        """Go back to the generation of the user's last edit, for the Reset command.
+
+        An unedited world, and any model, goes back to its first generation.
+        """
 
     @abstractmethod
     def lent(self) -> AbstractContextManager[None]:
@@ -146,9 +156,10 @@ class Timeline(ABC, Generic[State, UndoEntry]):
     # Subclasses call these methods.
 
     def _rewind(self, leads_to_goal: Callable[[Moment], bool]) -> None:
-        """Restore the latest snapshot that passes `leads_to_goal`, so as to replay from there.
+        """Restore the latest snapshot for which `leads_to_goal` returns true, to replay from it.
 
-        Do nothing if the present state passes too, and is no earlier than that snapshot.
+        Do nothing if `leads_to_goal` also accepts the current state, and that state is no earlier
+        than the snapshot.
         """
         best = self.snapshots.latest(leads_to_goal)
         if not leads_to_goal(self._present) or self.generation < best.generation:
@@ -159,7 +170,7 @@ class Timeline(ABC, Generic[State, UndoEntry]):
         self._redo.clear()
 
     def _take_snapshot(self, most_bytes: int, expected_bytes: int = 0) -> Snapshot[State] | None:
-        """Add a snapshot of the present, if one can be taken, and thin the store to `most_bytes`.
+        """Snapshot the world or model, if possible, and drop other snapshots to fit `most_bytes`.
 
         With `expected_bytes`, room is made first, so that a large copy never overshoots the limit.
         """
@@ -182,7 +193,7 @@ class Timeline(ABC, Generic[State, UndoEntry]):
 
     @abstractmethod
     def _copy_present(self) -> Snapshot[State] | None:
-        """Return a snapshot of the present, or None if the state cannot be copied."""
+        """Return a snapshot of the world or model as it is now, or None if it cannot be copied."""
 
     @abstractmethod
     def _restore(self, snapshot: Snapshot[State]) -> None:
@@ -190,7 +201,10 @@ class Timeline(ABC, Generic[State, UndoEntry]):
 
     @abstractmethod
     def _importance(self, moment: Moment) -> Importance:
-        """Return how important the snapshot taken at `moment` is, for when memory is short."""
+        """Return the priority of the snapshot at `moment` (a generation and a last edit).
+
+        When memory is short, the snapshots of lowest priority are dropped first.
+        """
 
     @abstractmethod
     def _leads_to(self, moment: Moment, generation: int) -> bool:
@@ -208,4 +222,4 @@ class Timeline(ABC, Generic[State, UndoEntry]):
         """
 
     def _before_seeking(self) -> None:
-        """Record an undo point before a jump in time, if this timeline can undo such jumps."""
+        """Record an undo point before going to another generation. By default, do nothing."""

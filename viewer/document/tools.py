@@ -29,7 +29,7 @@ class Tools(ABC):
         self.selection: Rect | None = None
         self.paste: Paste | None = None
         self.paste_waits_at: Cell | None = None
-        """The cell where the paste stays put while a question about placing it is open."""
+        """The cell at which a pattern being pasted is held while a dialog asks how to place it."""
         self.line: tuple[Cell, Cell] | None = None
         """The ends of the straight line that is being dragged out, to be drawn on release."""
         self._gesture: Callable[[Cell], None] | None = None
@@ -46,7 +46,7 @@ class Tools(ABC):
         """Start a gesture with `tool` at this cell."""
 
     def start_line(self, start: Cell) -> None:
-        """Start the gesture that draws a straight line."""
+        """Start a mouse drag that draws a straight line from the cell `start`."""
 
         def stretch(end: Cell) -> None:
             self.line = start, end

@@ -46,7 +46,10 @@ class _Job:
 
 
 class Worker(Generic[ContentType]):
-    """A document's thread. Results and errors come back to the window through the mailbox."""
+    """The background thread that steps and edits one tab's world or model.
+
+    Results and errors go back to the window's thread through a `Mailbox`, a queue of callbacks.
+    """
 
     def __init__(
         self, content: ContentType, report: Report, services: Services, on_error: OnError
@@ -58,7 +61,7 @@ class Worker(Generic[ContentType]):
         self.pending = 0
         """The number of jobs whose result has not been delivered yet."""
         self.input_holds = 0
-        """The number of pending jobs that must finish before the next key or click is handled."""
+        """How many of the worker thread's jobs must finish before a key or click is handled."""
         self.is_closed = False
         self._content, self._mailbox, self._on_error = content, services.mailbox, on_error
         self._post_failure = services.post_failure
@@ -70,7 +73,10 @@ class Worker(Generic[ContentType]):
         """The step size, in generations. A run tries to update the window only between steps."""
         self._last_report = 0.0
         self._owed_in_turn = False
-        """Whether the generations being stepped were queued by `step`, so later jobs must wait."""
+        """Whether queued jobs, such as edits, must wait until the current stepping has finished.
+
+        That is so when the stepping was itself queued, by the `step` method.
+        """
         self._turn_ends = 0.0
         self._aborts = 0
         self._is_cancelled = self._is_busy = self._is_suspended = False
@@ -89,10 +95,11 @@ class Worker(Generic[ContentType]):
         then: Callable[[Result], object] | None = None,
         otherwise: OnError | None = None,
     ) -> None:
-        """Queue a job: a function that is called with the content, on the worker's thread.
+        """Queue a job: the worker thread will call `work` with the tab's `Content` object.
 
-        Afterwards `then` gets its result, or `otherwise` its error, on the window's thread. If
-        there is such a callback, `report` already shows what the job did.
+        Afterwards the callback `then` gets the result, or the callback `otherwise` gets the error,
+        on the window's thread. By the time that either is called, `self.report`, the summary of the
+        world or model that the window draws, shows what the job did.
         """
         self._enqueue(_Job(work, then, otherwise or self._on_error))
 
@@ -119,9 +126,10 @@ class Worker(Generic[ContentType]):
             callback(value)
 
     def run(self, generations: int, most_owed: int | None = None, unit: int = 1) -> None:
-        """Ask for `generations` more to be stepped whenever the worker has no job to do.
+        """Add `generations` to the number that the worker thread has yet to step.
 
-        If more than `most_owed` are then waiting, the excess is dropped in multiples of `unit`.
+        Queued jobs take priority over this stepping. If more than `most_owed` generations are then
+        waiting, the excess is dropped in multiples of `unit`.
         """
         with self._changed:
             if not self._owed_in_turn:
@@ -158,30 +166,34 @@ class Worker(Generic[ContentType]):
                 self._is_cancelled = True
 
     def abort(self) -> None:
-        """Stop all stepping, and make long jobs end early by setting off their `stop_check`."""
+        """Stop all stepping, and end long jobs early: their `stop_check` functions return true."""
         self._aborts += 1
         self.halt(steps_too=True)
 
     def stop_check(self, on_closing: bool = True) -> Stop:
         """Return a function that a long job polls to learn whether it should stop.
 
-        The function returns true once `Worker.abort` has been called, or with `on_closing`, once
-        the worker has been closed.
+        The function returns true once `Worker.abort` has been called. With `on_closing`, it also
+        returns true once the worker has been closed.
         """
         aborts = self._aborts
         return lambda: (on_closing and self.is_closed) or self._aborts != aborts
 
     def suspend(self, is_suspended: bool) -> None:
-        """Suspend or resume the worker thread's continuous stepping and its idle-time work.
+        """Suspend or resume the worker thread's continuous stepping and its low-priority work.
 
-        Queued jobs are still done meanwhile, and requested generations are kept for later.
+        An example of such work is filling gaps in the population plot. Queued jobs are still done
+        meanwhile, and generations that are due to be stepped wait until the thread resumes.
         """
         with self._changed:
             self._is_suspended = is_suspended
             self._changed.notify_all()
 
     def request_report(self, report_request: ReportRequest) -> None:
-        """Set what the window wants in each `Report`, and have a new one made if that changed."""
+        """Set what each `Report` of the world or model must hold, such as the cells in view.
+
+        If the request differs from the previous one, the worker thread makes a new report.
+        """
         with self._changed:
             if report_request != self._report_request:
                 self._report_request = report_request
@@ -189,7 +201,10 @@ class Worker(Generic[ContentType]):
                 self._changed.notify_all()
 
     def take_report(self) -> Report:
-        """Return the latest `Report` to draw, and tell a busy worker thread to make another."""
+        """Return the latest `Report` of the world's or model's cells and statistics, to draw.
+
+        This also tells a busy worker thread that it may make the next report.
+        """
         self._report_is_taken = True
         return self.report
 
@@ -197,7 +212,8 @@ class Worker(Generic[ContentType]):
     def is_running(self) -> bool:
         """Whether continuous play or a jump ahead has more than one generation left to step.
 
-        Generations queued by the `step` method do not count while other jobs must wait for them.
+        Generations queued by the `step` method count only after a short delay, once they have
+        stopped blocking the worker thread's job queue.
         """
         return self._owed > 1 and not self._owed_in_turn
 
@@ -268,7 +284,10 @@ class Worker(Generic[ContentType]):
         self._mailbox.post(partial(self._answer, job, callback, value))
 
     def _guarded(self, work: Callable[[], None]) -> None:
-        """Call `work`. If it raises, stop stepping and pass the error to the window's thread."""
+        """Call `work`. If it raises, stop stepping the world or model, and report the error.
+
+        The error is passed to the window's thread.
+        """
         try:
             work()
         except Exception as error:
@@ -284,7 +303,7 @@ class Worker(Generic[ContentType]):
             self._content_is_new = self._report_is_taken or not self._has_idle_work
 
     def _step(self, owed: int) -> None:
-        """Step up to `owed` generations in one time slice, and re-estimate how many fit in one."""
+        """Step up to `owed` generations in a time slice, and re-estimate generations per slice."""
         content = self._content
         # If reports are slow, spend longer on stepping than on making them.
         seconds = max(_SLICE_SECONDS, 2 * self._report_seconds)
@@ -312,9 +331,10 @@ class Worker(Generic[ContentType]):
                 self._owed_in_turn &= self._owed == 1 or (self._owed > 1 and is_in_time)
 
     def _publish(self, is_awaited: bool = False) -> None:
-        """Make a new report for the window, if the document or the view has changed.
+        """Make a new `Report` of the world or model for the window to draw, if one is needed.
 
-        While more work is queued the report may be put off, unless `is_awaited` is true.
+        One is needed if the world, the model or the view has changed. While more work is queued the
+        report may be put off, unless `is_awaited` is true.
         """
         with self._changed:
             # While more is to come, a report that nobody would draw is wasted work.

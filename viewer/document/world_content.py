@@ -33,9 +33,9 @@ Script = Callable[[World], object]
 _UNTRIMMED_SHARE = 1 / 64  # A hidden world may keep this share of memory, to restart quickly.
 
 _left_unsaved: WeakKeyDictionary[Automaton, tuple[EditLog, Path | None]] = WeakKeyDictionary()
-"""The unsaved edits and recovery file of each world that had some when its viewer closed.
+"""For each world whose viewer closed with unsaved edits, those edits and their recovery file.
 
-The next viewer to show that world takes them over.
+The next viewer to show that world keeps the edits as unsaved, and reuses the file.
 """
 
 
@@ -52,7 +52,7 @@ class WorldContent(Content):
         unsaved: EditLog | None = None,
         recovery_file: RecoveryFile | None = None,
     ) -> None:
-        """Wrap a world for a document's worker, and start its timeline.
+        """Wrap a world for use by a tab's worker thread, and start the world's undo history.
 
         `unsaved` holds any edits that the world arrives with and that were never saved. They may
         already be on disk, in `recovery_file`.
@@ -72,12 +72,13 @@ class WorldContent(Content):
         self.mover = SelectionMover(automaton, self.timeline)
         self._autosaver = Autosaver(services.mailbox, self._autosave_failed, recovery_file)
         self._draft_autosaver = Autosaver(services.mailbox, self._autosave_failed)
-        """The autosaver for unsaved edits made in an earlier generation than the last edit.
+        """A second autosaver, for unsaved edits from a generation before that of the last edit.
 
-        They have their own file, as replaying from them to the last edit could take hours.
+        Those edits have their own file, since stepping the world from their generation to the last
+        edit's could take hours.
         """
         self._autosaved: object = None
-        """The world's last edit, `Notes` and source file as last autosaved, to detect changes."""
+        """The tuple (last edit, `Notes`, source file) of the latest autosave, to detect changes."""
         self._autosaved_draft: Design = None
         self._counter = PopulationCounter(automaton, self.timeline)
 
@@ -151,10 +152,10 @@ class WorldContent(Content):
         return report
 
     def _follow_ship(self, request: ReportRequest) -> ReportRequest:
-        """Return `request` with its area of cells moved along with the ship that the view follows.
+        """Return `request` with its rectangle of cells to draw moved along with a spaceship.
 
-        The area moves as far as the ship has gone since the generation on the screen, so the raster
-        covers the place where the view will be in the next frame.
+        The ship is the one that the view follows. The rectangle moves as far as the ship has gone
+        since the generation on the screen, so it covers where the view will be in the next frame.
         """
         if not (request.ship_track and request.cells):
             return request
@@ -169,9 +170,9 @@ class WorldContent(Content):
         return replace(request, cells=cells)
 
     def _count_selection(self, selection: Rect) -> tuple[Rect, int] | None:
-        """Return the selected area and its number of live cells, or None if too costly to count.
+        """Return the selection's rectangle and its number of live cells.
 
-        The result is also None if the area is not all on the board.
+        Return None if counting is too costly, or if the rectangle is not all on the board.
         """
         automaton, mask = self.automaton, self.automaton.topology.mask
         if not automaton.topology.holds(selection):
@@ -192,9 +193,9 @@ class WorldContent(Content):
         return self.automaton.raster(request.cells, request.shift, palette)
 
     def _needed_bytes(self) -> int:
-        """Return the memory that the world and its past need.
+        """Return the bytes that the world, its snapshots and its edit history need.
 
-        HashLife's memo does not count, because it shrinks to whatever it is allowed.
+        HashLife's cache does not count, because the cache shrinks to fit any memory budget.
         """
         automaton = self.automaton
         is_memoised = automaton.engine == "hashlife"

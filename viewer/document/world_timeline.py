@@ -56,7 +56,7 @@ class _UndoPoint:
     """A state of the timeline that undo or redo can go back to."""
 
     last: Change
-    """The newest edit in the edit history, which may be at a later generation than the world."""
+    """The newest edit in the edit history. If the user went back, it may be after `generation`."""
     generation: int
     furthest: int
     notes: Notes
@@ -65,7 +65,10 @@ class _UndoPoint:
 
 
 class WorldTimeline(Timeline[PatternData, _UndoPoint]):
-    """The timeline of a world. It hears of every edit through the automaton's `on_edit`."""
+    """A world's history of steps and edits, for undo and for going back to earlier generations.
+
+    The world reports every edit to this object through the callback `Automaton.on_edit`.
+    """
 
     def __init__(
         self,
@@ -73,11 +76,11 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         script: Callable[[], object] | None = None,
         unsaved: EditLog | None = None,
     ) -> None:
-        """Start a timeline at the world's present generation.
+        """Start recording a world's history of steps and edits, from its current generation.
 
         `script` is called after each new generation, and may edit the world. `unsaved` holds
-        unsaved edits that the world brings along, from a recovery file, a duplicated tab or an
-        earlier viewer.
+        unsaved edits that the world brings along, from a recovery file, a duplicated tab or a
+        viewer that has since closed.
         """
         self._automaton = automaton
         self._script = script
@@ -86,9 +89,9 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         self._saved: Design = None
         self._saved_notes = automaton.notes
         self._numbering = self._saved_numbering = object()
-        """A unique object that is replaced when the user sets the generation to 0.
+        """A unique token that is replaced when the user renumbers the current generation as 0.
 
-        Comparing two of them tells whether generation numbers still mean the same.
+        Generation numbers from two different times are comparable only if both had the same token.
         """
         self._forks = self._fresh_starts = 0
         super().__init__(self._start_line(unsaved))
@@ -96,17 +99,23 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         automaton.on_edit = self._edited
 
     def _start_over(self, design: Design) -> None:
-        """Drop the edit history, the snapshots and undo, but keep `design`, the unsaved edits."""
+        """Drop the edit history, the snapshots and the undo stack.
+
+        The argument `design` holds any unsaved edits, which are kept so that they can be saved.
+        """
         self._start_past(self._start_line(design))
 
     def _start_line(self, design: Design) -> SnapshotStore[PatternData]:
-        """Start an empty edit history at the present generation, and return its snapshot store."""
+        """Start an empty edit history at the current generation.
+
+        Return a new `SnapshotStore`, which holds one snapshot of the world as it is now.
+        """
         self._line = [Change(self._automaton.generation, earlier_design=design)]
         self._applied = 0
         """The index, in the edit history `_line`, of the last edit applied to the world."""
         self._needs_undo_point = True
         self._work = 0.0
-        """An estimate of the seconds needed to replay from the last snapshot to the present."""
+        """The estimated seconds to step from the last snapshot to the current generation."""
         self.change_bytes = 0
         return self._new_snapshots()
 
@@ -116,7 +125,10 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
 
     @property
     def applied(self) -> Change:
-        """The `Change` of the last edit applied to the world. Logged edits may lie ahead of it."""
+        """The `Change` of the last edit applied to the world.
+
+        If the user has gone back in time, the edit history may also hold later edits.
+        """
         return self._line[self._applied]
 
     def past(self) -> Past:
@@ -164,9 +176,10 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         return self.log_of(self.design)
 
     def log_of(self, design: Design) -> EditLog:
-        """Return an `EditLog` that rebuilds the world just after the edit that `design` refers to.
+        """Return an `EditLog` that rebuilds the world as it was just after a given edit.
 
-        The log carries the world's current name, author and comments.
+        The argument `design` identifies that edit. The log carries the world's current name, author
+        and comments.
         """
         if isinstance(design, Change):
             line = self._line if design is self._line[-1] else design.line()
@@ -178,10 +191,10 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         return replace(pattern, notes=self._automaton.notes)
 
     def rebuild(self, design: Design, stop: Stop) -> PatternData | None:
-        """Return the world's pattern just after the edit that `design` refers to.
+        """Return the world's pattern as it was just after a given edit, which `design` identifies.
 
-        Return None if `stop` ends the replay early. The world itself does the replaying, and is put
-        back afterwards in either case.
+        The world itself is stepped and edited again from a snapshot, and is always put back
+        afterwards. Return None if `stop` ends that work early.
         """
         automaton = self._automaton
         present = automaton.snapshot()
@@ -202,9 +215,10 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         return self._log(self._line[: self._applied + 1], generation)
 
     def _log(self, line: list[Change], generation: int) -> EditLog:
-        """Return an `EditLog` for the edit history `line`, starting at or before `generation`.
+        """Return an `EditLog` of the edits in the list `line`, from `generation` or earlier.
 
-        It starts from the latest snapshot from which replaying can reach that generation.
+        The log starts at the latest snapshot from which stepping and reapplying those edits can
+        reach that generation.
         """
         start = self.snapshots.latest(partial(_is_on_the_way, line, generation))
         later = line[_change_at(start.moment).depth + 1 :]
@@ -218,10 +232,10 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         self._needs_undo_point = True
 
     def advance(self, request: Request, seconds: float = math.inf) -> None:
-        """Step towards `request.goal` for about `seconds`, replaying logged edits on the way.
+        """Step towards `request.goal` for about `seconds`, replaying recorded edits on the way.
 
-        With an `on_step` script, the logged edits that lie ahead are not replayed, and the script
-        runs after each generation.
+        With an `on_step` script, edits recorded at later generations are not replayed, and the
+        script runs after each generation.
         """
         self._add_undo_point()
         if self._script is None:
@@ -241,7 +255,10 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
                 self._is_in_script = False
 
     def reset(self, stop: Stop) -> None:
-        """Go back to the user's last edit that has been applied, or else to the start."""
+        """Rewind the world to the generation of the user's last edit, or else to the start.
+
+        Edits at generations after the current one are ignored.
+        """
         if (
             self._beginning
             and self.applied.design is None
@@ -268,7 +285,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         return next((one for one in applied if one.is_by_hand), self._line[0]).generation
 
     def record_script_edits(self, generations: int, stop: Stop) -> tuple[Edit, ...]:
-        """Step `generations` ahead and back again, and return the edits that `on_step` made.
+        """Step the world by `generations`, rewind it, and return the edits that `on_step` made.
 
         An exported video is rendered by another process, which replays these edits instead of
         calling the user's `on_step`.
@@ -301,7 +318,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
     # Editing.
 
     def replay(self, edits: Sequence[Edit], stop: Stop) -> None:
-        """Load recovered edits into a new timeline's history, and go to the last of them."""
+        """Load recovered edits into an empty edit history, and replay them all on the world."""
         for edit in edits:
             self._line.append(self._change_for(edit, is_by_hand=True))
         self._furthest = self._line[-1].generation
@@ -338,7 +355,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         self.snapshots = self._new_snapshots()
 
     def _edited(self, change: Cells | RuleChange) -> None:
-        """Record an edit that was just made to the world, unless it was being replayed."""
+        """Add a new edit to the world's edit history, unless it is a replay of a recorded edit."""
         if self._is_replaying:
             return
         if isinstance(change, RuleChange):
@@ -347,7 +364,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
             self._record(CellEdit(self._automaton.generation, change))
 
     def _record(self, edit: Edit) -> None:
-        """Append an edit to the edit history, dropping any logged edits that lay ahead of it."""
+        """Append an edit to the edit history, first dropping edits of later generations."""
         self._add_undo_point()
         self._forks += self.design is not self.applied.design
         del self._line[self._applied + 1 :]
@@ -366,7 +383,10 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         return Change(edit.generation, edit, before, len(self._line), is_by_hand, earlier_design)
 
     def _forget_the_past(self) -> None:
-        """Drop the edit history and the snapshots to free memory, but keep any unsaved edits."""
+        """Drop the edit history and the snapshots to free memory.
+
+        Unsaved edits can no longer be undone, but their result is kept and can still be saved.
+        """
         if not self.is_unsaved:
             design = None
         elif self._is_in_script:
@@ -378,7 +398,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         self._start_over(design)
 
     def _leave_later_changes(self) -> None:
-        """Drop the logged edits that lie ahead of the world, so that stepping will not replay them.
+        """Drop the edits recorded at later generations, so that stepping will not replay them.
 
         The world as the user last edited it is still remembered, for saving.
         """
@@ -402,7 +422,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         )
 
     def _add_undo_point(self, point: _UndoPoint | None = None) -> None:
-        """Push `point`, or else the current state, onto the undo stack.
+        """Push the saved state `point` onto the undo stack, or the current state if it is None.
 
         Only the first call after `begin_undo_step` has any effect.
         """
@@ -432,7 +452,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         return _is_on_the_way(self._line, generation, moment)
 
     def _switch_to(self, line: list[Change], generation: int, stop: Stop) -> None:
-        """Make the edit history `line` the current one, and take the world to its `generation`."""
+        """Make the list `line` the current edit history, and take the world to `generation`."""
         if self._automaton.generation == generation:
             self._take_back_strokes(line)
         self._rewind(partial(_is_on_the_way, line, generation))
@@ -451,7 +471,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
             )
 
     def _take_back_strokes(self, line: list[Change]) -> None:
-        """Undo the cell edits of the present generation that are not in the edit history `line`.
+        """Undo the current generation's cell edits, except those that are in the list `line`.
 
         Each edit is an XOR, so applying it again undoes it without restoring a snapshot.
         """
@@ -464,10 +484,10 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
             self._applied -= 1
 
     def _forward(self, request: Request, seconds: float, interval: int) -> None:
-        """Step towards `request.goal`, replaying logged edits and taking snapshots on the way.
+        """Step towards `request.goal`, replaying recorded edits and taking snapshots on the way.
 
-        A snapshot is taken when the stepping since the last one has lasted `interval` times as long
-        as taking a snapshot does.
+        If taking a snapshot costs t seconds, one is taken after each `interval * t` seconds of
+        stepping.
         """
         automaton, deadline = self._automaton, time.perf_counter() + seconds
         while automaton.generation < request.goal and not request.stop():
@@ -489,7 +509,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
                 return
 
     def _catch_up(self) -> None:
-        """Apply the remaining logged edits that belong to the present generation."""
+        """Replay the edit history's edits for the current generation that the world still lacks."""
         while self.applied is not self._line[-1]:
             coming = self._line[self._applied + 1]
             if coming.generation != self._automaton.generation:
@@ -504,7 +524,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
 
     @contextmanager
     def _replaying(self) -> Iterator[None]:
-        """Keep the edits that are made in the `with` block from being recorded."""
+        """Keep the edits that are made in the `with` block out of the world's edit history."""
         self._is_replaying = True
         try:
             yield
@@ -545,5 +565,8 @@ def _change_at(moment: Moment) -> Change:
 
 
 def _is_on_the_way(line: list[Change], generation: int, moment: Moment) -> bool:
-    """Return whether replaying the edit history `line` from `moment` would reach `generation`."""
+    """Return whether replaying the edits in the list `line` from `moment` reaches `generation`.
+
+    `moment` is a starting generation, together with the last edit that had been applied by then.
+    """
     return leads_to(line, generation, _change_at(moment), moment.generation)

@@ -54,9 +54,9 @@ def _write_mp4(file: BinaryIO, images: Images, fps: float) -> None:
 
 
 class _DeferredErrorFile:
-    """A file for PyAV that keeps a failure to write until `raise_any_failure` is called.
+    """A file for PyAV that holds back any write error until `raise_any_failure` is called.
 
-    If `write` raised it, PyAV would print the traceback and raise a different error.
+    If `write` raised the error, PyAV would print the traceback and raise a different one.
     """
 
     def __init__(self, file: BinaryIO) -> None:

@@ -42,9 +42,9 @@ _MAX_DEFAULT_CELL = 24
 
 @dataclass(frozen=True)
 class Film:
-    """The checked options for a picture or a film. Most are the arguments of `lifescope.render`.
+    """The validated options for exporting a picture or video, mostly from `lifescope.render`.
 
-    It holds only plain values, so it can be sent to another process.
+    An instance holds only plain values, so it can be sent to another process.
     """
 
     generations: int = 0
@@ -56,14 +56,17 @@ class Film:
     follow: bool = False
     theme: str = "light"
     view: Viewport | None = None
-    """The window's viewport, if the export copies it. It replaces `pixels` and `region`."""
+    """The window's viewport, if an exported picture or video is to show just what the window does.
+
+    A viewport given here overrides `pixels` and `region`.
+    """
     cell_size: int | None = None
     """The exact side of a cell, in pixels."""
     grid: bool | None = None
-    """Whether to draw grid lines. None fades them in as the cells grow, as the window does."""
+    """Whether to draw grid lines. If it is None, they fade in with the zoom, as in the window."""
     colours: Colours = field(default_factory=Colours)
     is_cropped: bool = False
-    """Whether to hide the cells outside `region`, even if the picture has room to show them."""
+    """Whether to hide the cells outside `region`, even if the exported image has room for them."""
     ship_track: ShipTrack | None = None
     """The path of a spaceship that the window is following, for an exported video to follow too."""
 
@@ -118,9 +121,9 @@ class Film:
         object.__setattr__(self, name, value)
 
     def lattice_for(self, own: Lattice) -> Lattice:
-        """Return the cell geometry to draw with: `own`, made unstretched if `cell_size` is set.
+        """Return the cell geometry to draw with: `own`, with square cells if `cell_size` is set.
 
-        A map's cells may be oblong, but `cell_size` asks for square ones.
+        The cells of a geographic raster may be oblong, but `cell_size` asks for square ones.
         """
         return replace(own, stretch=Lattice().stretch) if self.cell_size else own
 
@@ -140,7 +143,10 @@ class Film:
         return Viewport(width, height, scale=float(size)).centred(*middle_of(subject))
 
     def check_destination(self, path: Path) -> None:
-        """Raise an error if `path` cannot be written, or its format does not suit the options."""
+        """Raise an error if `path` cannot be written, or its format cannot hold this export.
+
+        The format may not allow the requested number of frames, frame rate or size.
+        """
         suffix = path.suffix.lower()
         if suffix not in (".png", ".gif", ".mp4"):
             raise FileError(
@@ -168,7 +174,7 @@ class FilmRequest:
     """The file to write, or None to return the pixels."""
     budget: Budget
     largest: Viewport = _LARGEST_DEFAULT
-    """A viewport whose size is the most that an exported image may have by default."""
+    """The maximum width and height of an exported image, if the user gives no size."""
 
     @property
     def is_animated(self) -> bool:
@@ -180,10 +186,11 @@ class FilmRequest:
         return self.path.suffix.lower() if self.path else ""
 
     def first_view(self, find_subject: Callable[[], Rect]) -> Viewport:
-        """Return the viewport of a film's first frame.
+        """Return the viewport of an exported picture, or of a video's first frame.
 
-        `find_subject` gives the rectangle to show, in the layout coordinates in which a `Lattice`
-        draws cells. It may be slow, and is not called for a film of the window's own view.
+        `find_subject` returns the rectangle to show, in the x and y at which a `Lattice` draws
+        cells. That function may be slow, and is not called if the export uses the window's own
+        viewport.
         """
         view = self.film.view or self.fitted_view(find_subject())
         if self._suffix != ".mp4":
@@ -207,7 +214,7 @@ class FilmRequest:
         )
 
     def check(self) -> None:
-        """Raise any error in an export's options that shows without stepping or drawing."""
+        """Raise any error in an export's options that can be found without stepping or drawing."""
         film = self.film
         if self.path:
             film.check_destination(self.path)

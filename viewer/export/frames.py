@@ -19,9 +19,9 @@ from lifescope.viewer.view.viewport import Viewport
 
 
 class Frame(NamedTuple):
-    """What one frame of a film shows, and its viewport, before it is drawn into pixels.
+    """The cells and the viewport for one frame of an exported video, not yet drawn into pixels.
 
-    It can be sent to another process.
+    An instance can be sent to another process.
     """
 
     drawable: Drawable

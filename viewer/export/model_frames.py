@@ -36,10 +36,10 @@ class ModelFrames:
         seen: Limits | None = None,
         stop: Stop = lambda: False,
     ) -> None:
-        """Work out the number of frames and the viewport for a film of a model.
+        """Work out the number of frames, and the area to show, for an exported video of a model.
 
-        `seen` is the range of the model's values that the window has shown so far, for the colour
-        scale. The film ends early if `stop` returns true.
+        `seen` is the lowest and highest of the model's values that the window has displayed, for
+        the colour scale. The video ends early if `stop` returns true.
         """
         film = request.film
         if film.follow:
@@ -74,11 +74,12 @@ class ModelFrames:
                 yield Frame(drawable, self.view)
 
     def _with_limits_ahead(self) -> Iterator[Field]:
-        """Return a model's array for each video frame, finding their range first if possible.
+        """Return an iterator of a model's arrays, one for each video frame.
 
-        A video has no colour bar, so a value should keep one colour throughout. A `Recording` is
-        simply read twice. Any other model may be random and cannot be run twice, so copies of its
-        arrays are held, for as many frames as fit in memory.
+        If possible, all frames are scanned beforehand for their lowest and highest values. A video
+        has no colour bar, so a value should keep one colour throughout. A `Recording` is simply
+        read twice. Any other model may be random and cannot be run twice, so copies of its arrays
+        are held, for as many frames as fit in memory.
         """
         fields = self._fields()
         if self.count == 1 or not self._needs_limits:

@@ -116,10 +116,10 @@ _renderers: dict[int, OffscreenRenderer] = {}
 def _draw_in_child(
     number: int, setup: tuple[Viewport, bool, bool], panes: Sequence[Pane], theme: Theme, grid: bool
 ) -> Image.Image:
-    """Draw one frame of a film, in the child process, with the renderer of this number.
+    """Draw one video frame, in the child process, with the renderer whose ID is `number`.
 
-    `setup` is the arguments for making that renderer. It comes with every frame, so that a new
-    process can take over in the middle of a film.
+    `setup` holds the arguments for making that renderer. They are sent with every frame, so that a
+    new process can take over in the middle of a video.
     """
     if number not in _renderers:
         open_device()

@@ -37,10 +37,10 @@ from lifescope.viewer.view.viewport import Viewport
 
 Pixels = NDArray[np.uint8]
 OnProgress = Callable[[int, int], object]
-"""A function that is called after each frame with the number done and the number in all."""
+"""A function that is called after each exported frame, with the frames done and their total."""
 
 OWN_INPUT = "the file that the pattern came from; draw it under another name"
-"""The end of the message that refuses to draw a pattern over its own file."""
+"""The end of the error message for an exported image that would overwrite the pattern's file."""
 
 _LARGEST_IN_NOTEBOOK = Viewport(640, 400)
 
@@ -131,9 +131,10 @@ def _check_adapter() -> None:
 
 
 def check_world(world: World, path: Path | None, film: Film) -> None:
-    """Raise an error if the colours are too few for the rule, or `path` is the world's own file.
+    """Raise an error if a world cannot be exported as an image with these options.
 
-    An image can be opened as a pattern, and a drawing saved over it would destroy that pattern.
+    The user's colours may be too few for the rule's states. Or `path` may be the image file that
+    the world was opened from, and overwriting that file would destroy the pattern.
     """
     automaton = automaton_of(world)
     film.colours.check_suits(automaton.rule)
@@ -147,7 +148,10 @@ def check_world(world: World, path: Path | None, film: Film) -> None:
 
 
 def screenshot(path: Path, panes: Sequence[Pane], theme: Theme, grid: bool) -> None:
-    """Save the window's panes as a PNG, which reaches from (0, 0) to their furthest corner."""
+    """Save the window's panes (its views of worlds or models) as one PNG.
+
+    The image extends from pixel (0, 0) at the top left to the panes' right and bottom edges.
+    """
     if path.suffix.lower() != ".png":
         raise FileError(f"{path.name}: a screenshot is a PNG; end the name in .png")
     width = max(pane.left + pane.view.width for pane in panes)
@@ -161,7 +165,7 @@ def screenshot(path: Path, panes: Sequence[Pane], theme: Theme, grid: bool) -> N
 
 
 def as_png(world: World) -> bytes | None:
-    """Return a small PNG of a world for a notebook, or None if there is nothing to draw with."""
+    """Return a small PNG of a world for a notebook, or None if there is no graphics adapter."""
     # The picture is small, so it is drawn however low the world's own memory limit is.
     request = FilmRequest(Film(), None, Budget.of(None), _LARGEST_IN_NOTEBOOK)
     data = io.BytesIO()

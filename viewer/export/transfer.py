@@ -36,15 +36,15 @@ It is given by name, since importing it would load pygfx, which `viewer.workspac
 class FilmTransfer:
     """What the window sends to the child process that exports a video.
 
-    That is the arguments of the function `MAKE_FILM`, and any frames to send after them.
+    It holds the arguments for the function `MAKE_FILM`, and any frames for that function to draw.
     """
 
     request: FilmRequest
     open_source: OpenSource
     frames: Frames | None = None
-    """A generator of a video's frames, if the process that exports it cannot make them itself.
+    """A generator of a video's frames, or None if the exporting process makes its own frames.
 
-    Taking a frame from it steps the model that the window shows.
+    Advancing the generator steps the model that the window shows.
     """
 
 
@@ -52,8 +52,8 @@ class FilmTransfer:
 def transfer_of(content: Content, film: Film, path: Path, stop: Stop) -> Iterator[FilmTransfer]:
     """Yield the `FilmTransfer` that a child process needs to export a video of a world or model.
 
-    Call this on the worker thread that steps `content`. Any frames in the transfer must be taken
-    inside the `with` block, on leaving which a model is restored to where it was.
+    Call this on the worker thread that steps `content`. If the transfer has a generator of frames,
+    consume it inside the `with` block. When the block ends, a model is restored to its prior state.
     """
     if isinstance(content, WorldContent):
         yield _copy_of_world(content, film, path, stop)

@@ -45,7 +45,7 @@ _STILL: Point = Fraction(0), Fraction(0)
 
 
 class WorldFrames:
-    """The `FrameSource` for an exported picture or video of a world, which it leaves unchanged."""
+    """The `FrameSource` for an exported picture or video of a world. The world is not changed."""
 
     def __init__(self, request: FilmRequest, world: World, edits: Sequence[Edit] = ()) -> None:
         """Work out the number of frames and the viewport for a film of a world.
@@ -62,7 +62,10 @@ class WorldFrames:
         self.count = int(film.frames or (DEFAULT_FRAME_COUNT if request.is_animated else 1))
         self._loops = False
         self._drift: Point | None = None
-        """How far a video's viewport moves per frame to follow a periodic pattern, or None."""
+        """How far a video's viewport moves per frame to keep up with a periodic pattern.
+
+        It is None if the viewport is not tracking such a pattern.
+        """
         if request.is_animated and not edits:
             self._find_loop()
         self._follows = film.follow and self._drift is None
@@ -76,7 +79,10 @@ class WorldFrames:
         georeference: Georeference | None,
         edits: Sequence[Edit],
     ) -> "WorldFrames":
-        """Return the `WorldFrames` for a world's snapshot that the window's process has sent."""
+        """Return a source of video frames for a world that is rebuilt from `pattern`.
+
+        This runs in the exporting child process, to which the window has sent the pattern.
+        """
         name = request.path.name if request.path else ""
         world = World(pattern, name, "auto", request.budget, georeference=georeference)
         return cls(request, world, edits)
@@ -120,9 +126,10 @@ class WorldFrames:
         return view
 
     def _generations(self, count: int) -> Iterator[Automaton]:
-        """Yield the world as it is at each of a film's first `count` frames.
+        """Yield the world as it is at each of an exported video's first `count` frames.
 
-        Every item after the first is the same copy of the world, stepped further each time.
+        The first item is the starting world. After that a single copy is stepped in place, and
+        yielded again for each frame.
         """
         yield automaton_of(self._start)
         if count > 1:
@@ -135,10 +142,10 @@ class WorldFrames:
                 yield automaton_of(world.step(goal - world.generation))
 
     def _find_loop(self) -> None:
-        """If the pattern is periodic, make the film one period long, so that it loops.
+        """If the pattern is periodic, make the exported video one period long, so that it loops.
 
-        The viewport is also set to move with a spaceship, where it can. If the user asked for a
-        number of frames, that number is kept.
+        If possible, also set the viewport to move with a spaceship. If the user asked for a number
+        of frames, that number is kept.
         """
         film = self._film
         if film.frames and not film.follow:
@@ -174,13 +181,19 @@ class WorldFrames:
             self._loops = True
 
     def _layout_displacement(self, dx: int, dy: int, share: Fraction) -> Point:
-        """Convert a move by `(dx, dy)` cells to drawing coordinates, and multiply it by `share`."""
+        """Return how far a move by `(dx, dy)` cells goes as drawn, times the fraction `share`.
+
+        The drawn move differs from `(dx, dy)` if the cells are hexagonal or oblong.
+        """
         from_x, from_y = self._lattice.middle_of(0, 0)
         to_x, to_y = self._lattice.middle_of(dx, dy)
         return (to_x - from_x) * share, (to_y - from_y) * share
 
     def _subject(self) -> Rect:
-        """Return the rectangle that a video's first frame must show, in drawing coordinates."""
+        """Return the rectangle that a video's first frame must show.
+
+        It is in the x and y at which a `Lattice` draws cells, and not in columns and rows.
+        """
         film = self._film
         if film.region:
             return self._lattice.layout_rect(Rect(*film.region))
@@ -197,9 +210,10 @@ class WorldFrames:
         return (covered or Rect(0, 0, 1, 1)).grown(_MARGIN, _MARGIN)
 
     def _covered_in(self, frame: int, world: Automaton) -> Rect | None:
-        """Return the rectangle in which a video frame's cells are drawn, or None if it has none.
+        """Return the rectangle in which a video frame's cells are drawn, or None if it is empty.
 
-        Any movement of the viewport is subtracted, so that all frames' rectangles can be joined.
+        Any movement of the viewport is subtracted, so that the union of all frames' rectangles
+        gives the area to show.
         """
         if not (extent := _followed_bounds(world) if self._film.follow else world.extent):
             return None

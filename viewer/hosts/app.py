@@ -59,7 +59,7 @@ def _reraise_if_cancelled(error: Exception) -> None:
 
 
 class App:
-    """One open viewer: a workspace that is drawn on a host's canvas and driven by its input."""
+    """One open viewer, which draws its tabs in a desktop window or a notebook and handles input."""
 
     _has_offered_recovery = False
     """Whether a viewer in this process has already offered to restore unsaved edits.
@@ -127,9 +127,10 @@ class App:
             raise self.exit_reason
 
     def close(self, timeout: float | None = None) -> None:
-        """Close the window and the workspace, unless they are closed already.
+        """Close the window and all its tabs, unless they are closed already.
 
-        Wait at most `timeout` seconds for each worker that is not saving.
+        Wait at most `timeout` seconds for each tab's worker thread, unless that thread is saving a
+        file.
         """
         if not self.is_closed:
             self.is_closed = True
@@ -143,7 +144,7 @@ class App:
             self.on_closed()
 
     def set_visible(self, is_visible: bool) -> None:
-        """Suspend the worlds while the viewer is out of sight, or resume them.
+        """Stop stepping the worlds while the viewer is out of sight, or resume stepping them.
 
         Only a viewer in a notebook is told whether it can be seen.
         """
@@ -197,7 +198,7 @@ class App:
         self.canvas.request_draw()
 
     def _handle(self, action: Callable[[], object]) -> None:
-        """Run `action` in response to an event, show the user any error, and ask for a frame."""
+        """Run `action` in response to an event, show the user any error, and request a redraw."""
         if not self.is_closed:
             self.canvas.set_update_mode("ondemand", max_fps=self.host.max_fps)
             try:
@@ -215,7 +216,7 @@ class App:
             self._schedule(self._poll_picker, _PICKER_POLL_SECONDS)
 
     def _poll_picker(self) -> None:
-        """Check whether the system's file dialog has an answer, and ask for a frame only if so."""
+        """Check whether the system's file dialog has an answer; only then redraw the window."""
         self._schedule(
             self._poll_picker, _PICKER_POLL_SECONDS if self._system_dialogs.is_open else None
         )
@@ -256,7 +257,7 @@ class App:
             self.canvas.request_draw()
 
     def _panes(self, top: int = 0) -> list[Pane]:
-        """Return a `Pane` for each visible document, moved `top` pixels down to clear the bars."""
+        """Return a `Pane` for each visible tab, moved `top` pixels down, below the toolbars."""
         return [
             Pane(document.shown, document.camera.view, rect.x, top + rect.y, document.colours)
             for document, rect in self.workspace.layout.panes.items()
@@ -331,10 +332,11 @@ class App:
         pipeline.screenshot(path, self._panes(), self.workspace.theme, self.workspace.shows_grid)
 
     def _call_script(self, script: Script, world: World) -> None:
-        """Call the user's `on_step` function on a worker's thread, for one world at a time.
+        """Call the user's `on_step` function `script` on the thread that steps `world`.
 
-        If the function raises, all stepping stops. The error goes to `on_script_error` if that is
-        set, and otherwise closes the window and is raised again by `run`.
+        A lock keeps calls for different worlds from overlapping. If `script` raises, all worlds
+        stop stepping, and the error goes to `on_script_error`. If that callback is not set, the
+        window closes and `run` raises the error again.
         """
         with self._script_lock:
             try:
@@ -354,8 +356,9 @@ class App:
     def _install_signal_handlers(self, on_exit: ExitStack) -> None:
         """Make Ctrl-C and SIGTERM close the window cleanly, and then raise an exception from `run`.
 
-        Call this once the loop has started. The loop installs a Ctrl-C handler that logs the signal
-        and raises nothing. This replaces it, and the loop restores the original when it stops.
+        Call this once the event loop has started, since the loop installs a Ctrl-C handler that
+        only logs the signal. This method replaces that handler. When the loop stops, it restores
+        the handler that was in place before it started.
         """
         if callable(signal.getsignal(signal.SIGINT)):
             signal.signal(signal.SIGINT, lambda *_: self._close_and_raise(KeyboardInterrupt()))

@@ -55,7 +55,7 @@ class CellOutputs:
         self._still_data: dict[str, str] = {}
 
     def open(self) -> None:
-        """Display the live widget and the still picture in the notebook cell that is running."""
+        """Display the viewer's interactive widget and static image in the running notebook cell."""
         canvas, display = self._canvas, sys.modules["IPython.display"].display
         canvas.css_while_live = _HIDE_STILL.replace("NAME", self._css_class)
         widget, metadata = canvas._repr_mimebundle_()
@@ -70,9 +70,9 @@ class CellOutputs:
         canvas.add_event_handler(lambda _: _wrap_standard_streams(), "before_draw")
 
     def report_error(self, error: BaseException) -> None:
-        """Print an error's traceback under the viewer. Any thread may call this.
+        """Print an error's traceback in the notebook, below the viewer. Any thread may call this.
 
-        The traceback starts at the user's own function, if it passes through one.
+        If the traceback includes a function of the user's, it is trimmed to start there.
         """
         user_frames = error.__traceback__
         while user_frames and user_frames.tb_frame.f_globals.get("__name__", "").startswith(
@@ -83,7 +83,7 @@ class CellOutputs:
         self.printed.write("".join(lines))
 
     def close(self) -> None:
-        """Update the notebook cell's still image, and remove the live widget that hides it."""
+        """Replace the viewer's interactive widget in the notebook with a fresh static image."""
         self._update_still()
         self._widget.update({"text/plain": ""}, raw=True)
 
@@ -182,8 +182,8 @@ class _CapturingStream:
 def _wrap_standard_streams() -> None:
     """Wrap stdout and stderr in `_CapturingStream`, unless they are wrapped already.
 
-    This runs before every frame, because a notebook cell that redirects a stream later puts back
-    the one that it found, which may be unwrapped.
+    This runs before every redraw. A notebook cell may redirect a stream, and on finishing restore
+    the stream that it found, which may be unwrapped.
     """
     for name in ("stdout", "stderr"):
         if not isinstance(stream := getattr(sys, name), _CapturingStream):

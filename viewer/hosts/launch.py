@@ -148,13 +148,16 @@ class _CellRun:
     """The identifier of the message that asked the Jupyter kernel to run the notebook cell."""
 
     def replaces(self, other: "_CellRun") -> bool:
-        """Return whether this execution reruns the notebook cell of `other`, erasing its output."""
+        """Return whether this run of a notebook cell is a rerun of the one that `other` ran.
+
+        A rerun erases the output of the earlier run.
+        """
         is_same_cell = self.cell_id is not None and self.cell_id == other.cell_id
         return is_same_cell and self.request_id != other.request_id
 
 
 _cell_runs: dict["App", _CellRun] = {}
-"""For each viewer that is open in the notebook, the cell execution that opened it."""
+"""For each viewer that is open in a notebook, the `_CellRun` of the notebook cell that made it."""
 
 
 def _open_in_notebook(options: LaunchOptions, shell: Any) -> None:

@@ -28,7 +28,7 @@ viewers: list["App"] = []
 """The viewers opened by `open_viewer` that have not closed yet, oldest first."""
 
 _left_unsaved: list[World] = []
-"""The worlds whose edits were unsaved when their viewers closed with no offer to save them."""
+"""The worlds with unsaved edits whose viewers closed without asking the user to save."""
 
 
 class _CellCanceller(ast.NodeTransformer):
@@ -57,18 +57,18 @@ def _raising_on_interrupt() -> Iterator[None]:
 
 
 class _WorldLender:
-    """The IPython hooks that keep the viewers' workers off their worlds while a notebook cell runs.
+    """The IPython hooks that pause the viewers' worker threads while a notebook cell runs.
 
-    The cell's code can then use the worlds safely. One instance serves all viewers, so that a
-    single Ctrl-C ends the wait for all their workers.
+    The cell's code can then safely use the worlds that those threads step. One instance serves all
+    viewers, so that a single Ctrl-C ends the wait for all the threads to pause.
     """
 
     def __init__(self, shell: Any) -> None:
         self._shell = shell
         self._loans: dict[Workspace, Callable[[], None] | None] = {}
-        """For each viewer, the function that lets its `Worker` threads use their worlds again.
+        """For each viewer, a function that resumes the viewer's paused `Worker` threads.
 
-        It is None unless a running notebook cell has the use of those worlds.
+        The value is None unless those threads are paused for a running notebook cell.
         """
         self._canceller = _CellCanceller()
         shell.events.register("pre_run_cell", self._before_cell)
@@ -82,15 +82,18 @@ class _WorldLender:
         self._loans[workspace] = workspace.lend_worlds()
 
     def remove(self, workspace: Workspace) -> None:
-        """Stop pausing a viewer's `Worker` threads during notebook cells; resume any now paused."""
+        """Unregister a viewer, so that running a notebook cell no longer pauses its threads.
+
+        Any of the viewer's `Worker` threads that are paused are resumed.
+        """
         if take_back := self._loans.pop(workspace, None):
             take_back()
 
     def _before_cell(self, _: object) -> None:
-        """Before a notebook cell runs, wait until every worker has let go of its world.
+        """Before a notebook cell runs, wait until every thread that steps a world has paused.
 
-        A long jump to another generation may delay that. If the user interrupts the wait, cancel
-        the cell and abort the work that held it up.
+        A long jump to another generation may prolong the wait. If the user interrupts the wait,
+        cancel the notebook cell and abort the slow work.
         """
         try:
             with _raising_on_interrupt():
@@ -113,7 +116,7 @@ class _WorldLender:
 
 
 _lender_for = cache(_WorldLender)
-"""A function that returns an IPython shell's one `_WorldLender`, making it on first use."""
+"""A cached function that returns, for an IPython shell, the hooks that pause viewers' threads."""
 
 
 def open_viewer(
@@ -125,9 +128,10 @@ def open_viewer(
 ) -> "App":
     """Open a viewer with `make_app`, keep it in `viewers` until it closes, and return it.
 
-    Any earlier viewer of the same worlds is closed first. `report_error` gets the errors that no
-    caller is there to catch. With `lends_worlds`, the worlds stand still while any notebook cell
-    runs. Turn that off if the calling cell will block until the viewer closes, or they never run.
+    Any earlier viewer of a world in `options.worlds` is closed first. `report_error` gets the
+    errors that no caller is there to catch. With `lends_worlds`, stepping pauses while any notebook
+    cell runs. Pass False if the calling cell will block until the viewer closes, since the worlds
+    would otherwise stay paused throughout.
     """
     _close_viewers_of(options.worlds)
     # Side by side, the unsaved worlds of earlier viewers would be stepped with the other worlds, so
@@ -168,7 +172,7 @@ def _close_viewers_of(subjects: Sequence[Subject]) -> None:
 def _orphaned_worlds(subjects: Sequence[Subject], variables: dict[str, object]) -> list[World]:
     """Return closed viewers' unsaved worlds that are in neither `subjects` nor `variables`.
 
-    Those are the worlds about to be shown, and the user's IPython variables.
+    `subjects` holds the worlds about to be shown, and `variables` the user's IPython variables.
     """
     # Names such as `_` and `_3` do not count: IPython keeps earlier results under them.
     named = [value for name, value in variables.items() if not name.startswith("_")]

@@ -30,10 +30,11 @@ _MACOS_CONVENTIONS = replace(
 
 
 class NotebookCell:
-    """A `Host` that is the output of a notebook cell. `Host` describes most of its methods.
+    """The `Host` that shows the viewer in a notebook cell's output, instead of in a window.
 
-    The clipboard is the browser's, which may be on another machine. The browser reveals its text
-    only when the user pastes or when asked, so `text` holds the latest that is known.
+    Most methods are documented on `Host`. The clipboard belongs to the browser, which may be on
+    another machine. The browser sends the clipboard's text only when the user pastes or when asked,
+    so the property `text` holds the latest known copy.
     """
 
     max_fps = 30
@@ -51,7 +52,7 @@ class NotebookCell:
         self.show_failure: Callable[[str], None] = lambda _: None
         """A callback that shows the user an error message."""
         self.on_conventions: Callable[[KeyConventions], None] = lambda _: None
-        """A callback that gets the `KeyConventions` (Ctrl or Cmd) of the browser's machine."""
+        """A callback that is passed the `KeyConventions` (Ctrl or Cmd) of the browser's machine."""
         self._text = self._title = ""
         self._has_fresh_paste = False
         """Whether `text` is known to match the browser's clipboard, because the user pasted it.
@@ -75,9 +76,9 @@ class NotebookCell:
         self.canvas.send({"type": "copy", "text": text, "page": self._page_id})
 
     def ask_for_text(self, then: Callable[[], None]) -> bool:
-        """Ask the browser for its clipboard, and call `then` once `text` is up to date.
+        """Ask the browser for its clipboard, and call `then` once that is copied to `self.text`.
 
-        If `text` is up to date already, return False instead, and never call `then`.
+        If the copy is up to date already, return False instead, and never call `then`.
         """
         if self._has_fresh_paste or self._has_pending_copy:
             return False
@@ -129,5 +130,5 @@ class NotebookCell:
         return False
 
     def letter_at(self, us_letter: str) -> str:
-        """Return the letter unchanged, since a browser's key events already follow the layout."""
+        """Return `us_letter` unchanged, since a browser already applies the keyboard layout."""
         return us_letter

@@ -71,9 +71,10 @@ def _read_resource(package: str, name: str) -> str:
 def _keeping_interrupt_handler(kernel: asyncio.AbstractEventLoop) -> Iterator[None]:
     """Stop rendercanvas from taking over Ctrl-C, while a canvas is made in a `with` block.
 
-    Making a canvas schedules the start of rendercanvas's loop. If a cell is awaiting at that start,
-    the loop installs a handler that closes every canvas at the next interrupt. It leaves an ignored
-    signal alone, so SIGINT is ignored from just before the start until just after.
+    Making a canvas schedules the start of rendercanvas's event loop. If a notebook cell is in an
+    `await` at that start, the loop installs a handler that closes every canvas at the next
+    interrupt. The loop installs no handler for an ignored signal, so this function has SIGINT
+    ignored from just before the start until just after.
     """
     handlers = []
     kernel.call_soon(lambda: handlers.append(signal.signal(signal.SIGINT, signal.SIG_IGN)))
@@ -226,7 +227,7 @@ class PageCanvas(BaseRenderCanvas, anywidget.AnyWidget):  # type: ignore[misc]
     # Frames to the page.
 
     def _draw_if_due(self) -> None:
-        """Draw a requested frame, unless the browser has yet to acknowledge too many others."""
+        """Draw a requested frame, unless too many sent frames await the browser's reply."""
         if self._wants_to_draw and self._sent_index - self._answered_index < _MAX_UNANSWERED_FRAMES:
             self._wants_to_draw = False
             self._time_to_draw()

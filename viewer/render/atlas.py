@@ -39,7 +39,8 @@ def atlas_of(
 ) -> Atlas | None:
     """Return the rule's icons for cells of this size, or None to draw cells without icons.
 
-    There are none when zoomed out, or if the user chose the colours, which are meant for figures.
+    Icons are not used when zoomed out. Nor are they used if the user chose the colours, since that
+    suggests a plain illustration is wanted.
     """
     if drawable.rule is None or cell_pixels < _SMALLEST_TILE:
         return None
@@ -75,8 +76,8 @@ def _atlas(icons: Icons, rule: Rule, theme: Theme, tile: int) -> Atlas:
 def _resized(stack: NDArray[np.floating], tile: int) -> NDArray[np.floating]:
     """Resample a rule's icons to squares of `tile` pixels, averaging the area under each pixel.
 
-    The icon itself takes `tile - 1` pixels a side. Its first row and column are then repeated, to
-    fill the strip that the grid lines cover.
+    The icon itself takes `tile - 1` pixels a side. Its top row and left column are doubled, to fill
+    the square's top and left edges, over which grid lines are drawn.
     """
     side = stack.shape[1]
     edges = np.linspace(0, side, tile, dtype=np.float32)[:, None]

@@ -19,7 +19,7 @@ from lifescope.shaders import load_shader
 class ShaderVariant(NamedTuple):
     """The options that a shader's template is filled in with.
 
-    Each combination is compiled separately, since a software adapter pays for every branch.
+    Each combination is compiled separately, since every branch slows a shader that runs on the CPU.
     """
 
     lattice: str

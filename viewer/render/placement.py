@@ -37,9 +37,9 @@ def _clamped(value: Fraction | int) -> float:
 def needs_blending(drawable: Drawable, view: Viewport, is_mean: bool) -> bool:
     """Return whether each pixel should mix the texels that it covers, instead of taking one.
 
-    It must if texels are so small that some would be missed. `is_mean` says that a mixed colour
-    would not mislead, as a mixture of two states' colours might. In that case texels are also mixed
-    where they would otherwise be drawn at visibly uneven sizes.
+    Mixing is needed if texels are so small that some would be missed. `is_mean` says that a mixed
+    colour would not mislead, as a mixture of two states' colours might. If `is_mean` is true,
+    texels are also mixed where they would otherwise be drawn at visibly uneven sizes.
     """
     texel_pixels = Fraction(view.scale) * (1 << drawable.raster.shift)
     if drawable.lattice.hexagonal:
@@ -82,8 +82,8 @@ def square_uniforms(drawable: Drawable, view: Viewport) -> dict[str, Any]:
 def hexagon_uniforms(drawable: Drawable, view: Viewport) -> dict[str, Any]:
     """Return the uniforms of `CellsMaterial` that place hexagonal cells.
 
-    Distances, including the board's sides, are measured from the cell at the pane's corner. Their
-    unit is one hexagon or, zoomed out, about as many as span a pixel.
+    Positions, including those of the board's edges, are relative to the cell at the view's top left
+    corner. The unit is one hexagon's width or, when zoomed out, roughly one pixel's width.
     """
     raster = drawable.raster
     lattice = drawable.lattice

@@ -21,8 +21,9 @@ def destroy_targets(renderer: Any) -> None:
 def keep_pipelines(renderer: Any) -> None:
     """Keep a closing renderer's compiled shaders usable by the next renderer.
 
-    pygfx caches pipelines under keys that include a render state, which is freed with the last
-    renderer. Each picture would then compile its shaders again, and pygfx would cache every copy.
+    pygfx caches pipelines under keys that include a render-state object, and frees that object with
+    the last renderer. Without this function, each exported image would compile its shaders again,
+    and pygfx would cache every copy.
     """
     if renderer._renderstates_per_flush:
         _render_states[:] = renderer._renderstates_per_flush[0]
@@ -46,9 +47,10 @@ def use_plain_targets(renderer: Any, backdrop: Callable[[], tuple[float, ...]]) 
 
 
 def surely_presents(adapter: Any, surface: Any) -> bool:
-    """Return whether an adapter is certain to be able to draw on a window's surface.
+    """Return whether a graphics adapter is certain to be able to draw on a window's surface.
 
-    For one that cannot, wgpu reports a single mode of each kind, and aborts later.
+    For an adapter that cannot, wgpu reports just one present mode and one alpha mode, and aborts
+    later.
     """
     capabilities = surface._wgpu_context._get_capabilities_screen(adapter)
     return len(capabilities["present_modes"]) > 1 or len(capabilities["alpha_modes"]) > 1
@@ -60,7 +62,10 @@ def glfw_window(canvas: Any) -> Any:
 
 
 def pass_key(canvas: Any, modifiers: tuple[str, ...], *event: Any) -> None:
-    """Give the canvas a GLFW key event, with the modifiers that are really held."""
+    """Give the canvas a GLFW key event, first overwriting its record of held modifier keys.
+
+    The canvas's own record goes wrong if it misses the release of a key.
+    """
     canvas._key_modifiers = modifiers
     canvas._on_key(*event)
 

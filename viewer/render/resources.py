@@ -19,11 +19,11 @@ _SLACK = 6  # Texels for the border, and for the cells that a view's sides cut t
 
 
 class PaneResources:
-    """A pane's texture of cells, its texture of icons, and a material for each shader variant.
+    """A pane's texture of cells, its texture of icons, and a pygfx material per shader variant.
 
     The texture of cells has one byte per texel until it is first given an RGBA raster. From then on
-    it has four, and one-byte rasters go in the red channel, so that zooming in and out never has to
-    replace it.
+    it has four bytes per texel, and one-byte rasters go in the red channel, so that zooming in and
+    out never needs a new texture.
     """
 
     def __init__(self) -> None:
@@ -46,7 +46,7 @@ class PaneResources:
         return self._variants[variant]
 
     def upload_raster(self, raster: Raster, table: States | None, view: Viewport) -> None:
-        """Copy a raster into the pane's texture, unless the texture holds it already.
+        """Copy a raster into the GPU texture of cells, unless that raster is there already.
 
         The copy gets a border of empty texels. If `table` is given, each texel is replaced by its
         entry in that table.
@@ -75,7 +75,10 @@ class PaneResources:
             self._atlas = atlas
 
     def free_old_textures(self) -> None:
-        """Destroy replaced textures. Call this after drawing, when nothing is bound to them."""
+        """Destroy the GPU textures that newer ones have replaced.
+
+        Call this after drawing, when no shader still uses the old textures.
+        """
         while self._replaced:
             destroy_texture(self._replaced.pop())
 
