@@ -25,25 +25,26 @@ class Activity(NamedTuple):
     """A count or estimate of how much of a grid is occupied, and how much of it is changing."""
 
     held: float
-    """The number of the grid's 64×64 blocks that hold a cell."""
+    """How many of the grid's 64×64 squares of cells contain at least one live cell."""
     awake: float
-    """The number of 64×64 blocks whose cells differ from two generations before."""
+    """How many of the grid's 64×64 squares of cells differ from two generations before."""
     rows: float
-    """The number of 64-cell rows that a tile engine would step, added up over all blocks.
+    """How many 64-cell rows need stepping, added up over all the grid's 64×64 squares.
 
-    A row is stepped if it, or a row next to it, differs from two generations before.
+    A row needs stepping if it, or a row next to it, differs from two generations before.
     """
 
     @classmethod
     def guessed(cls, blocks: int) -> "Activity":
-        """Guess how much of a new pattern will change, from the number of blocks it occupies."""
+        """Guess how much of a new pattern will change, from the 64×64 squares it occupies."""
         return cls(blocks, blocks, blocks * SIDE / 2)
 
 
 def sparse_cost(activity: Activity, engine: str, generations: float) -> float:
-    """Estimate the time that the tile algorithm would take to step one generation.
+    """Estimate the time that one generation takes if only changing 64×64 tiles are stepped.
 
-    `generations` are asked for at a time. The unit is the time to step one word of a dense board.
+    `generations` is how many generations the caller asks for in each call. The unit of the result
+    is the time to step 64 cells of a grid that is stored as one whole array.
     """
     held, awake, rows = activity
     if engine == "numpy":
@@ -53,9 +54,10 @@ def sparse_cost(activity: Activity, engine: str, generations: float) -> float:
 
 
 def dense_cost(words: int, topology: Topology, engine: str) -> float:
-    """Estimate the time to step a board that has `words` words in each bit plane, once.
+    """Estimate the time that one generation takes when every cell of a grid is stepped.
 
-    The unit is the time that one thread takes to step one word.
+    `words` is the grid's size in 64-bit words, at one bit a cell. The unit of the result is the
+    time that one thread takes to step one such word.
     """
     # Twisted edges are joined by numpy, a generation at a time.
     ghosts = 2 * (topology.width + topology.height) * topology.is_twisted
@@ -70,15 +72,18 @@ def dense_cost(words: int, topology: Topology, engine: str) -> float:
 
 
 class ActivitySample:
-    """A copy of some patches of a grid, to measure how much changes in two generations.
+    """A copy of a few rectangles of a grid, to see how many cells change in two generations.
 
-    The patches lie along the grid's diagonal.
+    The rectangles lie along the grid's diagonal.
     """
 
     def __init__(self, universe: Universe, area: Rect, planes: int) -> None:
         self._planes = planes
         self.due = universe.generation + 2
-        """The generation at which to compare the sampled cells, two after they were copied."""
+        """The generation at which to compare parts of the grid with an earlier copy of them.
+
+        The copy is two generations old by then.
+        """
         width = min(area.width, SIDE * _PATCH_BLOCKS)
         height = min(area.height, SIDE * (_PATCH_BLOCKS // bits.words_for(width)))
         count = min(_PATCHES, bits.divided_up(area.width * area.height, width * height))
@@ -95,9 +100,9 @@ class ActivitySample:
         self._before = self._read(universe)
 
     def activity(self, universe: Universe) -> Activity:
-        """Estimate how much of the grid is changing, by reading the sampled areas again.
+        """Estimate how much of the grid is changing, by comparing parts with an earlier copy.
 
-        The universe must be at generation `due`, two after the first reading.
+        `universe` must be at generation `due`, two generations after the copy was made.
         """
         now = self._read(universe)
         changed = bits.any_plane(now ^ self._before) != 0
@@ -109,7 +114,10 @@ class ActivitySample:
         )
 
     def _read(self, universe: Universe) -> bits.Words:
-        """Return the cells of the sampled rectangles, as `[bit plane, rectangle, row, word]`."""
+        """Return the cells of the few rectangles that serve as a sample of the whole grid.
+
+        Their states are packed 64 cells to a word, and indexed `[state bit, rectangle, row, word]`.
+        """
         patches = [
             universe.extract(patch).blocks(UNLIMITED).dense(patch) for patch in self._patches
         ]

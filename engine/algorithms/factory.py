@@ -28,7 +28,10 @@ from lifescope.engine.system.memory import Budget
 ENGINES = ("auto", "numpy", "numba", "gpu", "hashlife")
 
 BYTES_PER_BLOCK = 4096
-"""The approximate bytes that tiles or HashLife need for one bit plane of 64×64 cells."""
+"""The approximate bytes that HashLife or the sparse tile engine needs for 64×64 two-state cells.
+
+A rule with more states needs this much for each bit that it stores per cell.
+"""
 
 _FEW_BLOCKS = 512  # A pattern with no more blocks than this is small.
 
@@ -41,13 +44,19 @@ def check_engine(engine: str) -> None:
 
 @dataclass(frozen=True)
 class UniverseFactory:
-    """A maker of universes, on any engine, for one rule, one grid and one memory budget."""
+    """A maker of `Universe` objects, which hold and step cells, on any engine.
+
+    All that it makes have the same rule, grid and memory budget.
+    """
 
     rule: Rule
     topology: Topology
     budget: Budget
     is_sparse: bool = field(default=False, kw_only=True)
-    """Whether numpy and numba hold a bounded grid in tiles, as they do the plane."""
+    """Whether the numpy and numba engines store only the occupied tiles of a bounded grid.
+
+    If false, they store the whole grid as one array. They always store the infinite grid as tiles.
+    """
 
     def __post_init__(self) -> None:
         topology = self.topology
@@ -122,7 +131,8 @@ class UniverseFactory:
     def suited_to(self, cells: Cells) -> "UniverseFactory":
         """Return the `UniverseFactory` that `engine="auto"` should use first for these cells.
 
-        That is this one, or a copy with `is_sparse` set if sparse tiles would beat a dense board.
+        The result is `self`, or a copy with `is_sparse` set if storing only the occupied tiles
+        would beat storing the whole grid as one array.
         """
         if self.is_sparse or self.topology.is_open or not self.suits_tiles:
             return self
@@ -139,7 +149,10 @@ class UniverseFactory:
         return sparse if cost < dense_cost(words, self.topology, engine) / 2 else self
 
     def dense_words(self, bounds: Rect | None) -> int:
-        """Return the size of a dense board that covers `bounds`, in 64-bit words per bit plane."""
+        """Return the size of a whole-grid array of cells, in 64-bit words at one bit a cell.
+
+        If the grid is infinite along one axis, the array is sized to cover `bounds`.
+        """
         rect = self.topology.rect or tube.rect_for(bounds, self.topology)
         size = sizes.board_bytes(
             rect.width, rect.height, self.rule, replace(self.topology, mask=None)
@@ -147,7 +160,7 @@ class UniverseFactory:
         return size // (16 * self.rule.planes)
 
     def make_first(self, cells: Cells, generation: int) -> Universe:
-        """Return the first universe for `engine="auto"`, without loading any compiled code."""
+        """Return the `Universe` in which an `engine="auto"` world starts; load no compiled code."""
         if self.is_larger_than_life:
             return self._on_numpy(cells, generation)
         # What was saved as a large tree is presumably best run as one.
@@ -170,7 +183,10 @@ class UniverseFactory:
         return loading.load(self._module_of(engine))
 
     def compile(self, engine: str) -> None:
-        """Compile the rule for a loaded engine in advance, so that its timings leave that out."""
+        """Compile the rule for `engine` now, so that later speed tests exclude the compile time.
+
+        The engine must already be loaded.
+        """
         if engine == "hashlife":
             from lifescope.engine.algorithms.hashlife.kernel import kernel_for
 
@@ -201,7 +217,10 @@ class UniverseFactory:
         return loading.TILES if self.topology.is_open or self.is_sparse else loading.BOARD
 
     def _is_small(self, cells: Cells) -> bool:
-        """Return whether a quadtree's cells are few and close enough to run as tiles instead."""
+        """Return whether a pattern saved as a quadtree is small enough to run without HashLife.
+
+        It must occupy few 64×64 squares, and its bounding box must not be vast.
+        """
         extent = max(cells.bounds.width, cells.bounds.height) if cells.bounds else 0
         most_blocks = min(_FEW_BLOCKS, self.budget.limit // (BYTES_PER_BLOCK * self.rule.planes))
         return cells.block_count <= most_blocks and extent < (1 << 32)

@@ -52,7 +52,7 @@ def start(
     generation: int,
     clock: TimeSource = time.perf_counter,
 ) -> Selector:
-    """Put the cells in their first universe, and return the `Selector` that steps it."""
+    """Load the cells into their starting engine, and return a `Selector` that steps them."""
     if engine != "auto":
         return Selector(factory, factory.make(engine, cells, generation), [], clock)
     factory = factory.suited_to(cells)
@@ -60,10 +60,11 @@ def start(
 
 
 def policies_for(factory: UniverseFactory) -> list[type[Policy]]:
-    """Return the `Policy` classes that `engine="auto"` uses for this rule and grid.
+    """Return the `Policy` classes with which `engine="auto"` speeds up this rule and grid.
 
-    They are in the order in which a request to step passes through them. A policy comes before
-    those whose work it may shorten or skip, or whose errors it may recover from.
+    Each makes one kind of decision, such as when to try the GPU. A request to step passes through
+    them in the order listed. A policy comes before those whose work it may shorten or skip, or
+    whose errors it may recover from.
     """
     if factory.topology.is_open and not factory.is_larger_than_life:
         # Periods need no search here, as HashLife leaps over them.

@@ -72,9 +72,9 @@ class DensityPolicy(Policy):
         self._sample = self.due = None
 
     def _check(self, request: Request) -> None:
-        """Measure how much of the grid is changing, and switch universe if that saves time.
+        """Measure how much of the grid is changing, and change its storage if that saves time.
 
-        The choice is between a dense board and sparse tiles.
+        The choice is between one array of the whole grid and tiles that cover only the live cells.
         """
         selector = self.selector
         started = selector.clock()
@@ -90,10 +90,11 @@ class DensityPolicy(Policy):
                 self._move_to_other()
 
     def _measure_activity(self, request: Request) -> Activity | None:
-        """Return how much of the grid is changing, or None if that has not been measured.
+        """Return counts of the grid's occupied and changing areas, or None if not yet known.
 
-        A dense board is measured only if tiles might be faster, and that takes two calls. The first
-        copies a sample of the cells, and the second compares it two generations later.
+        A grid stored as one whole array is measured only if storing it as sparse tiles might be
+        faster. This method must then be called twice: first to copy a sample of the cells, and two
+        generations later to compare the grid with that sample.
         """
         factory, universe = self.selector.factory, self.selector.lead.universe
         if isinstance(universe, Tiles):
@@ -122,9 +123,10 @@ class DensityPolicy(Policy):
         return other < _CLEARLY_CHEAPER * own
 
     def _is_worth_moving(self, activity: Activity, request: Request) -> bool:
-        """Return whether a move between board and tiles is worth making.
+        """Return whether to switch the cells between a whole-grid array and sparse tiles.
 
-        It must fit the budget, save more time than it takes, and need no wait for numba.
+        The switch must fit the memory budget, save more time than it takes, and need no wait for
+        numba to load.
         """
         selector = self.selector
         universe = selector.lead.universe
@@ -142,9 +144,10 @@ class DensityPolicy(Policy):
         return False
 
     def _stretches_tube(self, change: Cells) -> bool:
-        """Return whether an edit is so far from a tube's cells that tiles would use less memory.
+        """Return whether an edit is so far from the pattern that sparse tiles would save memory.
 
-        A `Tube` would have to store all the empty space in between.
+        This applies only to a `Tube`, a grid that is infinite along one axis, which would have to
+        store all the empty space between the pattern and the edit.
         """
         factory, universe = self.selector.factory, self.selector.lead.universe
         if not (isinstance(universe, Tube) and change.bounds):
@@ -155,7 +158,10 @@ class DensityPolicy(Policy):
         return 2 * 8 * words * factory.rule.planes > tile_bytes
 
     def _escape_to_board(self) -> bool:
-        """Move the cells from sparse tiles to a dense board if one fits; return whether it did."""
+        """Move the cells from sparse tiles to a whole-grid array, if memory allows.
+
+        Return whether they were moved.
+        """
         if self.selector.factory.is_sparse:
             with suppress(LimitError):
                 self._move_to_other()
@@ -163,7 +169,10 @@ class DensityPolicy(Policy):
         return False
 
     def _move_to_other(self) -> None:
-        """Move from a board to tiles or from tiles to a board, or raise `LimitError`."""
+        """Switch the cells' storage from a whole-grid array to sparse tiles, or the reverse.
+
+        Raise `LimitError` if the new storage would exceed the memory budget.
+        """
         selector = self.selector
         selector.move_on_grid(is_sparse=not selector.factory.is_sparse)
         if not selector.factory.is_sparse:

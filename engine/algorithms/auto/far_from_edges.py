@@ -32,7 +32,10 @@ class FarFromEdgesPolicy(Policy):
     def __init__(self, selector: Selector, inner: Stage) -> None:
         super().__init__(selector, inner)
         self._leg_end = 0
-        """The generation up to which the grid's edges cannot affect any cell."""
+        """The generation up to which no live cell can reach an edge of the bounded grid.
+
+        Until then, the grid can be stepped as if it were infinite.
+        """
 
     def advance(self, request: Request) -> None:
         selector = self.selector
@@ -58,7 +61,7 @@ class FarFromEdgesPolicy(Policy):
             self.selector.busy_seconds = 0.0
 
     def _within_leg(self, request: Request) -> Request:
-        """Return `request`, cut short to end before any cell can reach the grid's edge."""
+        """Return a request to step, shortened to end before the pattern reaches a grid edge."""
         goal = min(request.goal, self._leg_end)
         universe = self.selector.lead.universe
         # HashLife ignores `max_slice`, so only a nearer goal stops it where a policy is due.
@@ -76,9 +79,10 @@ class FarFromEdgesPolicy(Policy):
             selector.checks.cost += selector.clock() - started
 
     def _start_leg(self) -> None:
-        """Measure the gap to the nearest edge, and set how long the edges can be ignored.
+        """Work out for how many generations the bounded grid can be stepped as if infinite.
 
-        If the gap is small, go back to stepping with the grid's edges instead.
+        That depends on the gap between the pattern and the grid's nearest edge. If the gap is
+        small, switch back to an algorithm that takes the edges into account.
         """
         selector = self.selector
         started = selector.clock()
@@ -100,7 +104,7 @@ class FarFromEdgesPolicy(Policy):
         self._leg_end = selector.lead.universe.generation + (1 << (clearance.bit_length() - 1))
 
     def _clearance(self) -> int:
-        """Return the number of empty cells between the pattern and the nearest edge."""
+        """Return the number of empty cells between the pattern and the grid's nearest edge."""
         topology = self.selector.factory.topology
         cells = self.selector.lead.universe.bounds() or Rect(0, 0, 1, 1)
         grid = topology.span(cells)

@@ -23,7 +23,10 @@ class GpuPolicy(Policy):
         self._is_untried = True
         self._has_gpu: Future[bool] | None = None
         self._rate_to_beat: float | None = None
-        """The CPU's speed in generations a second, kept while the GPU is being tried."""
+        """The CPU's last speed in generations a second, saved to compare with the GPU's.
+
+        It is None unless the GPU's speed is being measured.
+        """
 
     def advance(self, request: Request) -> None:
         self.inner.advance(request)
@@ -59,7 +62,7 @@ class GpuPolicy(Policy):
             notices.tell(f"{error.cause}; staying on the CPU")
 
     def _end_trial(self, rate_to_beat: float) -> None:
-        """Move the cells back to the CPU if the GPU has proved slower."""
+        """Move the cells from the GPU to the CPU if the GPU steps slower than the CPU did."""
         self._rate_to_beat = None
         selector = self.selector
         lead = selector.lead

@@ -48,21 +48,21 @@ _MOST_SHIP_BLOCKS = 1024  # More are hardly a ship, and are slow to move.
 
 
 class _Proposal(NamedTuple):
-    """A period that is being proved, with the cells that must recur after it."""
+    """A suspected period of a pattern, with the cells that should recur one period later."""
 
     period: int
     cells: Cells
-    """A copy of the cells, to test whether they recur after a suspected period.
+    """A copy of the whole pattern, to test whether it recurs after a suspected period.
 
-    It is moved so that the point `corner` is at (0, 0).
+    The copy is shifted so that the grid position `corner` is at (0, 0).
     """
     corner: _Offset
 
 
 class PeriodPolicy(Policy):
-    """The policy that looks for a period in the cells, and then skips whole periods.
+    """A `Policy` that notices when the pattern repeats, and then skips whole periods.
 
-    What it finds outlasts a move between universes, but not an edit.
+    A period that it has found stays valid when the engine changes, but not after an edit.
     """
 
     def __init__(self, selector: Selector, inner: Stage) -> None:
@@ -79,14 +79,18 @@ class PeriodPolicy(Policy):
         self._displacement = _NO_OFFSET
         """How far the cells move in `period` generations."""
         self._seen: dict[int, tuple[int, float]] = {}
-        """When each hash of the cells was seen: the generation, and the stepping time so far."""
+        """For each hash of the cells, the generation and the time at which it was seen.
+
+        The time is in seconds of stepping since the search for a period began.
+        """
         self._proposal: _Proposal | None = None
         self._stepped = 0.0
         """The seconds spent stepping since the search for a period began."""
         self._deadline = 0.0
-        """The time at which to abandon a planned check for repeating cells, as overdue.
+        """The time after which to stop waiting for the next check on whether the cells repeat.
 
-        It is in seconds of stepping since the search for a period began.
+        That check is planned for a certain generation, which may take far longer to reach than
+        expected. The time is in seconds of stepping since the search for a period began.
         """
         self._random: random.Random | None = None
 
@@ -114,9 +118,10 @@ class PeriodPolicy(Policy):
         self._proposal = self.due = None
 
     def _skip_periods(self, period: int, request: Request) -> bool:
-        """Skip as many of the pattern's periods as fit before generation `request.goal`.
+        """Advance a repeating pattern by whole periods, without computing the generations.
 
-        Return whether any were skipped.
+        Advance by as many periods as fit before generation `request.goal`, and return whether there
+        were any.
         """
         selector = self.selector
         universe = selector.lead.universe
@@ -137,10 +142,10 @@ class PeriodPolicy(Policy):
         return True
 
     def _search(self, request: Request) -> None:
-        """Carry on the search for the pattern's period, after a short spell of stepping.
+        """Carry on the search for the pattern's period, between two calls that step it.
 
         If a suspected period has just elapsed, test it by comparing the cells with an earlier copy.
-        Then decide whether to hash the cells again.
+        Then decide whether to hash the cells, since a hash that recurs suggests a period.
         """
         generation = self.selector.lead.universe.generation
         if self._proposal and generation == self.due:
@@ -183,8 +188,9 @@ class PeriodPolicy(Policy):
     def _check(self, work_per_check: int) -> None:
         """Hash the cells to find a repeat, and set the generation of the next check.
 
-        A hash that was seen n generations ago suggests the period n, which is tested after n more.
-        Otherwise the next check comes after a random number of generations.
+        If the same hash was seen n generations ago, the period may be n, so the next check is an
+        exact comparison n generations from now. If the hash is new, the next check comes after a
+        random number of generations.
         """
         clock, lead = self.selector.clock, self.selector.lead
         started, generation = clock(), lead.universe.generation
@@ -206,9 +212,10 @@ class PeriodPolicy(Policy):
         self._deadline = self._stepped + _OVERDUE * seconds
 
     def _cells_from_corner(self) -> tuple[Cells, _Offset]:
-        """Return the cells moved so that their corner is at (0, 0), and where that corner was.
+        """Shift a copy of the pattern so that its top left corner is at (0, 0).
 
-        A ship then looks the same wherever it has got to. `_corner_of` chooses the corner.
+        Return the copy, and where that corner was. A spaceship then looks the same wherever it has
+        got to. `_corner_of` says when an axis is left unshifted.
         """
         factory = self.selector.factory
         cells = self.selector.lead.universe.snapshot()
@@ -220,10 +227,11 @@ class PeriodPolicy(Policy):
 
 
 def _corner_of(cells: Cells, topology: Topology) -> _Offset:
-    """Return the top left corner of the cells' bounds, from which a ship's move is measured.
+    """Return the top left corner of the pattern's bounding box, to track a spaceship by.
 
-    A coordinate is 0 if the pattern cannot keep travelling along that axis. It is also 0 if the
-    cells spread over much of the grid, since their bounds then show no movement.
+    A coordinate is 0 if the grid would stop or alter a spaceship that travels along that axis, as a
+    dead edge does. It is also 0 if the pattern spreads over much of the grid, since its bounding
+    box then shows no movement.
     """
     is_uniform = not (topology.is_twisted or topology.mask) and topology.offset_rows is None
     wraps = topology.surface is Surface.TORUS

@@ -57,18 +57,24 @@ class RacePolicy(Policy):
     def reset(self) -> None:
         self._rival: TimedUniverse | None = None
         self._credit = 0.0
-        """The seconds left in a second engine's turn, in a race to find the faster engine.
+        """The seconds left in a rival engine's turn at stepping, in a comparison of speeds.
 
-        When they run out, the world's own engine steps again.
+        The rival takes turns with the current engine, which steps again when this time runs out.
         """
         self._trial = 0.0
-        """The seconds for which a second engine is timed, to see if it beats the one in use."""
+        """The seconds for which a rival engine is timed, to see if it beats the current one."""
         self._longest_trial = 0.0
         self._lost = 0.0
-        """The seconds spent trying other engines since one last proved faster and took over."""
+        """The seconds spent testing the speed of rival engines, counted from the last switch.
+
+        A switch happens when a rival proves faster than the current engine.
+        """
         self._pause = _HASHLIFE_PAUSE if self.selector.lead.universe.jumps else _FIRST_PAUSE
         self._next_race = self._pause
-        """The seconds that the world's universe must step before another engine is tried."""
+        """The current engine's total stepping time at which to next test a rival's speed.
+
+        The time is in seconds.
+        """
 
     def advance(self, request: Request) -> None:
         selector = self.selector
@@ -112,7 +118,7 @@ class RacePolicy(Policy):
 
     @property
     def _spare_budget(self) -> Budget:
-        """The unused part of the memory budget, in which another engine may be tried."""
+        """The memory that the current engine leaves free, for testing a rival engine's speed."""
         selector = self.selector
         return Budget(max(1, selector.factory.budget.limit - selector.lead.universe.nbytes))
 
@@ -133,10 +139,10 @@ class RacePolicy(Policy):
             self._consider_race(request)
 
     def _wait_for_hashlife(self, request: Request) -> None:
-        """Wait for HashLife's compiled code to load, and move the cells to numpy if it fails.
+        """Wait for HashLife's compiled code to load; if loading fails, switch to numpy.
 
-        This is for a world that starts on HashLife. It waits even if `request.blocking` is false,
-        as no other engine holds the cells meanwhile.
+        This method is for a world that starts on HashLife. The wait happens even if
+        `request.blocking` is false, as no other engine holds the cells meanwhile.
         """
         selector = self.selector
         future = selector.factory.load("hashlife")
@@ -148,9 +154,9 @@ class RacePolicy(Policy):
             loading.warn_of(failure)
 
     def _escape_to_hashlife(self, request: Request) -> bool:
-        """Move the cells to HashLife after the tile engine has run out of memory.
+        """Move the cells to HashLife after the current engine has raised a memory `LimitError`.
 
-        Return whether the caller can ignore the `LimitError`. It can if the cells were moved, or if
+        Return whether the error can be ignored. That is so if the cells were moved, or if
         `request.stop` ended the wait for HashLife to load.
         """
         selector = self.selector
@@ -167,9 +173,9 @@ class RacePolicy(Policy):
     # Starting a race.
 
     def _consider_race(self, request: Request) -> None:
-        """Start a speed trial between HashLife and the tile engine, if it could still save time.
+        """Start comparing the speeds of HashLife and the tile engine, unless too late to help.
 
-        Nothing starts until the compiled code of the engine to be tried has loaded.
+        The comparison starts only once the compiled code of both engines has loaded.
         """
         selector = self.selector
         lead = selector.lead
@@ -188,7 +194,10 @@ class RacePolicy(Policy):
             self._start_race(engine, seconds_left, request)
 
     def _start_race(self, engine: str, seconds_left: float, request: Request) -> None:
-        """Copy the cells to `engine` to compare its speed, if time and memory allow."""
+        """Copy the cells to `engine`, to compare its speed with that of the current engine.
+
+        Do nothing if the copy would take too much time or memory.
+        """
         # A long way to go repays a long trial, but not the same one over again.
         foreseen = min(_LONGEST_EARLY_TRIAL, _TRIAL_SHARE * seconds_left) * request.blocking
         is_much_longer = foreseen > 2 * self._longest_trial
@@ -209,16 +218,19 @@ class RacePolicy(Policy):
                 self._credit = self._trial
 
     def _copy(self, source: Universe, engine: str, cells: Cells | None = None) -> TimedUniverse:
-        """Return a copy of the universe `source` on `engine`, as if on the unbounded plane."""
+        """Return a copy of the cells in `source`, held by `engine` on an infinite grid.
+
+        Any edges of the real grid are ignored.
+        """
         factory = replace(self.selector.factory, topology=PLANE, is_sparse=False)
         return self.selector.copy(source, engine, factory, cells)
 
     # The rival's turn.
 
     def _step_rival(self, rival: TimedUniverse, request: Request) -> None:
-        """Briefly step a copy of the cells on a second engine, to measure that engine's speed.
+        """Briefly step `rival`, another engine with its own copy of the cells, and time it.
 
-        If it has proved faster than the world's own engine, the world switches to it.
+        If `rival` has proved faster than the current engine, make `rival` the current engine.
         """
         rival.universe.allow(self._spare_budget)
         try:
@@ -253,9 +265,10 @@ class RacePolicy(Policy):
     # Judging the rival.
 
     def _give_credit(self, rival: TimedUniverse, lead_seconds: float, request: Request) -> None:
-        """Give more time to the engine that is being tried, or end its trial.
+        """Give more time to a rival engine whose speed is being measured, or else drop it.
 
-        The time is in proportion to `lead_seconds`, for which the world's own engine just stepped.
+        The extra time is in proportion to `lead_seconds`, the duration of the current engine's last
+        turn at stepping.
         """
         if not self._both_fit:
             self._end_race()
@@ -266,10 +279,10 @@ class RacePolicy(Policy):
             self._catch_up_with(rival.universe, request)
 
     def _share_of(self, rival: TimedUniverse, request: Request) -> float:
-        """Return how long a second engine, whose speed is being tested, may step.
+        """Return how many seconds `rival` may step for each second of the current engine's.
 
-        The result is in seconds for each second that the world's own engine steps. It is 0 if the
-        second engine is too slow to be tested any longer.
+        The two engines take turns on copies of the pattern, to find out which is faster. The result
+        is 0 once `rival` has proved too slow to be worth more time.
         """
         is_on_trial = rival.seconds < self._trial and rival.universe.generation <= request.goal
         if self._is_faster(rival) or is_on_trial:
@@ -286,9 +299,10 @@ class RacePolicy(Policy):
         return rival.rate > _CLEARLY_FASTER * self.selector.lead.rate
 
     def _catch_up_with(self, loser: Universe, request: Request) -> None:
-        """Take over the cells of an engine that was tried and rejected, if they are far ahead.
+        """Copy the cells of `loser` into the current engine, if that saves much stepping.
 
-        A slower engine can be at a later generation because it had a larger share of the time.
+        `loser` is an engine that has just lost a speed comparison. Though slower, it can be many
+        generations ahead of the current engine, because it had a larger share of the time.
         """
         lead = self.selector.lead
         is_worth_it = lead.seconds_to(loser.generation) > _TRIAL_SHARE * lead.seconds
@@ -299,7 +313,7 @@ class RacePolicy(Policy):
                 self._next_race = self._pause
 
     def _end_race(self) -> None:
-        """Discard any trial of a second engine, and double the pause before the next trial."""
+        """End any speed comparison between two engines, and double the pause before the next."""
         self._rival = None
         self._credit = 0.0
         self._pause *= 2
@@ -307,9 +321,9 @@ class RacePolicy(Policy):
 
 
 def _can_record(rival: TimedUniverse, record: PopulationRecord) -> bool:
-    """Return whether an engine on trial can add to `record` without missing a generation.
+    """Return whether the engine `rival` can continue a list of every generation's population.
 
     HashLife cannot, as it jumps over generations. Nor can an engine whose copy of the cells is
-    already past the last generation whose population was recorded.
+    already past the last generation in the list, `record`.
     """
     return not rival.universe.jumps and rival.universe.generation <= record.reached

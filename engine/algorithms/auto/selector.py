@@ -31,7 +31,7 @@ from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.memory import Budget
 
 LOADING_COST = 0.5
-"""The length of a run, in seconds, above which numba saves more time than it takes to load."""
+"""The seconds that stepping must last for numba's speed to make up for the time to load numba."""
 
 _IDLE_SHARE = 0.1  # A world that steps for less of the time than this is fast enough as it is.
 _SETTLING_SECONDS = 0.5
@@ -43,7 +43,8 @@ _LEAST_PAUSE = 0.002  # The least seconds of stepping between two checks.
 class Stage(Protocol):
     """The next receiver of a step or an edit in a chain of `Policy` objects.
 
-    It is another policy or, at the end of the chain, an adapter for the world's universe.
+    The receiver is another policy or, at the end of the chain, an adapter for the engine that holds
+    the cells.
     """
 
     def advance(self, request: Request) -> None: ...
@@ -54,44 +55,48 @@ class Stage(Protocol):
 
 
 class Policy:
-    """One kind of decision about how to step a world. This base class decides nothing.
+    """The base class for strategies that speed up a world's stepping, as by changing engine.
 
-    To add a policy, subclass this, override `advance`, and list the class in `policies_for`.
-    `GpuPolicy` is a short example. Add the time that the policy spends to `selector.seconds`. One
-    that keeps cells or measurements of its own must also override `toggle`, `reset` and the methods
-    about memory.
+    Policies form a chain, and this base class only passes each call on to the next. To add a
+    policy, subclass this, override `advance`, and list the class in `policies_for`. `GpuPolicy` is
+    a short example. Add the time that the policy spends to `selector.seconds`. A policy that keeps
+    cells or measurements of its own must also override `toggle`, `reset`, `nbytes`, `allow` and
+    `trim`.
     """
 
     def __init__(self, selector: "Selector", inner: Stage) -> None:
         self.selector = selector
         self.inner = inner
         self.due: int | None = None
-        """The generation at which this `Policy` next needs to examine the cells, if any.
+        """The generation at which stepping must pause for this `Policy` to examine the cells.
 
-        Stepping is cut short so as to end there.
+        A policy may do that to see whether they repeat, for example. None means no pause is needed.
         """
 
     # Calls that pass through each policy in turn.
 
     def advance(self, request: Request) -> None:
-        """Step the cells for a moment, normally by passing `request` to the next `Policy`."""
+        """Step the cells for a few milliseconds, towards generation `request.goal`.
+
+        `Policy` objects form a chain, and each normally does this by calling the next one.
+        """
         self.inner.advance(request)
 
     def toggle(self, change: Cells) -> None:
-        """Pass an edit on to the next `Policy`, and so in the end to the universe.
+        """Pass an edit of the cells down the chain of `Policy` objects, to the engine.
 
-        A subclass must also forget whatever it knew about the cells.
+        A subclass must also discard anything that it has stored about the old cells.
         """
         self.inner.toggle(change)
 
     def fill(self, rect: Rect, states: States) -> None:
-        """Pass an empty world's first cells on to the next `Policy`, and so to the universe."""
+        """Set the cells of an empty world, by passing them down the chain of `Policy` objects."""
         self.inner.fill(rect, states)
 
     # Calls that the selector makes to every policy.
 
     def reset(self) -> None:
-        """Forget measurements of the world's universe, after `Selector.restart` has replaced it."""
+        """Forget measurements such as the stepping speed, which `Selector.restart` made stale."""
 
     def use_numba_if_loaded(self) -> None:
         """Act on a hint that this pattern will run long enough to be worth stepping with numba."""
@@ -102,9 +107,9 @@ class Policy:
         return 0
 
     def allow(self, budget: Budget) -> None:
-        """Keep this policy's own data within a new memory budget.
+        """Keep any data that this `Policy` holds, such as copied cells, within a memory budget.
 
-        The world's universe has already been given the budget.
+        The engine that holds the world's cells has already been given the new budget.
         """
 
     def trim(self) -> None:
@@ -112,29 +117,36 @@ class Policy:
 
 
 class CheckSchedule:
-    """The timetable for measuring how busy a grid is and how far its cells are from the edges.
+    """The schedule for measuring a pattern's activity, and its distance from the grid's edges.
 
-    Measurements are spaced out so that they cost little. `FarFromEdgesPolicy` measures first, and
-    then `DensityPolicy`, which calls `finish_check`. Times are values of `Selector.seconds`.
+    Measurements are spaced out so that they cost little. First `FarFromEdgesPolicy` measures the
+    gap between the live cells and the edges. Then `DensityPolicy` measures how many cells are
+    changing, and calls `finish_check`. Times are values of `Selector.seconds`.
     """
 
     def __init__(self) -> None:
         self.next_check = 0.0
         self.cost = 0.0
-        """The seconds spent so far on this measurement of the cells' bounds and rate of change."""
+        """The seconds spent so far on the current check of the pattern.
+
+        A check measures the pattern's bounding box, and how many of its cells are changing.
+        """
         self.work_per_check = _WORK_PER_CHECK
 
     def finish_check(self, now: float) -> None:
-        """Schedule the next measurement of the cells' bounds and rate of change.
+        """Schedule the next check of the pattern's bounding box and of how many cells change.
 
-        The pause until then is in proportion to the time that this measurement took.
+        The pause until then is in proportion to the time that the check just finished took.
         """
         self.next_check = now + max(_LEAST_PAUSE, self.work_per_check * self.cost)
         self.cost = 0.0
 
 
 class Selector:
-    """The owner of a world's universe, whose `Policy` objects may swap in a faster one."""
+    """The holder of the engine that stores and steps a world's cells.
+
+    It runs a chain of `Policy` objects, which may replace that engine with a faster one.
+    """
 
     def __init__(
         self,
@@ -146,11 +158,11 @@ class Selector:
         self.factory = factory
         self.clock = clock
         self.lead = TimedUniverse(universe, clock)
-        """The universe whose cells are the world's, with its measured speed."""
+        """The engine that currently holds and steps the world's cells, with its measured speed."""
         self.is_on_plane = factory.topology.is_open or universe.jumps
-        """Whether the cells are stepped with no edges, even if the grid has some.
+        """Whether the grid is being stepped as if it were infinite, even if it is bounded.
 
-        HashLife always steps them so.
+        This is always true while HashLife is the engine.
         """
         self.seconds = 0.0
         """The seconds spent stepping, timing other engines and moving cells between engines.
@@ -177,9 +189,10 @@ class Selector:
     # What the world calls.
 
     def advance(self, request: Request) -> None:
-        """Do a moment's work towards reaching generation `request.goal`.
+        """Do a few milliseconds of work towards reaching generation `request.goal`.
 
-        The generation may stay as it was, if that moment is spent timing another engine.
+        The generation may stay as it was, if the time goes on testing whether a different engine
+        would be faster than the current one.
         """
         generation = self.lead.universe.generation
         if request.goal != self._goal:
@@ -193,9 +206,10 @@ class Selector:
             self._outermost.advance(request)
 
     def _wait_for_rest(self, request: Request) -> None:
-        """Step towards a generation too far off to reach unless the pattern stops changing.
+        """Step briefly, in the hope that the pattern stops changing.
 
-        The pattern gets a moment to settle, and then `LimitError` is raised.
+        The goal generation is so distant that only a settled pattern can reach it. Raise
+        `LimitError` if the pattern has still not settled after `_SETTLING_SECONDS`.
         """
         generation = self.lead.universe.generation
         self._waiting_since = self._waiting_since or (self.seconds, generation)
@@ -214,9 +228,9 @@ class Selector:
             )
 
     def step_at_once(self) -> bool:
-        """Step a small board by one generation, bypassing every `Policy`; return whether it did.
+        """Step one generation directly if the grid is small, and return whether it was stepped.
 
-        Such a step takes less time than timing it would.
+        This bypasses every `Policy` and all timing, which would cost more than the step itself.
         """
         universe = self.lead.universe
         if type(universe) is not Board:
@@ -235,23 +249,27 @@ class Selector:
         self._outermost.fill(rect, states)
 
     def use_numba_if_loaded(self) -> None:
-        """Switch to numba if it is loaded, as the caller expects this pattern to need it.
+        """Switch the world's engine to numba, provided that numba is already loaded.
 
-        This is only a hint, on which only `engine="auto"` acts.
+        The caller expects the pattern to need numba's speed. This is only a hint, which is ignored
+        unless the world has `engine="auto"`.
         """
         for policy in self.policies:
             policy.use_numba_if_loaded()
 
     @property
     def nbytes(self) -> int:
-        """The number of bytes held by the world's universe and by the policies that manage it."""
+        """The bytes held by the engine that stores the cells, and by all the `Policy` objects."""
         nbytes = self.lead.universe.nbytes
         for policy in self.policies:
             nbytes += policy.nbytes
         return nbytes
 
     def allow(self, budget: Budget) -> None:
-        """Limit the future growth of this universe, and of any later one, to `budget`."""
+        """Set the memory budget for the current engine, and for any engine that replaces it.
+
+        The budget limits only future growth.
+        """
         if budget != self.factory.budget:
             self.factory = replace(self.factory, budget=budget)
             self.lead.universe.allow(budget)
@@ -267,7 +285,10 @@ class Selector:
     # What the policies call.
 
     def step_lead(self, request: Request) -> None:
-        """Step the world's `Universe` for a moment, and add the time to the running totals."""
+        """Step the cells for a few milliseconds, and add the duration to the stepping time.
+
+        Both `seconds` and `busy_seconds` are updated.
+        """
         spent = self.lead.step(request)
         now = self.clock()
         idle = (now - self._last_stepped) - spent
@@ -276,9 +297,9 @@ class Selector:
         self._last_stepped = now
 
     def generations_until_due(self) -> int | None:
-        """Return the generations that can be stepped before any `Policy` must examine the cells.
+        """Return how many generations may be stepped before a `Policy` must examine the cells.
 
-        Return None if no policy is waiting for a generation.
+        Return None if no policy has asked for stepping to pause at a later generation.
         """
         generation, least = self.lead.universe.generation, None
         for policy in self.policies:
@@ -287,9 +308,10 @@ class Selector:
         return least
 
     def repays(self, cost: float, request: Request) -> bool:
-        """Return whether the run is long enough to justify a one-off delay of `cost` seconds.
+        """Return whether stepping lasts long enough to justify a one-off delay of `cost` seconds.
 
-        Its length is the time spent stepping recently, plus the time expected until `request.goal`.
+        This counts the time spent stepping recently, plus the time that it is expected to take to
+        reach generation `request.goal`.
         """
         # The first slices say little: the pattern may be about to die down.
         foreseen = self.lead.seconds_to(request.goal) if self.busy_seconds > cost / 25 else 0
@@ -315,10 +337,10 @@ class Selector:
         factory: UniverseFactory | None = None,
         cells: Cells | None = None,
     ) -> TimedUniverse:
-        """Copy the universe `source` to a new one on `engine`, or raise `LimitError`.
+        """Return a new `Universe` on `engine`, with the generation and cells of `source`.
 
-        The copy is at the same generation. If `cells` are given, it holds those instead. It is made
-        by `factory`, or by default `self.factory`.
+        `cells`, if given, are used in place of the cells of `source`. `factory` makes the new
+        universe, and defaults to `self.factory`. Raise `LimitError` if there is too little memory.
         """
         started = self.clock()
         factory = factory or self.factory
@@ -331,16 +353,17 @@ class Selector:
     def cpu_engine_for(self, factory: UniverseFactory) -> str:
         """Return the CPU engine on which to make a new `Universe` from `factory`.
 
-        That is "numba" if its compiled code is loaded and the engine in use is not numpy. Otherwise
-        it is "numpy".
+        The answer is "numba" if numba's code for that universe is loaded, and the world is not
+        currently stepped by numpy. Otherwise the answer is "numpy".
         """
         has_left_numpy = self.lead.universe.engine != "numpy"
         return "numba" if has_left_numpy and factory.is_loaded("numba") else "numpy"
 
     def move_on_grid(self, is_sparse: bool) -> None:
-        """Move the cells to tiles or to a dense board, with the grid's own edges.
+        """Store the cells afresh, as sparse tiles if `is_sparse` or else as a whole-grid array.
 
-        If they do not fit, raise `LimitError` and change nothing.
+        Stepping then takes the grid's edges into account, even if it had been ignoring them. If the
+        new storage would exceed the memory budget, raise `LimitError` and change nothing.
         """
         factory = replace(self.factory, is_sparse=is_sparse)
         moved = self.copy(self.lead.universe, self.cpu_engine_for(factory), factory)
@@ -349,10 +372,11 @@ class Selector:
         self.restart(moved.universe)
 
     def restart(self, universe: Universe) -> None:
-        """Move the world to `universe`, discard the measured speed, and reset every `Policy`.
+        """Take `universe` as the holder of the world's cells, and start all measurements afresh.
 
-        Call this after skipping generations, or on starting or ceasing to ignore the grid's edges.
-        For a mere change of engine, assign to `self.lead` instead.
+        This discards the measured speed, and resets every `Policy`. Call it after skipping
+        generations, or on starting or ceasing to ignore the grid's edges. For a mere change of
+        engine, assign to `self.lead` instead.
         """
         self.lead = TimedUniverse(universe, self.clock)
         for policy in self.policies:
@@ -360,7 +384,7 @@ class Selector:
 
 
 class _LastStage:
-    """The last link in a chain of `Policy` objects, which calls the world's universe itself."""
+    """The end of a chain of `Policy` objects; it hands each step or edit to the engine."""
 
     def __init__(self, selector: Selector) -> None:
         self._selector = selector

@@ -44,13 +44,13 @@ class PopulationRecord:
         It counts the cells as stored, which under a B0 rule may be the inverse of the true cells.
         """
         self.reached = start
-        """The last generation that has been counted."""
+        """The last generation whose population has been recorded."""
         self._store(start, [population])
 
     def step(self, universe: Universe, generations: int, stop: Stop) -> None:
-        """Step a `Universe` for a moment, and record the population of each generation.
+        """Step a `Universe` for a few milliseconds, and record each generation's population.
 
-        The universe must not be past the last generation that has been recorded.
+        The universe must not be past the last generation that is already in `self.populations`.
         """
         first = universe.generation + 1
         if isinstance(universe, CountingUniverse):
@@ -91,14 +91,14 @@ class Request:
     """A caller's order to step a world to some generation."""
 
     goal: int
-    """The generation to reach."""
+    """The generation to which the caller wants the world stepped."""
     stop: Stop
     blocking: bool = True
     """Whether stepping waits while a faster engine loads, instead of using a slower one."""
     max_slice: int | None = None
     """The most generations to step in one call. HashLife, which jumps, ignores this limit."""
     record: PopulationRecord | None = None
-    """The `PopulationRecord` in which to store the population of every generation, if any."""
+    """Where to store the population of every generation, or None if they are not wanted."""
 
     def awaits(self, future: Future[Any]) -> bool:
         """Return whether `future` is done, first waiting for it if `self.blocking`.
@@ -118,12 +118,12 @@ class _Mark(NamedTuple):
 
 
 class TimedUniverse:
-    """A universe, with a measure of how fast it has been stepping."""
+    """An engine's `Universe`, which holds and steps cells, paired with its measured speed."""
 
     def __init__(self, universe: Universe, clock: TimeSource) -> None:
         self.universe = universe
         self.seconds = 0.0
-        """The total time that the universe has spent stepping while it was timed, in seconds."""
+        """The total time spent stepping the cells through this object's `step`, in seconds."""
         self._clock = clock
         self._marks = deque([_Mark(0.0, universe.generation)])
 

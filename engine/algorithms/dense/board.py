@@ -38,17 +38,17 @@ class BoardBase(Universe):
     rect: Rect
     _rule: Rule
     _steps_true_cells: bool
-    """Whether cells that a B0 rule stores inverted must be turned back to true cells to step.
+    """Whether cells that a B0 rule stores inverted must be un-inverted before each step.
 
-    That is so when cells beyond the grid's edges, or under its mask, must stay dead.
+    That is so when some cells must stay dead: those beyond the grid's edges, or masked-out ones.
     """
 
     @abstractmethod
     def _step_circuit(self, generations: int, stop: Stop) -> None:
-        """Step the grid for one time slice, and update `generation`.
+        """Step the grid for a few milliseconds, and update `generation`.
 
-        Under a B0 rule, cells may be stored inverted. If the true cells must be stepped instead,
-        the caller converts them.
+        Under a B0 rule, cells may be stored inverted. If `_steps_true_cells` is set, the caller
+        must first undo that inversion.
         """
 
     @abstractmethod
@@ -57,11 +57,17 @@ class BoardBase(Universe):
 
     @abstractmethod
     def _rows(self, top: int, bottom: int) -> Words:
-        """Return the grid's rows from `top` to before `bottom`, indexed `[plane, row, word]`."""
+        """Return the cells in the grid's rows from `top` to `bottom - 1`.
+
+        Their states are packed 64 cells to a word, and indexed `[bit plane, row, word]`.
+        """
 
     @abstractmethod
     def _set_rows(self, top: int, words: Words) -> None:
-        """Overwrite the rows from `top` down with `words`, indexed `[plane, row, word]`."""
+        """Overwrite the cells in the grid's rows from `top` down with `words`.
+
+        `words` has their states packed 64 cells to a word, and is indexed `[bit plane, row, word]`.
+        """
 
     def step(self, generations: int, stop: Stop) -> None:
         with self._as_circuit_needs():
@@ -69,9 +75,10 @@ class BoardBase(Universe):
 
     @contextmanager
     def _as_circuit_needs(self) -> Iterator[None]:
-        """Hold the true cells, not the inverted ones that a B0 rule stores, during a `with` block.
+        """Convert the cells to their real states for a `with` block, and then convert back.
 
-        This does nothing unless `_steps_true_cells` is set.
+        Under a B0 rule, cells may otherwise be stored inverted. This does nothing unless
+        `_steps_true_cells` is set.
         """
         self._swap_stored_and_true_cells()
         try:
@@ -128,7 +135,7 @@ class BoardBase(Universe):
 
 
 class BoardStepper(Protocol):
-    """A back end that steps a board's arrays: numpy or numba."""
+    """A back end, numpy or numba, that steps a finite grid stored as arrays of packed cells."""
 
     def step(
         self,
@@ -139,10 +146,11 @@ class BoardStepper(Protocol):
         stop: Stop,
         counts: Integers | None = None,
     ) -> int:
-        """Step `cells` by at most `wanted` generations into `spare`, and return how many were done.
+        """Step `cells` by at most `wanted` generations, and return how many were done.
 
-        If `stop` ends the work, return 0 and leave `cells` as they were. `counts`, if given, has
-        room for `wanted` numbers, and receives the population after each generation.
+        The result is written to `spare`, an array of the same shape. If `stop` ends the work,
+        return 0 and leave `cells` as they were. `counts`, if given, has room for `wanted` numbers,
+        and receives the population after each generation.
         """
 
 
@@ -158,10 +166,11 @@ class Board(BoardBase):
         way_out: WayOut,
         topology: Topology = PLANE,
     ) -> None:
-        """Raise `LimitError` if a grid of this size would exceed the memory budget.
+        """Raise `LimitError` if a grid of `width` by `height` would exceed the memory budget.
 
-        The size is that of a `Board` or a `ThinBoard`, whichever would hold the grid. `topology`
-        gives the edges and the mask; its own width and height do not set the size.
+        The memory counted is that of a `Board` or a `ThinBoard`, whichever would hold the grid.
+        `topology` says only how the edges are joined, and whether some cells are forced to stay
+        dead; `topology.width` and `topology.height` do not set the size.
         """
         size = sizes.board_bytes(width, height, rule, topology)
         budget.check(size, f"a {width}×{height} board", way_out)
@@ -175,11 +184,11 @@ class Board(BoardBase):
         generation: int,
         is_transposed: bool = False,
     ) -> None:
-        """Make a board that covers `rect` and holds `cells`.
+        """Make a finite array of cells that covers `rect` and holds `cells`.
 
-        `rect` is the topology's own rectangle, except along an endless side, where the board has
-        dead edges. `is_transposed` says that rows and columns have been swapped, as they are in the
-        small board that steps a tall `ThinBoard`.
+        `rect` is normally the whole grid. If the grid is infinite along one axis, `rect` is a
+        section of it, and cells beyond the section's ends count as dead. `is_transposed` says that
+        rows and columns have been swapped, which `ThinBoard` does to step a tall, narrow grid.
         """
         self.rect = rect
         self.generation = generation
@@ -193,7 +202,10 @@ class Board(BoardBase):
         self._spare = np.zeros(shape, np.uint64)
         self._load(cells)
         self._unmasked: Words | None = None
-        """A bit plane that is 1 where a cell may live, or None if no cell is masked out."""
+        """One bit for each cell: 0 if the cell is forced to stay dead, and otherwise 1.
+
+        This is None if the grid forces no cell to stay dead.
+        """
         if topology.mask:
             self._unmasked = np.full(shape[1:], ~np.uint64(0))
             for top, masked in topology.mask.cells.dense_bands(rect):
@@ -209,7 +221,7 @@ class Board(BoardBase):
 
     @property
     def _inside(self) -> Words:
-        """A view of the board's array without its ghost rows and its spare words at either side."""
+        """A view of the packed array of cells, without the padding on all four of its sides."""
         return self._cells[:, 1:-1, 1 : 1 + self._edges.words]
 
     def set_mask(self, top: int, masked: Words) -> None:
@@ -232,7 +244,8 @@ class Board(BoardBase):
     def step_at_once(self) -> bool:
         """Step one generation if that takes only microseconds, and return whether it was done.
 
-        Ctrl-C is safe at any point: the cells are only read, until one statement swaps the arrays.
+        Ctrl-C is safe at any point: the new cells are written to a second array, which replaces the
+        current one in a single statement.
         """
         if self._step_once is None:
             return False

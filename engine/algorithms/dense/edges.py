@@ -41,7 +41,10 @@ class _BitPositions(NamedTuple):
 
 
 class Edges:
-    """The layout of a board's array, and the means to fill and clear its ghost cells."""
+    """The layout of a grid's array of cells, with methods to fill and clear its border.
+
+    The border is a ring of *ghost cells*, which give the cells at the edges their outer neighbours.
+    """
 
     def __init__(self, topology: Topology, width: int, height: int) -> None:
         self._topology = topology
@@ -50,9 +53,9 @@ class Edges:
         self.words = bits.words_for(width)
         """The number of 64-bit words that hold one row of the board's cells, a bit each."""
         self.stride = bits.divided_up(self.words, LANES) * LANES + 2
-        """The number of 64-bit words from one row of the board's array to the next.
+        """The number of 64-bit words from one row of the array of cells to the next.
 
-        A row is padded to a whole number of vectors, and has a spare word at either end.
+        A row is padded to a whole number of SIMD vectors, and has an extra word at either end.
         """
         self.twisted = topology.is_twisted
         is_plain_torus = topology.surface is Surface.TORUS and not self.twisted
@@ -61,14 +64,17 @@ class Edges:
 
     @property
     def nbytes(self) -> int:
-        """The bytes taken by the lists of ghost cells and of the cells that they copy.
+        """The bytes in the lists that say which cell to copy to each place just outside the grid.
 
         Only edges that are joined with a flip, a turn or a shift need those lists.
         """
         return 32 * self._ghost_count if self.twisted else 0
 
     def fill(self, cells: Words) -> None:
-        """Copy into each ghost cell the cell across the edge. All the ghosts must start as 0."""
+        """Fill the border round the grid with copies of the cells that wrap round to there.
+
+        The border is one cell wide, and must start as all 0.
+        """
         if self.twisted:
             for plane in cells.reshape(len(cells), -1):
                 for ghost, source in self._ghost_sources:

@@ -31,15 +31,16 @@ def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) 
                unmasked, columns, total)
 
     The kernel steps `rows` rows of `words` words, rounded up to whole vectors, from `source` to
-    `target`. It reads one word beyond them on every side. Rows lie `stride` words apart, and planes
-    `source_plane` or `target_plane` words apart. `odd` is all ones in an odd generation, and
-    `odd_row` is all ones if the first row is odd.
+    `target`. A word holds one bit of the state of 64 cells, and each such bit has its own bit
+    plane. The kernel also reads a border of one word all round that area of `source`. Rows lie
+    `stride` words apart, and bit planes `source_plane` or `target_plane` words apart. `odd` is all
+    ones in an odd generation, and `odd_row` is all ones if the first row is odd.
 
-    With `has_mask`, only the cells that are set in the rows at `unmasked` may live.
+    If compiled with `has_mask`, the kernel lets only cells that are set at `unmasked` live.
 
-    With `counts`, the kernel adds the new population to the word at `total`. `columns` is then the
-    address of a mask for one row, which is 1 for real cells and 0 for padding. There must be fewer
-    than 4096 rows, since the counters have 16 bits.
+    If compiled with `counts`, the kernel adds the new population to the word at `total`. `columns`
+    is then the address of a mask for one row, which is 1 for real cells and 0 for padding. There
+    must be fewer than 4096 rows, since the counters have 16 bits.
     """
     function = KernelBuilder(12)
     builder = function.builder
@@ -68,7 +69,7 @@ def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) 
         counted: Any,
         *earlier: Any,
     ) -> tuple[Any, list[Any]]:
-        """Generate the code that steps one vector of cells, and moves down a row.
+        """Generate code that steps one SIMD vector of cells, and points to the next row down.
 
         `earlier` has what `Circuit.along_row` gave for the row above, and then for this row.
         """

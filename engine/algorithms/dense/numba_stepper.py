@@ -99,12 +99,14 @@ def step_rows(
 
     `kernel` is the address of a `rows_kernel`. `cells`, `spare` and `scratch` are the addresses of
     the board's two arrays and of this thread's scratch memory, which holds two generations of a
-    band. `ghosts_given` says that the caller has filled in the ghost cells, as it must for edges
-    that are joined with a flip, a turn or a shift. `odd` is the parity of the first generation.
+    band. `ghosts_given` says that the caller has filled in the border of neighbours just outside
+    the grid, as it must for edges that are joined with a flip, a turn or a shift. `odd` is the
+    parity of the first generation.
 
-    A kernel with a mask needs `unmasked`, the address of a plane that is 1 where a cell may live. A
-    kernel that counts needs `columns` (see `rows_kernel`). It adds these rows' population after n
-    generations to word n of `counts`. Word 0 takes the counts of the extra rows, and means nothing.
+    A kernel compiled with a mask needs `unmasked`, the address of a bitmap that is 0 where a cell
+    must stay dead. A kernel that counts the population needs `columns` (see `rows_kernel`). Such a
+    kernel adds these rows' population after n generations to word n of `counts`. Word 0 takes the
+    counts of the extra rows, and means nothing.
     """
     # The number of words in one plane of the board, and in one plane of the scratch memory.
     board_plane = (height + 2) * stride
@@ -201,7 +203,7 @@ class NumbaBoardStepper:
 
     @cached_property
     def _columns(self) -> Words:
-        """A bit mask for one row of the grid: 1 for its own cells, 0 for ghosts and padding."""
+        """A bit mask for one stored row: 1 for the grid's real cells, and 0 for padding."""
         edges = self._edges
         columns = np.zeros(edges.stride, np.uint64)
         columns[: edges.words] = ~np.uint64(0)

@@ -12,7 +12,11 @@ from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import Rule
 
 MARGIN = 64
-"""The number of extra cells at each end of the part of a `ThinBoard` that is being stepped."""
+"""The overlap, in cells, at each end of a section of a long, narrow grid.
+
+`ThinBoard` steps such a grid a section at a time, and the overlap gives the cells at a section's
+ends their neighbours.
+"""
 
 _WINDOW_WORDS = 1 << 15  # The size of a thin board's window, in words of one plane.
 _VERY_WIDE = 1 << 20
@@ -66,7 +70,7 @@ class ThreadPlan(NamedTuple):
 
     threads: int
     depth: int
-    """The number of generations by which threads step their rows before waiting for each other."""
+    """How many generations each thread steps its share of a grid before the threads sync."""
     band_rows: int
     """The number of a board's rows that are stepped together, chosen to fit in the cache."""
 
@@ -74,10 +78,10 @@ class ThreadPlan(NamedTuple):
 def plan_threads(
     height: int, row_words: int, most_threads: int, most_depth: int = _MAX_DEPTH
 ) -> ThreadPlan:
-    """Choose how many threads step a board, and how many generations they take between waits.
+    """Choose how many threads step a grid, and how many generations they step between syncs.
 
-    The plan has as many threads as have enough work, and as many generations as pay, up to
-    `most_depth`. `row_words` is the number of words in one row of all the bit planes together.
+    Use as many threads as there is enough work for. Use as many generations as saves time, up to
+    `most_depth`. `row_words` is the number of 64-bit words that store one row of cells.
     """
     band_rows = min(height, max(32, _BAND_WORDS // row_words))
 

@@ -26,15 +26,19 @@ _MIN_ROOM = 128
 
 
 def _room_for(bounds: Rect | None, topology: Topology) -> int:
-    """Return how many empty cells to leave at each end of a pattern, along an endless strip."""
+    """Return how many empty cells to store at each end of a pattern, for it to grow into.
+
+    The ends are those along the grid's one infinite axis.
+    """
     length = bounds and (bounds.height if topology.width else bounds.width)
     return 2 * _MIN_ROOM + (length or 0) // 8
 
 
 def rect_for(bounds: Rect | None, topology: Topology) -> Rect:
-    """Return the rectangle of a `Tube`, an endless strip, to store for a pattern with these bounds.
+    """Return the rectangle to keep in memory, of a grid that is infinite along one axis.
 
-    It spans the strip's finite side, and leaves the pattern room to grow along the endless one.
+    The rectangle spans the whole of the finite axis. Along the infinite one, it covers the
+    pattern's `bounds` and leaves room to grow.
     """
     room = _room_for(bounds, topology)
     return topology.span((bounds or Rect(0, 0, 1, 1)).grown(room, room))
@@ -79,9 +83,10 @@ class Tube(Universe):
         return counts
 
     def _ensure_room(self) -> int:
-        """Rebuild the `Board` that holds part of an endless strip, if live cells are near its ends.
+        """Rebuild the stored section of the grid if live cells are near either end of it.
 
-        Return how many generations can be stepped before the ends must be checked again.
+        The grid is infinite along one axis, so only a section is stored. Return how many
+        generations can be stepped before the section's ends must be checked again.
         """
         if self.generation == self._safe_until:
             bounds = self.bounds()

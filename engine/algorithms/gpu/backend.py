@@ -29,7 +29,7 @@ class Adapter(NamedTuple):
 
 
 def adapter() -> Adapter:
-    """Return the adapter that boards step on, or raise `GpuError` if there is none."""
+    """Return the graphics adapter that the GPU engine uses; raise `GpuError` if there is none."""
     return Adapter(*stepping_process().call("describe_adapter"))
 
 
@@ -49,7 +49,10 @@ def unsupported_feature(rule: Rule) -> str:
 def make_board(
     cells: Cells, rule: Rule, topology: Topology, generation: int, budget: Budget
 ) -> Universe:
-    """Put cells on a new board on the GPU. Its two buffers count against the budget."""
+    """Put cells in a new finite grid on the GPU.
+
+    The grid's two GPU buffers count against `budget`, the world's memory limit.
+    """
     width, height = topology.width, topology.height
     planes = rule.planes + (topology.mask is not None)
     size = 2 * 8 * planes * height * bits.words_for(width)

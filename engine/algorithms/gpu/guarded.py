@@ -55,7 +55,10 @@ _BYTES_PER_ENTRY = 1024
 class _JournalEntry(NamedTuple):
     generation: int
     change: Cells | int
-    """One logged change to a board: the cells to toggle, or a number of generations to skip."""
+    """One logged change to a grid: the cells to toggle, or a jump in the generation count.
+
+    A jump is a number of generations that need no computing, because the pattern repeats.
+    """
 
 
 class Journal:
@@ -70,7 +73,7 @@ class Journal:
         self.copy_seconds = copy_seconds
         """The seconds that it takes to move the cells to or from the GPU."""
         self.stepping_seconds = 0.0
-        """The seconds that the GPU has stepped since its cells were last copied to the CPU."""
+        """The seconds spent stepping on the GPU since the cells were last copied to the CPU."""
         self.entries: list[_JournalEntry] = []
         self._entry_bytes = 0
         self._replayed = 0
@@ -89,13 +92,14 @@ class Journal:
         self._entry_bytes += _BYTES_PER_ENTRY + (0 if isinstance(change, int) else change.nbytes)
 
     def rewind(self) -> None:
-        """Make the next `replay` start from the first logged change, to rebuild a board's cells."""
+        """Make the next `replay` start from the beginning of the log of edits to the cells."""
         self._replayed = 0
 
     def replay(self, board: Universe, goal: int, stop: Stop) -> bool:
-        """Step a board to generation `goal`, applying the logged edits and skips that it lacks.
+        """Step `board` to generation `goal`, applying each logged change not yet applied.
 
-        Return whether it got there, with all of them applied, before `stop()` turned true.
+        A change is an edit, or a jump over generations that need no computing. Return whether
+        `board` got there, with all of them applied, before `stop()` turned true.
         """
         for generation, change in self.entries[self._replayed :]:
             if not _step_to(board, generation, stop):
@@ -116,9 +120,9 @@ def _step_to(board: Universe, goal: int, stop: Stop) -> bool:
 
 
 def make_on_cpu(cells: Blocks, rule: Rule, topology: Topology, generation: int) -> Universe:
-    """Make a board on numpy, to take over from the GPU or to check it.
+    """Make a grid that numpy steps, to replace a failed GPU or to check a GPU's results.
 
-    No budget limits the board, since the cells have nowhere else to go.
+    No memory budget limits the grid, since the cells have nowhere else to go.
     """
     if isinstance(rule, LargerThanLife):
         return LargerThanLifeUniverse(cells, rule, topology, generation, UNLIMITED)
@@ -141,7 +145,7 @@ class _Lineage:
 
 
 _lineages: WeakKeyDictionary[Cells, _Lineage] = WeakKeyDictionary()
-"""The record of GPU failure that goes with each snapshot taken from a `GuardedBoard`."""
+"""For each snapshot of a `GuardedBoard`, a shared flag that says whether its GPU has failed."""
 
 
 class GuardedBoard(Universe):
@@ -152,8 +156,8 @@ class GuardedBoard(Universe):
     def __init__(self, cells: Blocks, rule: Rule, topology: Topology, generation: int) -> None:
         """Put the cells on the GPU, or raise `GpuError` if it cannot take them.
 
-        Cells that are a snapshot of another `GuardedBoard` go to the CPU instead of being refused,
-        so that undo and going back always work.
+        If `cells` came from `GuardedBoard.snapshot`, fall back on the CPU instead of raising, so
+        that undo and returning to an earlier generation always work.
         """
         self.generation = generation
         self.engine = "gpu"
@@ -161,9 +165,9 @@ class GuardedBoard(Universe):
         self._topology = topology
         self._board: Universe | None = None
         self.journal: Journal | None = Journal(cells, generation)
-        """The saved cells and later edits from which the board is rebuilt if the GPU fails.
+        """A saved copy of the cells and a log of later edits, for recovery if the GPU fails.
 
-        It becomes None once a board on the CPU has taken over.
+        This attribute becomes None once stepping has moved to the CPU.
         """
         self._lineage = _lineages.get(cells, _Lineage())
         if self._lineage.has_gpu_failed:
@@ -223,7 +227,7 @@ class GuardedBoard(Universe):
         return self._with_board(lambda board: board.extract(rect))
 
     def snapshot(self) -> Cells:
-        """Return all the cells, and keep them as the copy to recover from if the GPU fails."""
+        """Return all the cells, and also keep them as a backup in case the GPU fails."""
         return self._with_board(self._snapshot_of)
 
     def _snapshot_of(self, board: Universe) -> Cells:
@@ -245,7 +249,10 @@ class GuardedBoard(Universe):
     # Keeping a board that is up to date.
 
     def _with_board(self, action: Callable[[Universe], Result]) -> Result:
-        """Call `action` with an up-to-date board, and again with a new one if the GPU fails."""
+        """Call `action` on the grid, once every pending step and edit has been applied to it.
+
+        If the GPU fails meanwhile, rebuild the grid and call `action` again.
+        """
         while True:
             with deferred_interrupt() as interrupted, self._guard():
                 if board := self._catch_up(interrupted):
@@ -254,9 +261,10 @@ class GuardedBoard(Universe):
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
-        """Discard the board if the `with` block fails, so that it is rebuilt when next needed.
+        """Discard the working copy of the grid if the `with` block fails.
 
-        A `GpuError` or `Abandoned` is not raised again.
+        The copy is rebuilt when next needed. `GpuError` and `Abandoned` are swallowed, and other
+        exceptions propagate.
         """
         try:
             yield
@@ -279,9 +287,10 @@ class GuardedBoard(Universe):
         notices.tell(f"{error.cause}; carrying on with the CPU, from generation {since}")
 
     def _catch_up(self, stop: Stop) -> Universe | None:
-        """Return the board at the current generation, with every edit, or None if stopped.
+        """Return the working copy of the grid, stepped to `self.generation` with every edit made.
 
-        If the board has been lost or not yet made, it is built from the cells saved in `Journal`.
+        Return None if `stop()` turns true first. If there is no working copy, as at the start or
+        after a GPU failure, build one from the cells saved in `self.journal`.
         """
         journal = self.journal
         if journal is None:

@@ -18,12 +18,12 @@ from lifescope.engine.system.child_process import ChildProcess, receive_from_par
 from lifescope.engine.system.errors import GpuError, LifescopeError
 
 _HUNG_SECONDS = 30.0
-"""The seconds without an answer after which the child process is killed.
+"""The seconds that the GPU's child process may take to answer a call before it is killed.
 
-A large rule can take long to compile.
+The limit is generous, because the shader for a large rule can take long to compile.
 """
 _GRACE_SECONDS = 0.4
-"""The seconds for which a call to the GPU's process still waits after being told to stop."""
+"""The seconds that a cancelled call keeps waiting for the GPU's child process to answer."""
 _TICK_SECONDS = 0.05
 _STEPPING_MODULE = "lifescope.engine.algorithms.gpu.child.server"
 
@@ -33,9 +33,9 @@ class GpuLost(GpuError):
 
 
 class Abandoned(Exception):
-    """The exception for a call to the GPU's process that was given up without an answer.
+    """The exception raised when a caller stops waiting for the GPU's child process to answer.
 
-    The GPU may still be working, but the board's state is unknown.
+    The GPU may still be working, but the state of the cells on it is unknown.
     """
 
 
@@ -52,10 +52,11 @@ class _Call:
 
 
 class GpuProcess:
-    """A child process that runs the functions of one module. Any thread may call them.
+    """A child process that runs the functions of one module, for any thread of its parent.
 
-    The pipes are left to the thread "lifescope-gpu", since on Windows a read cannot time out, and
-    since Ctrl-C in the middle of a message would garble all that follow.
+    Only one thread, "lifescope-gpu", reads and writes the pipes to the child. That is because on
+    Windows a read cannot time out, and Ctrl-C in the middle of a message would garble all that
+    follow.
     """
 
     def __init__(self, module: str) -> None:
@@ -83,11 +84,12 @@ class GpuProcess:
         return self._failure is None and self._child.is_running
 
     def call(self, function: str, *arguments: object, stop: Stop = never_stop) -> Any:
-        """Run the module's function of that name in the child, and return its result.
+        """Run the function named `function` in the child process, and return its result.
 
-        Any error in the child is raised as a `GpuError`, and the child's death or long silence as
-        `GpuLost`. `Abandoned` is raised if `stop()` has been true for a while with no answer, or if
-        this process is a fork of the one that started the child.
+        The function is looked up in the module that this `GpuProcess` was made with. Any error in
+        the child is raised as a `GpuError`, and the child's death or long silence as `GpuLost`.
+        `Abandoned` is raised if `stop()` has been true for a while with no answer, or if this
+        process is a fork of the one that started the child.
         """
         if os.getpid() != self._parent_pid:
             raise Abandoned
@@ -168,7 +170,7 @@ _current: GpuProcess | None = None
 
 
 def stepping_process() -> GpuProcess:
-    """Return the process that steps every board, starting one if none is alive."""
+    """Return the one child process that does all stepping on the GPU, starting it if need be."""
     global _current
     with _lock:
         if _current is None or not _current.is_alive:

@@ -48,7 +48,7 @@ class Bands:
         self.height = height
         self.planes = planes
         self.stride = 2 * bits.words_for(width)
-        """The number of 32-bit words in one bit plane of one row of the board."""
+        """The number of 32-bit words that hold one row of the grid, at one bit a cell."""
         self.front = 0
         """The index, 0 or 1, of the buffer in each `Band.buffers` with the current generation."""
         self._row_bytes = 4 * planes * self.stride
@@ -69,7 +69,10 @@ class Bands:
 
     @property
     def neighbours(self) -> list[tuple[Band, Band]]:
-        """The pair (above, below) of neighbours of each `Band`, as if the board wrapped round."""
+        """For each `Band` of rows, the `Band` above it and the `Band` below it, as a pair.
+
+        The first and last bands count as neighbours of each other.
+        """
         ring = self.all
         return [(ring[number - 1], ring[(number + 1) % len(ring)]) for number in range(len(ring))]
 
@@ -85,7 +88,10 @@ class Bands:
                 yield band, first, end
 
     def write(self, top: int, words: Words) -> None:
-        """Overwrite the rows that start at `top` with `words`, given as `[plane, row, word]`."""
+        """Overwrite the cells in the grid's rows from `top` down with `words`, on the GPU.
+
+        `words` has their states packed 64 cells to a word, and is indexed `[bit plane, row, word]`.
+        """
         for band, first, end in self.overlapping(top, top + words.shape[1]):
             rows = words[:, first - top : end - top].transpose(1, 0, 2)
             self.gpu.write(band.buffers[self.front], (first - band.top) * self._row_bytes, rows)
@@ -93,7 +99,8 @@ class Bands:
     def write_mask(self, top: int, masked: Words) -> None:
         """Upload the mask, which marks cells that can never live, for the rows from `top` on.
 
-        `masked` is indexed `[row, word]`. It is written to both of each `Band`'s buffers.
+        `masked` is indexed `[row, word]`. The GPU has one buffer for the current generation and one
+        for the next, and the mask is written to both.
         """
         for band, first, end in self.overlapping(top, top + len(masked)):
             start = band.rows * self._row_bytes + 4 * self.stride * (first - band.top)
@@ -101,7 +108,10 @@ class Bands:
                 self.gpu.write(buffer, start, masked[first - top : end - top])
 
     def read(self, top: int, bottom: int) -> Words:
-        """Return the rows from `top` up to `bottom`, as `[plane, row, word]`."""
+        """Return the cells in the grid's rows from `top` to `bottom - 1`, read from the GPU.
+
+        Their states are packed 64 cells to a word, and indexed `[bit plane, row, word]`.
+        """
         words = np.empty((bottom - top, self.planes, self.stride // 2), np.uint64)
         for band, first, end in self.overlapping(top, bottom):
             start = (first - band.top) * self._row_bytes

@@ -23,25 +23,30 @@ _LOAD_AND_STORE_COST = 3  # Moving a tile in and out costs about as much as this
 
 @dataclass(frozen=True)
 class TileShape:
-    """The size of the tile that one workgroup steps. docs/performance.md explains the defaults."""
+    """The size, in threads and rows, of the rectangle of cells that one GPU workgroup steps.
+
+    docs/performance.md explains the defaults.
+    """
 
     columns: int = 32
     """The number of GPU threads across a workgroup's tile. Each steps a column 32 cells wide."""
     strips: int = 8
-    """The number of GPU threads from the top of a workgroup's tile to its bottom."""
+    """The number of GPU threads down the rectangle of cells that one workgroup steps."""
     rows: int = 16
     """The number of rows of cells that each GPU thread steps."""
     generations: int = 8
-    """The most generations in one dispatch, which equals the ghost rows at each end of a tile.
+    """The maximum number of generations that one GPU dispatch may step.
 
-    It cannot exceed 32, the number of ghost columns at each side.
+    Each workgroup reads this many extra rows above and below the cells that it updates. The number
+    cannot exceed 32, since only 32 extra columns are read at each side.
     """
 
     @classmethod
     def default(cls, gpu: Gpu, planes: int) -> "TileShape":
-        """Choose a tile shape that fits the GPU.
+        """Choose the size of the rectangle of cells that each GPU workgroup steps.
 
-        A rule with more bit planes gets tiles with fewer rows, and fewer generations at a time.
+        It must fit the workgroup's memory. So a rule that stores more bits per cell (`planes`) gets
+        fewer rows, and is stepped by fewer generations in each dispatch.
         """
         shape = cls()
         room = min(_WORKGROUP_BYTES, gpu.limits["max-compute-workgroup-storage-size"])
@@ -51,7 +56,10 @@ class TileShape:
 
     @property
     def stored_rows(self) -> int:
-        """The rows of a tile that are written back, which excludes the ghost rows at each end."""
+        """The number of rows of cells that one GPU workgroup writes to the output buffer.
+
+        This excludes the extra rows above and below, which it reads only as neighbours.
+        """
         return self.strips * self.rows - 2 * self.generations
 
     def workgroup_bytes(self, planes: int) -> int:
@@ -74,7 +82,8 @@ class TileShape:
 class CircuitKernel(GpuKernel):
     """The GPU kernel for a rule that is expressed as a circuit of logic gates.
 
-    Its work can be split between dispatches in units of one row of workgroup tiles.
+    Each GPU workgroup steps one rectangular tile of cells. The kernel's work can be split between
+    dispatches in units of one row of such tiles.
     """
 
     def __init__(self, bands: Bands, circuit: Circuit, wrap: bool, shape: TileShape) -> None:

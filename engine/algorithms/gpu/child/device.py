@@ -56,7 +56,7 @@ class Gpu:
 
     @contextmanager
     def failing_as(self, what: str) -> Iterator[None]:
-        """Raise any wgpu error in the block as a `GpuError` that says the GPU could not `what`."""
+        """Turn any wgpu error in a `with` block into `GpuError("<GPU name> could not <what>")`."""
         try:
             yield
         except (wgpu.GPUError, wgpu.GPUPipelineError, RuntimeError) as error:
@@ -74,7 +74,10 @@ class Gpu:
             self.device.queue.submit([encoder.finish()])
 
     def read(self, *ranges: BufferRange) -> memoryview:
-        """Return the bytes of the ranges, end to end, after one wait for all submitted work."""
+        """Return the bytes in some ranges of GPU buffers, joined end to end.
+
+        This waits once for the GPU to finish all the work that it has been given.
+        """
         usage = wgpu.BufferUsage.COPY_DST | wgpu.BufferUsage.MAP_READ
         with self.failing_as("hand the cells back"):
             copy = self.device.create_buffer(size=sum(part.size for part in ranges), usage=usage)
@@ -195,7 +198,7 @@ class DispatchQueue:
             queue.submit([batch.commands])
 
     def run(self, dispatches: Sequence[Dispatch]) -> None:
-        """Encode and submit any number of dispatches, without waiting for them."""
+        """Send any number of compute shader dispatches to the GPU, without waiting for them."""
         for start in range(0, len(dispatches), MAX_DISPATCHES):
             self.submit(self.encode(dispatches[start : start + MAX_DISPATCHES]))
 

@@ -15,26 +15,33 @@ from lifescope.shaders import load_shader
 
 
 class Sweep(NamedTuple):
-    """One pass of a GPU kernel over one `Band` of a board's rows.
+    """One pass of a GPU kernel over one `Band` of a grid's rows.
 
-    It consists of `units` equal units of work, which may be split between several dispatches.
+    The pass is cut into `units` equal pieces, each a workgroup or a row of workgroups, so that it
+    can be split between several dispatches.
     """
 
     units: int
     unit_cost: int
-    """The estimated GPU time for each of the `units` of work.
+    """The estimated GPU time for one of the equal pieces into which a shader's pass is cut.
 
-    A cost of 1 is the time that one workgroup takes to step its tile of Life by one generation.
+    The unit is the time that one workgroup takes to step its share of a Life grid by one
+    generation.
     """
     job: tuple[int, int]
-    """The two kernel-specific integers that end the shader's struct of arguments, `Job`."""
+    """The last two arguments of the GPU shader that steps the cells.
+
+    For Larger than Life, they are the start and end of the range of rows that each thread works
+    through. For other rules, they are the number of generations to step and the first one's parity.
+    """
 
 
 class GpuKernel(ABC):
-    """A compiled shader that steps a board on the GPU, one `Band` of rows at a time.
+    """A compiled shader that steps a finite grid on the GPU, one `Band` of rows at a time.
 
-    Its arguments are in the uniform struct `Job`: seven fields for the sizes and position of the
-    board and band, the index of the dispatch's first unit of work, and the two of `Sweep.job`.
+    Its arguments are in the uniform struct `Job`, which has ten fields. The first seven give the
+    sizes and position of the grid and band. The eighth says where this dispatch starts, since a
+    band's work is cut into equal numbered pieces. The last two are the integers in `Sweep.job`.
 
     Its bindings are that struct, the band above, the band itself, the band below, `extra_inputs`,
     the buffer for the band's next cells, and `extra_outputs`.

@@ -26,9 +26,10 @@ _MOST_TAPS = 8192
 Mesa's software adapter ends a thread's loops after 65,535 iterations in all.
 """
 _TAPS_PER_COST = 32
-"""The number of neighbours that a GPU thread can count in one unit of estimated GPU time.
+"""The number of a cell's neighbours that a GPU thread can count in one unit of time.
 
-`Sweep.unit_cost` defines the unit.
+The unit is the time that one workgroup takes to step its share of a Life grid by one generation, as
+in `Sweep.unit_cost`.
 """
 _ROW_OVERHEAD_TAPS = 8
 """A GPU thread's fixed time per row of cells, in multiples of the time to count one neighbour."""
@@ -92,7 +93,8 @@ def _sum_bits(rule: LargerThanLife) -> int:
 def _sum_ranges(rule: LargerThanLife) -> list[Any]:
     """Return the ranges of neighbour counts for birth, and those for survival.
 
-    Each range is a row `(first, last)`, with the rule's lowest possible count subtracted.
+    Each range is a row `(first, last)`. The rule's lowest possible count, which is below 0 if some
+    neighbours have negative weights, is subtracted from both.
     """
     kinds = (rule.counted_from_least(spans) for spans in (rule.birth, rule.survival))
     return [np.reshape(spans, (-1, 2)) for spans in kinds]

@@ -56,7 +56,7 @@ class Measurement(NamedTuple):
 
 
 class Readback:
-    """The buffers and dispatches that measure and draw one board."""
+    """The GPU buffers and shaders that compute a grid's population, bounding box and image."""
 
     def __init__(self, bands: Bands, queue: DispatchQueue, rule: Rule) -> None:
         self._bands = bands
@@ -88,10 +88,10 @@ class Readback:
         return self._known_measurement
 
     def texels(self, area: Rect, shift: int, palette: StateColours | None) -> States:
-        """Return the raster of `area`, which is in texels from the board's top left corner.
+        """Return an image of `area`, which is given in texels from the grid's top left corner.
 
-        A texel covers `2**shift` cells a side. At shift 0 it is a state. Otherwise it is a density,
-        or a colour if there is a `palette`.
+        A texel covers `2**shift` cells a side. If `shift` is 0, each texel holds a cell's state.
+        Otherwise each holds the density of live cells, or a colour if there is a `palette`.
         """
         if shift and palette is not None:
             return downsampling.exact_colours(self._colour_sums(area, shift, palette), shift)
@@ -103,7 +103,7 @@ class Readback:
     def _read(self, result: BufferRange) -> memoryview:
         """Copy `result` from the GPU, and return its bytes.
 
-        If the board's population and bounds are not cached, they are fetched in the same wait.
+        If the grid's population and bounds are not cached, the same round trip fetches them too.
         """
         if self._known_measurement is not None:
             return self._gpu.read(result)
@@ -112,7 +112,7 @@ class Readback:
         return data[: result.size]
 
     def _colour_sums(self, area: Rect, shift: int, palette: StateColours) -> downsampling.Sums:
-        """Return, for each texel of `area`, the total of the colours of the cells it covers."""
+        """Return, for each texel in `area`, the per-channel sum of its cells' colours."""
         self._upload_palette(palette)
         fine = min(shift, _MAX_TINT_SHIFT)
         cells = Rect(*(number << shift for number in area))
@@ -128,7 +128,10 @@ class Readback:
         )
 
     def _upload_palette(self, palette: StateColours) -> None:
-        """Copy the states' colours to the GPU, but only if they have changed, as a write blocks."""
+        """Copy the states' colours to the GPU, but only if changed, since copying is slow.
+
+        The copy has to wait for the GPU to finish its work.
+        """
         if palette.tobytes() != self._palette:
             weights = downsampling.sums_by_state(palette)[self._states]
             self._gpu.write(self._table, 4 * len(self._states), weights.view(np.uint32).ravel())
@@ -153,7 +156,11 @@ class Readback:
         return BufferRange(self._measurement_buffer, 0, _MEASUREMENT_BYTES)
 
     def _draw(self, area: Rect, shift: int) -> BufferRange:
-        """Have the GPU draw `area` at one byte a texel, and return the image's `BufferRange`."""
+        """Have the GPU draw the cells in `area`, and return the image's `BufferRange`.
+
+        Each texel is one byte: a cell's state if `shift` is 0, and otherwise the density of live
+        cells.
+        """
         words = bits.divided_up(area.width * area.height, 4)
         if self._texels.size < 4 * words:
             self._texels = self._gpu.storage(4 * words)
@@ -166,10 +173,11 @@ class Readback:
         return BufferRange(self._texels, 0, 4 * words)
 
     def _prepare_sums(self, name: str, area: Rect, shift: int, size: int) -> list[Dispatch]:
-        """Return the dispatches that add up the cells under each texel of `area`.
+        """Return the GPU dispatches that total the cells covered by each texel of `area`.
 
-        `name` is the shader's entry point. The buffer for the totals is first cleared, and is
-        enlarged if it has fewer than `size` bytes.
+        `name` is the shader's entry point: "count" counts live cells, and "tint" sums their
+        colours. The buffer for the totals is first cleared, and is enlarged if it has fewer than
+        `size` bytes.
         """
         if self._sums.size < size:
             self._sums = self._gpu.storage(size)
@@ -185,7 +193,10 @@ class Readback:
     def _dispatch(
         self, name: str, band: Band, sums: Any, job: tuple[int, ...], across: int, down: int
     ) -> Dispatch:
-        """Make a dispatch of the entry point `name`, with `across` by `down` threads."""
+        """Return a `Dispatch` for running the GPU shader's entry point `name` later.
+
+        The dispatch has `across` by `down` threads.
+        """
         bands = self._bands
         buffers = band.buffers[bands.front], self._table, sums, self._texels
         return Dispatch(

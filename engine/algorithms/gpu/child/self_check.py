@@ -24,10 +24,10 @@ _LONG_REACH = 32  # From this range up, checking 11 generations is too slow on a
 
 
 def check_driver(gpu: Gpu, rule: Rule, topology: Topology) -> None:
-    """Raise `GpuError` unless the GPU steps a small board of this kind as numpy does.
+    """Raise `GpuError` unless the GPU and numpy get the same cells from a small test soup.
 
-    The small board keeps all that the kernel depends on: the rule, the grid's edges, its offset
-    rows, and whether it has a mask.
+    The test grid matches `topology` in everything that affects the GPU's code: how the edges are
+    joined, whether rows are staggered as hexagons, and whether some cells are forced to stay dead.
     """
     small = rule.grid_for(replace(topology, width=_RECT.width, height=_RECT.height, mask=None))
     mask = topology.mask and _small_mask(small.height, small.width)

@@ -22,18 +22,18 @@ _boards: dict[int, GpuBoard] = {}
 
 
 def describe_adapter() -> tuple[str, bool]:
-    """Return the adapter's name, and whether it is hardware."""
+    """Return the graphics adapter's name, and whether it is a real GPU, not a software one."""
     gpu = open_gpu()
     return gpu.name, gpu.is_hardware
 
 
 def self_check(rule: Rule, topology: Topology) -> None:
-    """Raise `GpuError` unless the GPU steps this rule, on this kind of grid, as numpy does."""
+    """Raise `GpuError` unless the GPU gets the same cells as numpy for this rule and topology."""
     check_driver(open_gpu(), rule, topology)
 
 
 def make_board(number: int, rule: Rule, topology: Topology) -> int:
-    """Make an empty board, and return the bytes that it takes on the GPU."""
+    """Make an empty grid of cells on the GPU, and return its size in bytes."""
     self_check(rule, topology)
     _boards[number] = GpuBoard(open_gpu(), Blocks.empty(), rule, topology, 0)
     return _boards[number].nbytes

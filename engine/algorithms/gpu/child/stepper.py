@@ -34,7 +34,7 @@ _timekeeper = ThreadPoolExecutor(1, "lifescope-timekeeper")
 
 
 class Pacer:
-    """A submitter of batches of GPU work, which learns from their times how large to make them."""
+    """An object that submits batches of GPU work, and times each to choose the next one's size."""
 
     def __init__(self, gpu: Gpu, queue: DispatchQueue) -> None:
         self.allowance = _FIRST_ALLOWANCE
@@ -45,7 +45,10 @@ class Pacer:
         self._gpu = gpu
         self._queue = queue
         self._running: tuple[int, Future[float]] | None = None
-        """The GPU's work in progress: its estimated cost, and a `Future` of the seconds taken."""
+        """The GPU's work in progress: its estimated cost, and a `Future` of the seconds taken.
+
+        The cost is a relative time, in which one workgroup's step of Life by one generation is 1.
+        """
 
     def start(self, dispatches: Sequence[Dispatch], cost: int) -> None:
         """Encode `dispatches`, wait for the GPU to finish its earlier work, and submit them."""
@@ -83,7 +86,11 @@ class GpuStepper:
         self._bindings: tuple[list[object], list[object]] = [], []
         """The wgpu bind groups, indexed by which of two buffers is read and then by `Band`."""
         self._geometry: list[tuple[int, ...]] = []
-        """The shader's first seven arguments for each `Band`: sizes, and the band's top row."""
+        """For each `Band` of rows, the first seven arguments of the shader that steps it.
+
+        They are the grid's width, row stride and height, the band's top row, and the heights of the
+        band and of its two neighbours.
+        """
         sizes = bands.width, bands.stride, bands.height
         for band, (above, below) in zip(bands.all, bands.neighbours, strict=True):
             self._geometry.append((*sizes, band.top, band.rows, above.rows, below.rows))
@@ -94,11 +101,11 @@ class GpuStepper:
                 self._bindings[front].append(bind_group)
 
     def step(self, generation: int, wanted: int, stop: Stop) -> int:
-        """Advance by at most `wanted` generations, and return how many. That is 0 if stopped.
+        """Advance by at most `wanted` generations; return how many, or 0 if `stop()` turns true.
 
-        A small board gets several passes of the kernel in one submission to the GPU, and a large
-        board gets one pass in several submissions. If fewer than `wanted` generations were done,
-        the last submission is left running, and whatever comes next queues behind it.
+        The kernel may run over a small grid several times in one submission to the GPU, while one
+        run over a large grid takes several submissions. If fewer than `wanted` generations were
+        done, the last submission is left running, and any later GPU work queues behind it.
         """
         per_round = min(self._kernel.most_generations, wanted)
         sweeps = [sweep for _, sweep in self._round(generation, per_round)]
@@ -125,9 +132,9 @@ class GpuStepper:
     def _batches(
         self, generation: int, per_round: int, rounds: int
     ) -> Iterator[tuple[list[Dispatch], int]]:
-        """Cut `rounds` passes over the board into submissions to the GPU.
+        """Split the work of running the kernel `rounds` times over the grid into GPU submissions.
 
-        Yield the dispatches and the estimated cost of each. The limit on that cost,
+        Yield the dispatches and the estimated cost of each submission. The limit on that cost,
         `Pacer.allowance`, is read afresh each time, since each submission may change it.
         """
         batch: list[Dispatch] = []
