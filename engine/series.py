@@ -30,7 +30,8 @@ def populations(automaton: Automaton, generations: int) -> NDArray[np.int64]:
 def history(automaton: Automaton, generations: int, every: int, region: Rect | None) -> States:
     """Step a world, and return its cells at every `every`-th generation, as one array.
 
-    The array covers `region`, or else the board, or else all the area that the cells reach.
+    The array covers `region` if given. Otherwise it covers the whole grid if that is finite, or
+    else all the area that the live cells reach.
     """
     count = generations // every + 1
     region = region or automaton.topology.rect

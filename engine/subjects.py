@@ -18,9 +18,10 @@ Subject = World | Model
 
 
 def subject_of(thing: object, step: Function | None, is_film: bool | None) -> Subject:
-    """Return the world or the model for a world, a simulation or an array.
+    """Return a `World` unchanged, or wrap a `Simulation` or an array in a `Model`.
 
-    A model's view and measures are tried here, so that an error in them comes before any window.
+    The user's `view` and `measures` functions are called once here, so that any error in them is
+    raised before a window opens.
     """
     if is_film is not None and not isinstance(is_film, bool | np.bool_):
         raise OptionError(f"film must be True or False, not {describe_value(is_film)}")

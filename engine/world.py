@@ -69,8 +69,8 @@ class World:
     ) -> None:
         """Start a world from a pattern. This is internal; use `load` and the like.
 
-        If the GPU cannot take the cells, a new world is refused, but a copy or a pickle moves to
-        the CPU.
+        If the GPU cannot take the cells, raise `GpuError`. But a world that is being copied or
+        unpickled (`is_copy`) falls back to the CPU instead.
         """
         current = plain_data.upgrade_old_pattern(pattern)
         try:
@@ -424,8 +424,8 @@ class World:
     def __getitem__(self, key: Any) -> Any:
         """Return a copy of some cells, or the state of one cell.
 
-        A board is indexed like `to_array()`, and the plane by y and x. A `Rect`, such as `bounds`,
-        indexes any world by x and y.
+        A finite grid is indexed like `to_array()`, and an infinite grid by the coordinates y and x.
+        A `Rect`, such as `bounds`, indexes any world by x and y.
         """
         own = self._automaton
         rect, key = own.locate(key)
@@ -439,7 +439,10 @@ class World:
         own.write(*own.locate(key), states)
 
     def __eq__(self, other: object) -> bool:
-        """Return whether two worlds have the same rule, grid, mask, generation and cells."""
+        """Return whether two worlds have the same rule, grid, generation and cells.
+
+        Any mask, which marks the cells that must stay dead, has to match too.
+        """
         if not isinstance(other, World):
             return NotImplemented
         return self._automaton.snapshot().same_as(other._automaton.snapshot())
@@ -456,5 +459,5 @@ class World:
 
 
 def automaton_of(world: World) -> Automaton:
-    """Return a world's internals, which the viewer and the commands work on."""
+    """Return the `Automaton` inside a world, which holds its cells and rule and steps them."""
     return world._automaton

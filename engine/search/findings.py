@@ -27,7 +27,10 @@ _LONGEST_ROOT = 200
 
 @dataclass(frozen=True)
 class SearchSpec:
-    """The settings of a soup search. With a soup's number, they determine it and its ash."""
+    """The settings of a soup search.
+
+    These settings and a soup's serial number determine the soup's cells and its ash.
+    """
 
     root: str
     rule: Rule
@@ -35,7 +38,10 @@ class SearchSpec:
 
     @classmethod
     def of(cls, root: str | None, rule: GivenRule, symmetry: str) -> "SearchSpec":
-        """Check and parse the settings that a user gave. If `root` is None, make a random one."""
+        """Check and parse the settings that a user gave for a soup search.
+
+        `root` is the text that every soup's ID starts with. If it is None, a random root is made.
+        """
         parsed, grid = RuleRequest.of(rule).with_grid()
         if not grid.is_open:
             raise RuleError(
@@ -63,9 +69,9 @@ class SearchSpec:
 
 @dataclass(frozen=True)
 class SoupTotals:
-    """The counts from a set of soups, in which each soup is known by its number.
+    """An immutable tally of the objects and lifespans found in a set of soups.
 
-    Nothing in it is ever changed, so any thread may read it. `Findings` explains the fields.
+    Soups are identified by serial number. Any thread may read it. `Findings` explains the fields.
     """
 
     soups: int = 0
@@ -73,7 +79,7 @@ class SoupTotals:
     generations: int = 0
     objects: Counter[str] = field(default_factory=Counter)
     samples: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
-    """The numbers of the first few soups that left each object, by apgcode."""
+    """For each apgcode, the serial numbers of the first few soups whose ash held that object."""
     lifespans: tuple[tuple[int, int], ...] = ()
     """The pairs (lifespan, soup number) of the longest-lived soups, with ties in soup order."""
 
@@ -105,7 +111,10 @@ class SoupTotals:
 
 
 def first_samples(numbers: Iterable[int]) -> tuple[int, ...]:
-    """Return the lowest `MOST_SAMPLES` soup numbers, to keep as examples that left an object."""
+    """Return the lowest `MOST_SAMPLES` of `numbers`, in order and without repeats.
+
+    They are the serial numbers of soups that produced some object, and are kept as examples.
+    """
     return tuple(sorted(set(numbers))[:MOST_SAMPLES])
 
 
@@ -209,7 +218,7 @@ class Findings:
 
 @lru_cache(maxsize=1024)
 def _name_in_rule(code: str, rule: Rule) -> str | None:
-    """Return an object's common name in Life, if its cells run the same way in this rule."""
+    """Return an object's common name in Life if it evolves in `rule` as in Life, or else None."""
     rule_table, cycle = rule_table_of(rule), None
     if rule != LIFE and code.startswith("x"):
         cells = formats.read_text(code, formats.ReadContext(code, UNLIMITED)).cells.blocks(

@@ -31,7 +31,10 @@ _ANOTHER_NAME = "choose another name"
 
 
 class SearchFile:
-    """The results file of one search. It never overwrites a file that holds anything else."""
+    """The reader and writer of the file that holds one soup search's results.
+
+    It refuses to overwrite a file that holds anything other than that search.
+    """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._name = atomic.expanded(path)
@@ -45,10 +48,11 @@ class SearchFile:
     def resume(
         self, wanted: SearchSpec, soups: int, takes_any_root: bool
     ) -> tuple[SearchSpec, SoupTotals]:
-        """Return the saved settings and totals, or `wanted` and empty totals if nothing is saved.
+        """Return a soup search's settings and totals from its results file, to carry on from.
 
-        Raise `FileError` if the file is not of this search, or has more than `soups` soups. With
-        `takes_any_root`, the root in the file replaces that of `wanted`.
+        If nothing is saved, return the settings `wanted` and empty totals. Raise `FileError` if the
+        file is not a search with those settings, or has more than `soups` soups. With
+        `takes_any_root`, the file's root (the prefix of every soup's ID) replaces that of `wanted`.
         """
         saved = self._read()
         if saved is None:
@@ -69,9 +73,9 @@ class SearchFile:
         return spec, totals
 
     def save_if_due(self, spec: SearchSpec, totals: SoupTotals) -> None:
-        """Save the search's results so far, unless that was done a moment ago.
+        """Write a soup search's results so far to disk, unless that was done a moment ago.
 
-        If another program has the file open, the save is left to a later call.
+        If another program has the results file open, the save is left to a later call.
         """
         now = time.monotonic()
         if now < self._next_save:
@@ -86,7 +90,10 @@ class SearchFile:
             self._next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
 
     def save(self, spec: SearchSpec, totals: SoupTotals) -> None:
-        """Save at the end of the search, waiting for any program that has the file open."""
+        """Write a soup search's final results to disk.
+
+        If another program has the results file open, keep trying for a few seconds.
+        """
         deadline = time.monotonic() + _SECONDS_IN_USE_AT_THE_END
         while True:
             try:
@@ -179,7 +186,7 @@ def _may_be_a_search(file: BinaryIO) -> bool:
 
 
 def _parse_totals(saved: dict[str, Any], spec: SearchSpec) -> SoupTotals:
-    """Return the `SoupTotals` in a saved search's JSON. Any error means that it is damaged."""
+    """Return the `SoupTotals` in a saved search's JSON. An exception means the JSON is damaged."""
     before_number = spec.name_of(0).removesuffix("0")
 
     def number_of(soup: str) -> int:

@@ -95,7 +95,7 @@ def is_soup_name(text: str) -> bool:
 
 
 def load_soup(text: str) -> PatternData:
-    """Return the soup named `soup:ID` or `soup:SYMMETRY/ID`, in Life and on the plane."""
+    """Return the soup named `soup:ID` or `soup:SYMMETRY/ID`, in B3/S23 on an infinite grid."""
     before, slash, after = text.removeprefix(PREFIX).partition("/")
     symmetry, id = (symmetry_named(before), after) if slash else ("C1", before)
     if not id:

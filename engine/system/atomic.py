@@ -106,7 +106,7 @@ def free_name(path: Path) -> Path:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Yield a file to write, which replaces `path` only if the block ends without an error.
+    """Yield a file to write, which replaces `path` only if the `with` block raises no error.
 
     If `path` is a symbolic link, its target is replaced. An `OSError` is raised as a `WriteError`.
     """

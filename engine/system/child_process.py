@@ -37,10 +37,14 @@ from weakref import WeakSet
 from lifescope.engine.system.errors import LifescopeError
 
 Function = Callable[..., Any] | str
-"""A function that can be pickled, or "module:function" for one that the parent must not import."""
+"""A function for a child process to run.
+
+It is a picklable callable, or the text "module:function" if the parent process must not import that
+module.
+"""
 
 LOWEST_PRIORITY = 19
-"""The niceness of a child that takes only the time that other programs leave."""
+"""The niceness of a child process that uses only the CPU time that other programs leave."""
 
 _MESSAGE, _RESULT, _ERROR = "message", "result", "error"  # The kinds of reply from a child.
 _HEADER_BYTES = 8
@@ -96,11 +100,12 @@ class ChildProcess:
         niceness: int = 0,
         environment: Mapping[str, str] | None = None,
     ) -> None:
-        """Start the child, or raise `OSError`.
+        """Start the child process, or raise `OSError`.
 
-        What the child prints goes to the parent's standard error. With `quiet` it is discarded,
-        unless the "lifescope" logger is at the DEBUG level. `niceness` lowers the child's priority,
-        from 0 to `LOWEST_PRIORITY`. `environment` is added to the parent's variables.
+        The child's output goes to the parent's standard error. With `quiet` the output is
+        discarded, unless the "lifescope" logger is at the DEBUG level. `niceness` lowers the
+        child's priority, from 0 to `LOWEST_PRIORITY`. `environment` is added to the parent's
+        environment variables.
         """
         # In a frozen program, `sys.executable` is that program.
         if not sys.executable or getattr(sys, "frozen", False):
@@ -137,12 +142,12 @@ class ChildProcess:
         return self._process.poll() is None
 
     def call(self, function: Function, *arguments: object) -> Any:
-        """Run a function in the child, and return what it returns or raise what it raises."""
+        """Run a function in the child process, and pass on the function's result or exception."""
         self.begin_call(function, *arguments)
         return self.finish_call()
 
     def begin_call(self, function: Function, *arguments: object) -> None:
-        """Have the child start running a function, without waiting for the result."""
+        """Have the child process start running a function, without waiting for the result."""
         self.send((function, arguments))
 
     def finish_call(self, on_message: Callable[[Any], object] = lambda _: None) -> Any:
@@ -174,16 +179,19 @@ class ChildProcess:
             raise ChildLost from error
 
     def close_input(self) -> None:
-        """Tell the child that no more messages will come. An ordinary child ends at once."""
+        """Tell the child process that no more messages will come.
+
+        It then exits at once, unless it was started with `detached`.
+        """
         with suppress(OSError):
             self._to_child.close()
 
     def kill(self) -> None:
-        """End the child without waiting. A thread that is using its pipes gets `ChildLost`."""
+        """Kill the child process without waiting. A thread talking to it gets `ChildLost`."""
         self._process.kill()
 
     def close(self) -> None:
-        """End the child, close its pipes, and wait until it has gone."""
+        """Kill the child process, close its pipes, and wait until it has exited."""
         self.kill()
         self.close_input()
         self._from_child.close()
@@ -238,7 +246,7 @@ if hasattr(os, "register_at_fork"):
 
 
 class _Parent:
-    """The parent process, as its child sees it."""
+    """A child process's connection to its parent process, through a pair of pipes."""
 
     def __init__(self, detached: bool) -> None:
         # The pipes arrive as standard input and output. They are moved, because libraries print,
@@ -254,9 +262,10 @@ class _Parent:
             threading.Thread(target=self._listen, args=[self._inbox], daemon=True).start()
 
     def _listen(self, inbox: SimpleQueue[bytes]) -> None:
-        """Queue the parent process's messages in `inbox`, and exit when its pipe closes.
+        """Queue the parent process's messages in `inbox`, and exit when the parent's pipe closes.
 
-        Reading ahead like this ends the child process even while a call in it is stuck.
+        Reading ahead like this ends the child process even if the function that it is running
+        hangs.
         """
         try:
             while True:
@@ -273,7 +282,7 @@ class _Parent:
             raise ParentLost from error
 
     def write(self, data: bytes) -> None:
-        """Send a pickle, or drop it if the parent has gone."""
+        """Send pickled data to the parent process, or drop the data if the parent has exited."""
         with suppress(OSError):
             _write(self._to_parent, data)
 

@@ -33,7 +33,7 @@ def _is_worth_logging(record: logging.LogRecord) -> bool:
 
 @contextmanager
 def quiet_drivers() -> Iterator[None]:
-    """Silence wgpu and the drivers while the block looks for an adapter.
+    """Silence wgpu and the graphics drivers while the `with` block looks for a GPU.
 
     The caller reports any failure itself, in one line.
     """

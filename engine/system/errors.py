@@ -33,7 +33,7 @@ def quoted(text: object, limit: int = 48) -> str:
 
 
 def describe_value(value: object) -> str:
-    """Return a `repr` of any value that is short enough for a message."""
+    """Return a value's `repr`, shortened if necessary to fit in a message."""
     if isinstance(value, int) and abs(value) >= 10**30:
         return describe_count(value)
     try:
@@ -97,7 +97,10 @@ class LifescopeError(Exception):
         super().__init__(self.message_with({}))
 
     def message_with(self, words: Mapping[Advice, str]) -> str:
-        """Return the error's message, wording its closing `Advice` as in `words` if it is there."""
+        """Return the error's message, with any closing `Advice` reworded by the mapping `words`.
+
+        Advice that `words` lacks keeps its default wording.
+        """
         way_out = self.way_out
         if isinstance(way_out, Advice):
             way_out = words.get(way_out, way_out.value)

@@ -15,7 +15,7 @@ from typing import Any
 
 @contextmanager
 def deferred_interrupt() -> Iterator[Callable[[], bool]]:
-    """Hold Ctrl-C back until the block ends, and yield a function that says whether it came.
+    """Delay Ctrl-C until the `with` block ends, and yield a function that says if it was pressed.
 
     This does nothing off the main thread, or if Python has no handler for Ctrl-C.
     """
@@ -46,7 +46,10 @@ class Interrupter:
         self._since = 0.0
 
     def call(self, function: Callable[[], Any]) -> Any:
-        """Call `function` on this thread, and return its result or raise `Interrupted`."""
+        """Call `function` on this thread, and return its result.
+
+        Raise `Interrupted` if another thread stops the function by calling `interrupt`.
+        """
         thread = threading.get_ident()
         try:
             with self._lock:

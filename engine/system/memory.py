@@ -30,11 +30,11 @@ class Budget:
 
     @classmethod
     def of(cls, memory: int | str | None = None) -> "Budget":
-        """Make a budget from bytes, or from text such as "500MB" or "2GiB".
+        """Make a memory budget from a number of bytes, or from text such as "500MB" or "2GiB".
 
-        The default is half of RAM, or a quarter of what a container or `ulimit` leaves. Exceeding
-        such a limit ends the process, and moving cells to another universe briefly takes up to
-        four times the budget.
+        The default is half of RAM, or if less, a quarter of the memory that a container or `ulimit`
+        allows for cells. Exceeding such a limit ends the process, and moving cells to another
+        stepping algorithm briefly takes up to four times the budget.
         """
         installed, room = resources.installed_memory(), resources.room_under_limits()
         if memory is None:

@@ -32,5 +32,5 @@ def redirected_to(receiver: Callable[[str], object]) -> Iterator[None]:
 
 
 def suppressed() -> AbstractContextManager[None]:
-    """Discard this thread's notices inside the `with` block."""
+    """Discard this thread's informational messages to the user, inside the `with` block."""
     return redirected_to(lambda _: None)

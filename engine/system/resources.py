@@ -34,7 +34,7 @@ def installed_memory() -> int:
 
 
 def shared_memory_limit() -> int:
-    """Return the bytes that this process and its children may take together."""
+    """Return the most memory, in bytes, that this process and its children may use in total."""
     return int(min(installed_memory(), cgroups.own_limits().memory))
 
 
@@ -54,7 +54,10 @@ def ulimit_allows_numba() -> bool:
 
 
 def _ulimits() -> Iterator[tuple[float, int]]:
-    """Yield each `ulimit` on memory, with how much of it the program needs once numba is loaded."""
+    """Yield each `ulimit` on memory, with the bytes that the program itself counts against it.
+
+    Those bytes include what loading numba takes.
+    """
     if math.isfinite(address_space := rlimit("RLIMIT_AS")):
         yield address_space, _memory_at_start().vms + _PROGRAM_ADDRESS_SPACE
     if math.isfinite(data := rlimit("RLIMIT_DATA")):

@@ -76,5 +76,5 @@ def helper_pool() -> ThreadPoolExecutor:
 
 @cache
 def _pool(_process: int) -> ThreadPoolExecutor:
-    """Make a pool for each process ID, since a forked child has none of its parent's threads."""
+    """Make one thread pool per process ID, since a forked child lacks its parent's threads."""
     return ThreadPoolExecutor(cores(), "lifescope-step")

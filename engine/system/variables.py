@@ -17,7 +17,7 @@ class Variable:
     holder: dict[str, Any] | CellType
     """The place where this variable's value is kept: a module's globals, or a closure's cell."""
     is_assigned: bool = False
-    """Whether the function assigns to the variable, and does not only read it."""
+    """Whether a user's function assigns to this global or nonlocal, rather than only reading it."""
 
     @property
     def value(self) -> Any:
@@ -100,7 +100,7 @@ def variables_of(function: Any) -> list[Variable]:
 
 
 def _used_by(function: FunctionType) -> Iterator[Variable]:
-    """Yield a `Variable` for each instruction of a function that uses a global or a nonlocal."""
+    """Yield a `Variable` for each use of a global or a nonlocal in a function's bytecode."""
     cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
     for instruction in _instructions_in(function.__code__):
         action, _, scope = instruction.opname.partition("_")

@@ -29,7 +29,10 @@ COMMAND_LINE_ADVICE = {
     Advice.KNOWN_PATTERN: "`lifescope list` shows the names",
     Advice.GIVE_AS_RULE: "give it to --rule, together with a pattern or --soup",
 }
-"""The wording, in command-line options, of each `Advice` that an error message can end with."""
+"""The text that the command line prints for each `Advice` at the end of an error message.
+
+It names options such as `--size` in place of Python arguments.
+"""
 
 
 Value = TypeVar("Value")
@@ -112,12 +115,12 @@ _OPTIONS = (
 
 
 def world_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the argument PATTERN and the options that make a world to a click command."""
+    """Decorate a click command with the argument PATTERN and the options that set up a world."""
     return click.argument("pattern", required=False)(world_options_without_pattern(command))
 
 
 def world_options_without_pattern(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options that make a world to a command that declares its own patterns."""
+    """Decorate a click command with the options that set up a world, but no PATTERN argument."""
     return reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), command)
 
 

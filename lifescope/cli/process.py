@@ -35,7 +35,10 @@ def _fill_closed_streams() -> None:
 
 
 def _repeat_lost_ctrl_c(report: "sys.UnraisableHookArgs") -> None:
-    """Send Ctrl-C again if it arrived in a finaliser, where Python cannot raise it."""
+    """Signal this process with SIGINT again if a finaliser swallowed a `KeyboardInterrupt`.
+
+    Python cannot raise an exception out of a finaliser, so that Ctrl-C would be lost.
+    """
     if isinstance(report.exc_value, KeyboardInterrupt):
         threading.Timer(0.01, signal.raise_signal, [signal.SIGINT]).start()
     else:

@@ -26,7 +26,7 @@ def progress_bar(total: int, unit: str, done: int = 0) -> Any:
 
 
 def notices_above(bar: Any) -> AbstractContextManager[None]:
-    """Print each notice on a line of its own, and not after the progress bar's text."""
+    """Clear the progress bar before each message to the user, so the two never share a line."""
 
     def tell(notice: str) -> None:
         bar.clear()
@@ -49,7 +49,7 @@ class BackgroundStepper:
         self._is_stepping = threading.Lock()
 
     def run(self) -> None:
-        """Step the world by all the generations asked for, showing a progress bar.
+        """Step the world by the `generations` given to the constructor, showing a progress bar.
 
         After an exception, call `stop` before reading the world.
         """

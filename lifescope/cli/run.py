@@ -104,7 +104,7 @@ _LARGEST_IN_A_NAME = 10**30
 def step_and_save(world: World, generations: int, target: Path) -> None:
     """Step a world and save it as `target`.
 
-    If either fails, save the latest generation under another name.
+    If stepping or saving fails, save the latest generation under another name.
     """
     own = automaton_of(world)
     start = own.generation
@@ -134,7 +134,7 @@ def _snapshot_if_possible(world: Automaton) -> PatternData | None:
 
 
 def _stem_for(target: Path, generation: int, goal: int) -> str:
-    """Return the file name, without its ending, under which to save a failed run's cells.
+    """Return a file name, with no extension, for saving the cells after `lifescope run` fails.
 
     The name includes the generation reached, if that is short of `goal`.
     """
@@ -147,7 +147,7 @@ def _stem_for(target: Path, generation: int, goal: int) -> str:
 def _suffixes_for(
     target: Path, reached: PatternData, failure: BaseException, has_finished: bool
 ) -> list[str]:
-    """Return the file endings to try, best first, for saving the cells of a failed run."""
+    """Return the file extensions, best first, for saving the cells after `lifescope run` fails."""
     text_format = catalogue.text_format_for(target)
     holds_generation = text_format is None or text_format.holds_rule
     is_bad_input = isinstance(failure, LifescopeError)
@@ -162,9 +162,10 @@ def _suffixes_for(
 def _save_anywhere(
     world: Automaton, pattern: PatternData, beside: Path, stem: str, suffixes: list[str]
 ) -> str:
-    """Save a failed run's cells in the first folder and format that work.
+    """Save a world's cells somewhere else, after `lifescope run` failed to step or save it.
 
-    Return a message that tells the user where they went, or that they could not be saved.
+    Try each of `_folders(beside)` with each file extension in `suffixes`, until one works. Return a
+    message that tells the user where the cells went, or that they could not be saved.
     """
     generation = f"generation {describe_count(pattern.generation, _LARGEST_IN_A_NAME)}"
     attempts = [(budget, suffix) for budget in (world.budget, Budget.of()) for suffix in suffixes]
@@ -183,7 +184,10 @@ def _save_anywhere(
 
 
 def _folders(beside: Path) -> Iterator[Path]:
-    """Yield the folders in which to try saving: `beside`, the working one, home, then temp."""
+    """Yield the folders in which to try saving a world, best first.
+
+    They are `beside`, the current directory, the home directory and the temporary directory.
+    """
     seen = []
     finders: list[Callable[[], Path | str]]
     finders = [lambda: beside, Path.cwd, Path.home, tempfile.gettempdir]

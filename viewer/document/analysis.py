@@ -30,12 +30,15 @@ _SURROUNDINGS = 14  # The cells that are shown on each side of a visited object.
 
 
 class Analysis:
-    """The part of a document behind the Identity and Census panels."""
+    """Runs the analyses of one tab's world, and holds the results for the panels to show.
+
+    The Identity panel says what kind of pattern it is, and the Census panel counts its objects.
+    """
 
     def __init__(self, document: "Document", editor: Editor, services: Services) -> None:
         self.identity: AnalysisTask[Identity] = AnalysisTask(document.worker, services.mailbox)
         self.identified_area: Rect | None = None
-        """The selected area that was last identified, or None if the whole world was."""
+        """The selected area that the Identity panel last analysed, or None for the whole world."""
         self.census: AnalysisTask[Census] = AnalysisTask(document.worker, services.mailbox)
         self.visited_code = ""
         """The apgcode of the object that the user last zoomed to from the Census panel."""
@@ -62,7 +65,10 @@ class Analysis:
         self.census.cancel()
 
     def visit_next(self, code: str) -> None:
-        """Pause, and then select and zoom to the census's next object that has this apgcode."""
+        """Pause the world, then select and zoom to an object with this apgcode in its census.
+
+        Repeated calls visit each such object in turn.
+        """
 
         def visit() -> None:
             if self.census.is_outdated:
@@ -74,9 +80,10 @@ class Analysis:
         self._document.pause_then(visit)
 
     def _visit_next(self, census: Census, code: str) -> None:
-        """Select and zoom to the next object that has this apgcode, in a paused world.
+        """Select and zoom to an object in `census` that has this apgcode, in a paused world.
 
-        If the world has not reached the generation of the census, it is run that far.
+        Repeated calls visit each such object in turn. A world that has not reached
+        `census.generation` is first stepped to that generation.
         """
         document = self._document
         report = document.latest
@@ -96,7 +103,7 @@ class Analysis:
 
 @dataclass(frozen=True)
 class _WorldVersion:
-    """What is remembered of a copied world, to tell later whether the original has been edited."""
+    """A world's generation and last edit when it was analysed, to tell if it is edited later."""
 
     generation: int
     design: Design
@@ -106,7 +113,7 @@ class _WorldVersion:
 class AnalysisTask(Generic[Result]):
     """One analysis of a world, such as a census, with its latest result or error.
 
-    A job on the worker copies the world, and a background task then analyses the copy.
+    The thread that steps the world makes a copy of it, and another thread analyses the copy.
     """
 
     def __init__(self, worker: Worker[WorldContent], mailbox: Mailbox) -> None:
@@ -124,7 +131,8 @@ class AnalysisTask(Generic[Result]):
     def is_outdated(self) -> bool:
         """Whether the world has been edited since it was analysed.
 
-        An `on_step` script may edit at each step, so with one, any change of generation counts.
+        If the world has an `on_step` script, which may edit at each step, any change of generation
+        counts as an edit.
         """
         then, now = self._answered_version, self._worker.report
         if then is None:

@@ -11,9 +11,10 @@ from lifescope.viewer.document.timeline import Timeline
 
 
 class Content(ABC):
-    """A world or a model with its timeline: the half of a document that its worker owns.
+    """The world or model that one tab shows, together with its history for undo and rewinding.
 
-    Once the worker has started, only its thread may use the content, so other code sends it jobs.
+    Once the tab's worker thread has started, only that thread may use this object. Other threads
+    submit jobs to the worker instead.
     """
 
     timeline: Timeline[Any, Any]
@@ -29,23 +30,23 @@ class Content(ABC):
 
     @abstractmethod
     def shows(self, subject: object) -> bool:
-        """Return whether stepping this document's content changes `subject`, a world or a model.
+        """Return whether this tab holds `subject`, a world or a model, or shares state with it.
 
         The window's thread may call this method.
         """
 
     @abstractmethod
     def report(self, request: ReportRequest, unchanged: Report | None = None) -> Report:
-        """Return a report of the world or model at its present generation.
+        """Return a `Report` of the world or model: an image of its cells, its generation and so on.
 
         If nothing but `request` has changed since the last report, that report is passed as
         `unchanged`, so that its parts can be reused.
         """
 
     def fallback_report(self, last: Report) -> Report:
-        """Return the `last` `Report` with its generation and timeline brought up to date.
+        """Return a copy of the `Report` `last`, with only its generation and timeline updated.
 
-        No cells are read, so this can stand in when the `report` method fails.
+        No cells are read, so this works even when the `report` method fails to make a new `Report`.
         """
         return replace(last, generation=self.generation, past=self.timeline.past())
 
@@ -59,7 +60,10 @@ class Content(ABC):
 
     @abstractmethod
     def update_budget(self) -> None:
-        """Limit the world or model to its share of the window's memory, before work on it."""
+        """Limit the world or model to its share of the memory budget that all tabs draw on.
+
+        Call this before stepping or editing.
+        """
 
     @abstractmethod
     def trim(self) -> None:
@@ -73,13 +77,13 @@ class Content(ABC):
         return self.timeline.lent()
 
     def close(self, discard: bool) -> None:
-        """Let go of the world or model after the worker has ended.
+        """Give up the world's or model's share of memory, after its worker thread has ended.
 
-        Unsaved edits stay on disk for the next launch, unless `discard` is true.
+        Unsaved edits stay in a recovery file for the next launch, unless `discard` is true.
         """
         self._services.memory.forget(self)
 
     def _claim_memory(self, nbytes: int) -> None:
-        """Tell the window's memory pool how much this document cannot do without."""
+        """Tell the memory pool that all tabs share that this tab needs at least `nbytes` bytes."""
         if self.is_open:
             self._services.memory.set_need(self, nbytes)

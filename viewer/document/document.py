@@ -57,33 +57,37 @@ class Document:
 
     def __init__(self, content: Content, report: Report, services: Services) -> None:
         self.content = content
-        """The world or model and its timeline. Only jobs on the worker may look inside."""
+        """The tab's world or model, with its history. Only the worker thread may use its state."""
         self.is_from_script = False
-        """Whether the user's code passed this world or model to `show`, and so still has it."""
+        """Whether the user's code passed this world or model to `show`, and may still use it."""
         self.colours = Colours()
-        """The colours that were passed to `show`, with any limits that the user has set since."""
+        """The colour settings passed to `show`, with any later change to `vmin` or `vmax`."""
         self.is_visible = True
         self.has_been_seen = False
         self.saves_under_way = 0
         self.report = report
         """The `Report` of the world or model that the window is drawing."""
         self.shown: Drawable = report
-        """What is drawn: `report`, plus the fading trails of dead cells if the theme has any."""
+        """What is drawn: the cells in `report`, plus dead cells' fading trails in some themes."""
         self.worker: Worker[Any] = Worker(content, report, services, self.fail)
         # Side by side, `camera` and `player` are replaced by ones that all the panes share.
         self.own_camera = self.camera = Camera()
         self.own_player = self.player = Player(WorkerClock(self.worker), _first_speed(report))
         self._services = services
         self._pause_checks = 0
-        """The number of pending jobs that `pause_then` queued only to wait for the worker."""
+        """The number of empty jobs that `pause_then` still has in the worker thread's queue.
+
+        Each serves only to signal that the jobs ahead of it have finished.
+        """
         self._ship_track: ShipTrack | None = None
         self._trails: Trails | None = None
 
     @classmethod
     def of_world(cls, content: WorldContent, report: Report, services: Services) -> "Document":
-        """Make the document of a world.
+        """Make the `Document` that shows a world in a tab.
 
-        The first `report` is passed in because it can be slow, so the loader takes it beforehand.
+        `report` is the world's first `Report`. It can be slow to compute, so the code that loads
+        the world computes it beforehand.
         """
         document = cls(content, report, services)
         editor = Editor(document.worker, services, document._hold_still)
@@ -102,7 +106,10 @@ class Document:
         services: Services,
         on_failure: Callable[[Exception], object],
     ) -> "Document":
-        """Make the document of a model. `on_failure` is given each error that stops the model."""
+        """Make the `Document` that shows a model in a tab.
+
+        `on_failure` is given each error that stops the model.
+        """
         content = ModelContent(model, services)
         document = cls(content, content.report(ReportRequest(colours=colours)), services)
         document.is_from_script = True
@@ -131,7 +138,7 @@ class Document:
         return not (report.population or report.origin or has_past or self.is_from_script)
 
     def shows(self, subject: object) -> bool:
-        """Return whether running this document changes `subject`, a world or a model."""
+        """Return whether this tab holds `subject`, a world or a model, or shares state with it."""
         return self.content.shows(subject)
 
     # Drawing.
@@ -190,7 +197,10 @@ class Document:
 
     @property
     def ship_track(self) -> ShipTrack | None:
-        """The path of the ship that the view is following, until the user moves the view away."""
+        """The trajectory of the spaceship that the view is following, or else None.
+
+        It becomes None when the user moves the view away.
+        """
         return self._ship_track if self.camera.ship_track is self._ship_track else None
 
     def follow_selection(self) -> None:
@@ -297,7 +307,7 @@ class Document:
     # Hiding and closing.
 
     def set_visible(self, is_visible: bool) -> None:
-        """Show or hide the tab. A hidden document only finishes the jobs that it was given."""
+        """Show or hide the tab. A hidden tab stops running, but finishes its queued jobs."""
         if is_visible == self.is_visible:
             return
         self.is_visible = is_visible
@@ -311,7 +321,7 @@ class Document:
                 self.analysis.cancel()
 
     def set_open(self, is_open: bool) -> None:
-        """Close or reopen the tab. While it is closed, its unsaved edits are not kept on disk."""
+        """Close or reopen the tab. While closed, it has no recovery file for its unsaved edits."""
 
         def job(content: Content) -> None:
             content.is_open = is_open
@@ -322,9 +332,9 @@ class Document:
         self.worker.submit(job)
 
     def close(self, discard: bool, timeout: float | None = None) -> None:
-        """End the document for good. With `discard`, its unsaved edits are not kept on disk.
+        """Close the tab for good. With `discard`, no recovery file is kept of its unsaved edits.
 
-        Wait at most `timeout` seconds for the worker, unless it is saving.
+        Wait at most `timeout` seconds for the worker thread to end, or without limit during a save.
         """
         if self.analysis:
             self.analysis.cancel()

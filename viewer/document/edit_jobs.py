@@ -98,6 +98,10 @@ def identify_ship(automaton: Automaton, rect: Rect) -> ShipTrack:
 
 
 def _sheared_cells_in(automaton: Automaton, rect: Rect) -> Blocks:
-    """Return the cells in `rect`, with any offset hexagonal rows sheared as Golly has them."""
+    """Return the cells in `rect`, converted to Golly's layout if they are staggered hexagons.
+
+    A staggered grid shifts every other row by half a cell; Golly shifts each row by half a cell
+    more than the last.
+    """
     cells = automaton.cells_in(rect).blocks(_CLIPBOARD_BUDGET, editing.SELECT_LESS)
     return orientations.sheared(cells, Lattice.of(automaton).shifted, automaton.budget)

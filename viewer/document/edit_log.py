@@ -47,14 +47,14 @@ Edit = CellEdit | RuleEdit
 
 @dataclass(frozen=True, eq=False)
 class EditLog:
-    """A starting pattern and some edits, which rebuild a world as it was after the last edit."""
+    """A starting pattern and a sequence of edits, which can be replayed to rebuild a world."""
 
     start: PatternData
     edits: tuple[Edit, ...] = ()
 
     @property
     def generation(self) -> int:
-        """The generation of the last logged edit, or of the starting pattern if there is none."""
+        """The generation of the last logged edit, or with no edits, of the starting pattern."""
         return self.edits[-1].generation if self.edits else self.start.generation
 
     def replay(self, automaton: Automaton, stop: Stop) -> bool:
@@ -75,17 +75,19 @@ class EditLog:
 class Change:
     """One node in a world's edit history, which links an edit to the one before it.
 
-    Undoing an edit and making another starts a branch:
+    Undoing edits and making another starts a branch. Here the user drew, changed the rule and
+    pasted, then undid the last two edits and erased:
 
-        start ── stroke ── new rule ── paste
-                     └──── erase
+        start ── draw ── new rule ── paste
+                   └──── erase
     """
 
     generation: int
     edit: Edit | None = None
     """The edit that this node of the edit history records.
 
-    It is None in the first node, and in a node that only marks later edits as abandoned.
+    This field is None in the first node. It is also None in a node that marks where the world was
+    rewound and then stopped replaying the edits of later generations.
     """
     before: "Change | None" = field(default=None, repr=False)
     depth: int = 0
@@ -95,17 +97,20 @@ class Change:
     earlier_design: "Design" = field(default=None, repr=False)
     """The user's most recent edit before this `Change`.
 
-    It is set only if this `Change` was not itself made by the user.
+    This field is None in a `Change` that the user made.
     """
     left_behind: "EditLog | None" = field(default=None, repr=False)
-    """The edits that were unsaved when the user set the generation to 0.
+    """The edits that were unsaved when the user renumbered the present generation as 0.
 
-    Only the `Change` that begins the renumbered edit history has them.
+    Renumbering starts a new edit history, and only its first `Change` has this field set.
     """
 
     @property
     def design(self) -> "Design":
-        """A reference to the user's latest edit as of this `Change`, which may be this one."""
+        """The user's latest edit up to this point in the edit history.
+
+        It is this `Change` itself if the user made it, and otherwise `earlier_design`.
+        """
         return self if self.is_by_hand else self.earlier_design
 
     def line(self) -> list["Change"]:
@@ -117,26 +122,27 @@ class Change:
 
 
 Design = Change | EditLog | None
-"""A reference to the world just after the user's last edit, which is what saving must keep.
+"""A record from which the world can be rebuilt, for saving, as the user last edited it.
 
-It is that edit's `Change`, an `EditLog` if the edit is older than the timeline, or None if the user
-has made no edit. Two such references are compared by identity.
+It is the `Change` for the user's last edit, an `EditLog` if that `Change` has been dropped from the
+edit history, or None if the user has made no edit. Two such records are compared by identity.
 """
 
 
 def _versions(design: Design) -> Iterator[Change | EditLog]:
-    """Yield the world as the user last edited it, and then as each earlier edit left it."""
+    """Yield the record of each edit that the user made, newest first, starting with `design`."""
     while design:
         yield design
         design = design.before.design if isinstance(design, Change) and design.before else None
 
 
 def draft_of(design: Design, saved: Design) -> Design:
-    """Return the world as the user left it in the earliest generation that has unsaved edits.
+    """Return the user's last edit in the earliest generation that has unsaved edits.
 
-    `design` is the user's last edit, and `saved` the last that was saved. Return None unless there
-    are unsaved edits from an earlier generation than the last edit. Such a *draft* is saved too, or
-    else one touch to the ash would lose the pattern that the ash grew from.
+    `design` is the user's latest edit, and `saved` the latest that was saved. Return None unless
+    there are unsaved edits from an earlier generation than `design`. The world as of the returned
+    edit, the *draft*, is saved as well as the world as of `design`. Otherwise a user who drew a
+    pattern, ran it and changed one cell of the ash would lose the drawing.
     """
     kept = set(_versions(saved))
     unsaved = list(takewhile(lambda version: version not in kept, _versions(design)))

@@ -48,7 +48,7 @@ _TRANSPOSED = {
 
 
 class Editor(Tools):
-    """The part of a world's document that turns the user's commands into edits."""
+    """Turns the user's commands and pointer gestures into edits to the world in one tab."""
 
     def __init__(
         self,
@@ -56,7 +56,7 @@ class Editor(Tools):
         services: Services,
         pause: Callable[[], None],
     ) -> None:
-        """Make an editor that calls `pause` before it moves any cells."""
+        """Set up the editing of a world. `pause` is called before any selected cells are moved."""
         super().__init__()
         self.pen = 1
         """The state that the Draw tool draws."""
@@ -68,7 +68,10 @@ class Editor(Tools):
         self._read_clipboard = services.read_clipboard
         self._topology = worker.report.topology
         self._moved_selection: list[Rect | None] = []
-        """The selected area after the last move or paste, as a one-item list. It starts empty."""
+        """A list that holds just the area selected by the last move or paste.
+
+        The list is empty until there has been a move or paste.
+        """
         self._drag: _Drag | None = None
 
     @property
@@ -79,7 +82,7 @@ class Editor(Tools):
         return rule
 
     def adapt_to_rule(self) -> None:
-        """Keep the pen within the rule's states, and deselect if the grid has changed.
+        """Limit the Draw tool's cell state to those the rule has, and deselect if the grid changed.
 
         A new grid may have moved the cells, so a selection does not outlast the grid that it was
         made on.
@@ -104,9 +107,9 @@ class Editor(Tools):
         self._worker.submit_holding_input(job, lambda _: self.adapt_to_rule(), refused)
 
     def read_rule(self, name: str, read: Callable[[], Rule]) -> None:
-        """Change to the rule that `read` returns, from the file called `name`.
+        """Change to the rule that `read` returns. `name` is the rule's file name, for a message.
 
-        `read` runs on the worker, because a large rule table takes a while to read.
+        `read` runs on the worker thread, because a large rule table takes a while to read.
         """
 
         def job(content: WorldContent) -> Rule:
@@ -185,7 +188,7 @@ class Editor(Tools):
             )
 
     def take_pen(self, state: int) -> None:
-        """Switch to the Draw tool, with this state."""
+        """Switch to the Draw tool, and make it draw cells in `state` (always 1 with two states)."""
         # With two states the pen erases by starting on a live cell, and has no swatch to show a 0.
         self.pen = state if self.rule.states > 2 else 1
         self.tool = Tool.DRAW
@@ -266,7 +269,7 @@ class Editor(Tools):
             self._move_selection(lambda mover, rect: mover.turn(rect, turn))
 
     def advance(self, outside: bool = False) -> None:
-        """Step only the floating paste or the selected cells.
+        """Step only the cells that are waiting to be pasted, or else only the selected cells.
 
         With `outside`, step every cell except the selected ones.
         """
@@ -309,7 +312,7 @@ class Editor(Tools):
         self._edit(lambda content: work(content.automaton, selected(content)), then)
 
     def _selected(self) -> Callable[[WorldContent], Rect]:
-        """Return a function that gives a job the area which is selected at this moment.
+        """Capture the selected area now, and return a function that gives it when called later.
 
         The function raises `OptionError` if nothing was selected, or the grid has changed since.
         """
@@ -339,7 +342,7 @@ class Editor(Tools):
             self.start_paste(read)
 
     def start_paste(self, read: Callable[[Budget, Rule], PatternData]) -> None:
-        """Start a paste of the pattern that `read` returns, on the worker.
+        """Call `read` on the worker thread, and let the user paste the pattern that it returns.
 
         `read` is given a memory budget, and the rule to assume for a pattern that names none.
         """
@@ -362,10 +365,10 @@ class Editor(Tools):
         on_overhang: Callable[[int], object] | None = None,
         opens_plane: bool = False,
     ) -> None:
-        """Put the paste down at `cell`. With `opens_plane`, first change the grid to the plane.
+        """Put the cells being pasted at `cell`. With `opens_plane`, first make the grid infinite.
 
-        If cells would fall off a board that the plane could replace, and there is an `on_overhang`,
-        the paste stays floating and `on_overhang` is told how many cells would be lost.
+        If cells would fall off a finite grid that could be made infinite, and `on_overhang` is
+        given, nothing is placed yet, and `on_overhang` is told how many cells would be lost.
         """
         paste, mode, self.paste_waits_at = self.paste, self.paste_mode, None
         if paste is None:
@@ -402,10 +405,11 @@ class Editor(Tools):
         is_new_undo_step: bool = True,
         holds_input: bool = True,
     ) -> None:
-        """Submit `work` as a job. If it fails, show the error but do not pause the world.
+        """Queue `work` on the worker thread. If it fails, show the error but do not pause.
 
-        With `is_new_undo_step` false, the job is undone together with the edit before. With
-        `holds_input` and a `then` callback, the user's next key or click waits for the job.
+        With `is_new_undo_step` false, one Undo reverts both this edit and the previous one. `then`
+        is called with the result. If `then` is given and `holds_input` is true, the user's next key
+        or click is not handled until `work` is done.
         """
 
         def job(content: WorldContent) -> Result:
@@ -425,7 +429,7 @@ class Editor(Tools):
 class _Drag:
     """One drag of the selection with the pointer.
 
-    A worker that has fallen behind skips straight to the pointer's latest position.
+    The worker thread moves the cells. If it lags, it skips to the pointer's latest position.
     """
 
     def __init__(self, selection: Rect, grip: Cell) -> None:
@@ -435,7 +439,7 @@ class _Drag:
         self._selection, self._grip = selection, grip
 
     def catch_up(self, content: WorldContent) -> Rect:
-        """Move the selection as near the pointer as the board allows, and return its area."""
+        """Move the selection as near the pointer as the grid allows; return its new rectangle."""
         (x, y), (goal_x, goal_y) = self._grip, self.goal
         dx, dy = content.mover.clamp_move(self._selection, goal_x - x, goal_y - y)
         if dx or dy:

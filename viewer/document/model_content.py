@@ -145,7 +145,10 @@ class ModelContent(Content):
                 return
 
     def _refine(self) -> Iterator[None]:
-        """Redo the colour scale and the raster from every cell, not a sample, yielding often."""
+        """Recompute the colour scale and the image of the array from every cell, not a sample.
+
+        Yield None often, so that the caller can pause the work.
+        """
         if not self._has_exact_limits:
             seen = self.seen
             for seen in limits.widen_in_bands(self.field, self.seen):  # noqa: B007

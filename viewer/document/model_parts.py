@@ -40,7 +40,7 @@ class Parameters:
 
 
 class ArrayView:
-    """The viewer's settings for a model's array: its colour range, and the cell to read out."""
+    """The viewer's state for a model's array: its colour range, and the cell under the pointer."""
 
     def __init__(self, document: "Document") -> None:
         self.pointed: Cell | None = None
@@ -55,19 +55,20 @@ class ArrayView:
         self._document.colours = replace(colours, vmin=vmin, vmax=vmax)
 
     def reset_limits(self) -> None:
-        """Restore the `vmin` and `vmax` given to `show`, and refit any that was not given.
+        """Reset the colour scale's ends to the `vmin` and `vmax` that were given to `show`.
 
-        A limit that is fitted to the array's numbers otherwise only widens, which leaves the colour
-        scale useless after a model has blown up.
+        An end that was not given is fitted afresh to the array's numbers. Between resets such an
+        end only moves outwards, which leaves the colour scale useless after a model has blown up.
         """
         self._document.colours = self._given_colours
         self._document.worker.submit(ModelContent.refit_limits)
 
 
 class UserCode:
-    """Keeps a model's user-written functions, which may fail or hang, from blocking a script.
+    """A guard round a model's user-written functions, which may fail or hang on another thread.
 
-    It passes their errors on to the script or notebook, and lets an interrupt break them off.
+    It passes their errors on to the user's script or notebook, and lets Ctrl-C stop a function that
+    hangs.
     """
 
     def __init__(
@@ -100,7 +101,7 @@ class UserCode:
             raise
 
     def warn_if_slow_to_close(self, is_saving: bool) -> None:
-        """Start closing the worker, and say what it is waiting for if it does not end soon."""
+        """Tell the worker thread to end, and if that is slow, log what the thread is busy with."""
         if not self._worker.close(_SILENT_SECONDS):
             awaited = "a file to be written" if is_saving else "the step to end"
             logging.getLogger("lifescope").warning("lifescope: waiting for %s", awaited)

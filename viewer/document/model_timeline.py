@@ -29,11 +29,11 @@ _ENDLESS = 1 << 60  # A goal this many generations away means running at full sp
 _FLAT_OUT_SECONDS = 0.07
 
 Undo = Callable[[], "Undo"]
-"""A function that takes back a stroke of paint, and returns the function that makes it again."""
+"""A function that undoes a brush stroke, and returns the function that redoes the stroke."""
 
 
 class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
-    """The timeline of a model, which also logs the model's measures as it steps."""
+    """A model's history, for rewinding and undo, with a log of its `measures` functions' values."""
 
     def __init__(self, model: Model, on_change: Callable[[], None]) -> None:
         """Start a timeline that calls `on_change` whenever the model's state may have changed."""
@@ -43,7 +43,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         self._model, self._on_change = model, on_change
         self._log = SeriesLog(model.measure_names, dropped_when_full=MOST_ROWS // 2)
         self._measures: list[float] = []
-        """The cached results of the model's `measures` functions. It is empty until they run."""
+        """The cached results of the model's `measures` functions, or [] if not yet computed."""
         self._edited: set[int] = set()
         """The generations in which the model was painted on, or changed by outside code."""
         self._has_uncopied_changes = model.generation > 0
@@ -91,7 +91,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
             super().seek(generation, stop)
 
     def reset(self, stop: Stop) -> None:
-        """Go back to the model's generation 0, keeping whatever was painted on it there."""
+        """Rewind the model to generation 0, keeping any cells painted in that generation."""
         model = self._model
         if model.generation or model.length:
             self.seek(0, stop)
@@ -117,7 +117,8 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
     def _replay_to(self, generation: int, stop: Stop) -> None:
         """Repeat the model's earlier steps until it reaches `generation`.
 
-        An edit cannot be repeated, so stop just before any whose snapshot has been dropped.
+        An edit cannot be repeated, only restored from a snapshot. So if an edited generation on the
+        way has lost its snapshot, stop just before that generation.
         """
         model = self._model
         if lost := [edited for edited in self._edited if model.generation < edited <= generation]:
@@ -130,7 +131,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
             self._step(model.repeat_step)
 
     def _leave_present(self) -> None:
-        """Drop cached values and clear undo and redo, before the model changes generation."""
+        """Clear cached values and the undo and redo stacks, before the model steps or rewinds."""
         self._on_change()
         self._measures = []
         self._has_uncopied_changes = False
@@ -152,7 +153,8 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
     def note_paint(self, undo: Undo | None = None) -> None:
         """Record that the user has painted on the model's array.
 
-        At the start of a stroke, `undo` is the function that takes the stroke back.
+        At the start of a brush stroke, `undo` is the function that undoes it. Later in the stroke,
+        `undo` is None.
         """
         self._note_change()
         self._drop_future()
@@ -190,7 +192,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
     # Measures.
 
     def plots(self) -> tuple[Plot, ...]:
-        """Plot each of the model's measures, up to the present generation."""
+        """Return a plot of each of the model's `measures` functions, up to this generation."""
         if not self._model.measure_names:
             return ()
         return self._log.plots(self._model.generation, self._present_measures())
@@ -215,7 +217,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         return is_time and not self.snapshots.has(self._present)
 
     def _snapshot_present(self) -> None:
-        """Drop any snapshot of the model's present generation, and take one if memory allows."""
+        """Drop any snapshot of the model's present generation; take a new one if memory allows."""
         self.snapshots.drop(self._present)
         room, size = self.most_snapshot_bytes, self._snapshot_bytes
         if self._model.first and size <= room and (snapshot := self._take_snapshot(room, size)):

@@ -25,7 +25,7 @@ _MOST_DABS = 1 << 14  # The most times that the brush is stamped along one move 
 
 
 class Painter(Tools):
-    """The part of a model's document that turns gestures into jobs that paint."""
+    """Turns the user's clicks and drags into brush strokes on the array of a model."""
 
     def __init__(self, document: "Document", services: Services, can_paint: bool) -> None:
         super().__init__()
@@ -78,10 +78,10 @@ class Painter(Tools):
 
 
 class _Stroke:
-    """One drag of the brush over a model's array. It is painted on the worker's thread.
+    """One drag of the brush over a model's array. The worker thread does the painting.
 
     A stroke that starts on a cell that already has the `pen` value paints the `eraser` value
-    instead. Cells that hold no data are left alone.
+    instead. Cells that are marked as missing data are left alone.
     """
 
     def __init__(self, pen: Any, eraser: float, radius: int) -> None:
@@ -122,7 +122,7 @@ class _Stroke:
 
 
 def _in_dtype_of(value: Any, values: NDArray[Any]) -> Any:
-    """Return the nearest value that the array's dtype can hold."""
+    """Convert `value` to the dtype of `values`, rounding and clipping it for an integer dtype."""
     if values.dtype.kind in "iu":
         held = np.iinfo(values.dtype)
         value = np.clip(np.round(value), held.min, held.max)

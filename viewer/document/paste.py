@@ -37,20 +37,24 @@ class PasteResult:
 
 @dataclass(frozen=True)
 class Paste:
-    """A floating pattern and its rule. It is immutable, so both threads can hold it."""
+    """A pattern that is waiting to be pasted, with its rule.
+
+    It is immutable, so the window's thread and the worker thread can share it.
+    """
 
     piece: FloatingCells
     """The cells to paste, with (0, 0) under the pointer.
 
-    Hexagonal cells are always held in Golly's sheared rows, even for a board with staggered rows.
+    Hexagonal cells are always held in Golly's layout, where each row is shifted half a cell more
+    than the last, even for a grid that shifts only every other row.
     """
     rule: Rule
     remark: str = ""
-    """A message about how the pasted cells were changed, or will be, to suit the world."""
+    """A message for the user about how a difference in rules affects the pasted cells or world."""
 
     @classmethod
     def of(cls, pattern: PatternData, budget: Budget) -> "Paste":
-        """Return a paste of this pattern, centred on the pointer."""
+        """Return a `Paste` that holds this pattern centred on the pointer, ready to be placed."""
         cells = pattern.cells.blocks(budget, "open it instead")
         if (bounds := cells.bounds) is None:
             raise OptionError("that pattern has no cells to paste")
@@ -60,7 +64,10 @@ class Paste:
 
     @cached_property
     def preview(self) -> list[Rect]:
-        """The rectangles that preview the paste, in cells relative to the pointer."""
+        """Rectangles that roughly cover the live cells to be pasted, for drawing a preview.
+
+        Their coordinates are in cells, with (0, 0) under the pointer.
+        """
         cells = self.piece.cells
         is_sparse = cells.population <= _SPARSE_POPULATION
         parts = thumbnail_rects(cells, _SPARSE_PREVIEW_SIDE if is_sparse else _PREVIEW_SIDE)
@@ -68,10 +75,11 @@ class Paste:
         return [part.moved(left, top) for part in parts]
 
     def adapted_to(self, automaton: Automaton) -> "Paste":
-        """Return the paste as it would go into this world, whose rule may differ from its own.
+        """Return this `Paste` converted for a world whose rule may differ from the pattern's.
 
-        Cells from a History or Super rule lose the marks that the world's rule has no states for.
-        Any other state that the world's rule lacks is an error.
+        History and Super rules have extra states that only annotate cells, and these annotations
+        are dropped if the world's rule has no states for them. Any other state that the world's
+        rule lacks is an error.
         """
         own, theirs = self.rule, automaton.rule
         if own == theirs:
@@ -96,10 +104,11 @@ class Paste:
         return Paste(self._with_cells(cells).piece, theirs, remark=" ".join(remarks))
 
     def _brings_rule(self, automaton: Automaton) -> bool:
-        """Return whether placing the paste would change the world's rule to the paste's.
+        """Return whether pasting this pattern would make the world adopt the pattern's rule.
 
-        An empty world takes the rule, unless it already has a History or Super form of it. Any
-        world takes a rule table if the cells have states that the world's own rule lacks.
+        An empty world adopts the rule, unless the world's rule is a History or Super form of that
+        rule. Any world adopts a rule table if the pasted cells have states that the world's own
+        rule lacks.
         """
         theirs = automaton.rule
         if self.rule.definition and self.piece.cells.highest_state() >= theirs.states:
@@ -114,7 +123,7 @@ class Paste:
         return replace(self, piece=self.piece.turned(turn, is_hexagonal, automaton.budget))
 
     def advanced(self, automaton: Automaton, stop: Stop) -> "Paste":
-        """Return a paste whose cells have been stepped once, alone on an empty plane."""
+        """Return a `Paste` whose cells have been stepped once, alone on an empty infinite grid."""
         rule, budget = self.rule, automaton.budget
         if rule.fills_empty_space:
             raise OptionError(
@@ -131,9 +140,9 @@ class Paste:
         return replace(self, piece=replace(self.piece, cells=cells, frame=cells.bounds))
 
     def overhang(self, automaton: Automaton, cell: Position) -> int:
-        """Return how many of the pasted cells would fall off the board.
+        """Return how many pasted cells would fall off a finite grid but fit on an infinite one.
 
-        Return 0 if the world could not move to the unbounded plane to make room for them.
+        The result is always 0 if this world's grid cannot be made infinite.
         """
         topology = automaton.topology
         is_tied_to_its_board = (
@@ -150,7 +159,7 @@ class Paste:
     def put_down(
         self, content: WorldContent, cell: Position, mode: PasteMode, opens_plane: bool
     ) -> PasteResult:
-        """Add the paste to the world at `cell`. With `opens_plane`, change to the plane first."""
+        """Paste the pattern at `cell`. With `opens_plane`, first make the world's grid infinite."""
         automaton = content.automaton
         paste = self.adapted_to(automaton)
         check_state(paste.piece.cells.highest_state(), paste.rule)

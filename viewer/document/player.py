@@ -42,22 +42,23 @@ class Clock(Protocol):
 
     @property
     def is_running(self) -> bool:
-        """Whether a run or a jump still has generations left to step."""
+        """Whether playback, or a skip to a later generation, still has generations to step."""
 
     def begin_undo_step(self) -> None:
         """Start a new undo step, so that one Undo takes back the whole run that follows."""
 
     def run(self, generations: int, most_owed: int, unit: int) -> None:
-        """Ask for `generations` more to be stepped in the background.
+        """Add `generations` to the backlog of generations to be stepped in the background.
 
-        If more than `most_owed` are then waiting, the excess is dropped in multiples of `unit`.
+        If the backlog then exceeds `most_owed`, drop the excess, rounded down to a multiple of
+        `unit`.
         """
 
     def wind_down(self) -> None:
         """Stop running, after finishing the current multi-generation step if that is quick."""
 
     def step(self, generations: int) -> None:
-        """Queue some generations, to be stepped after any edits that are already waiting."""
+        """Queue a request to step `generations`, behind any edits that are already waiting."""
 
     def halt(self, steps_too: bool = False) -> None:
         """Stop running at once. With `steps_too`, also drop the generations queued by `step`."""
@@ -72,21 +73,21 @@ class Clock(Protocol):
     def scrub(self, generation: int, begins: bool) -> None:
         """Go to a generation of the past, for a drag on the timeline's slider.
 
-        Only the latest of the generations asked for need be visited. `begins` is true at the start
-        of a drag, which is one step for undo.
+        Only the latest of the generations asked for need be visited. `begins` is true on the first
+        call of a drag, so that one Undo reverts the whole drag.
         """
 
     def reset(self) -> None: ...
 
     def travel(self, move: TimelineMove) -> None:
-        """Apply `move`, such as an undo, to the active document's timeline.
+        """Call `move`, a function such as undo that moves the active world through its history.
 
-        Any documents that run side by side with it are moved to match.
+        Any worlds that run side by side with that one go forward or back in time to match.
         """
 
 
 class WorkerClock:
-    """The `Clock` of a single document, which forwards run, step and seek to its worker."""
+    """A `Clock` that passes each playback command to the worker thread of one world or model."""
 
     def __init__(self, worker: Worker[Any]) -> None:
         self._worker = worker
@@ -174,13 +175,16 @@ class Player:
         self._jump = 0, 0
         """The starting and target generations of the last jump, for showing its progress."""
         self._due = 0.0
-        """The stepping that is due but not yet requested, as a fraction of one frame's worth."""
+        """The generations that playback is due to step but has not yet asked the `Clock` for.
+
+        The unit is `_stride`, the number of generations per displayed frame.
+        """
         self._last_tick: float | None = None
         self._progress: deque[tuple[float, int]] = deque()
         """The (time, generation) pairs of the last two seconds, for measuring the actual speed."""
 
     def tick(self, now: float) -> float | None:
-        """Ask for as many generations to be run as the speed has made due by the time `now`.
+        """Request the generations that are due by the time `now`, at the chosen playback speed.
 
         Return the number of seconds until the next call is needed, or None if paused.
         """
@@ -204,16 +208,19 @@ class Player:
 
     @property
     def _stride(self) -> int:
-        """The number of generations to run per frame.
+        """The number of generations to run per displayed frame.
 
-        It is the step size times a power of two, which suits HashLife.
+        The number is the step size times a power of two, because HashLife is fastest at such steps.
         """
         unit = self.step_size or 1
         return unit << max(0, int(self.speed / unit / _FRAME_RATE).bit_length() - 1)
 
     @property
     def jump(self) -> tuple[int, float] | None:
-        """The target generation of an unfinished jump ahead and the fraction done, or else None."""
+        """The pair (target generation, fraction done) while skipping to a later generation.
+
+        It is None at other times.
+        """
         start, goal = self._jump
         if self.running or goal <= start or not self._clock.is_running:
             return None
@@ -233,7 +240,7 @@ class Player:
 
     @property
     def is_moving(self) -> bool:
-        """Whether the document is running, or is still jumping to a later generation."""
+        """Whether playback is on, or a skip to a later generation is still under way."""
         return self.running or self._clock.is_running
 
     def pause(self, steps_too: bool = False) -> None:
@@ -248,10 +255,10 @@ class Player:
         self.pause()
 
     def suspend(self) -> None:
-        """Stop running because the tab is about to be hidden.
+        """Stop playback because this world's tab in the window is about to be hidden.
 
-        When the tab is shown again, a jump to a later generation carries on, and a run resumes
-        without making up for the lost time.
+        When the tab is shown again, playback resumes without making up for the lost time. An
+        unfinished skip to a later generation resumes too.
         """
         if self.running:
             self._clock.halt()
@@ -271,7 +278,7 @@ class Player:
             self._due = 1.0  # The first generation comes at once, so the key is seen to work.
 
     def next_generation(self) -> None:
-        """Pause if the document is running or jumping ahead, and otherwise step one generation."""
+        """Pause if playing or skipping to a later generation; otherwise step one generation."""
         if self.is_moving:
             self.toggle()
         else:
@@ -279,7 +286,7 @@ class Player:
             self._clock.step(1)
 
     def next_step(self) -> None:
-        """Advance by the chosen step size, or if there is none, by one frame's generations."""
+        """Advance by the chosen step size, or else as far as playback goes per displayed frame."""
         self.pause()
         in_a_frame = self._clock.batch if self.speed == FLAT_OUT else self._stride
         self._note_jump(self.step_size or in_a_frame)
@@ -299,9 +306,10 @@ class Player:
         self._jump = self._clock.generation, self._clock.generation + generations
 
     def pause_for_edit(self) -> None:
-        """Pause and start a new undo step, before an edit that changes the generation number.
+        """Pause playback, then set an undo point, before an edit to the generation number.
 
-        If several worlds run side by side, undoing the edit then takes all of them back.
+        If several worlds run side by side, undoing the edit returns them all to the generations
+        that they were at.
         """
         self.pause(steps_too=True)
         self._clock.begin_undo_step()

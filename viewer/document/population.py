@@ -30,15 +30,15 @@ class PopulationCounter:
         self._automaton, self._timeline = automaton, timeline
         self._log = SeriesLog(["population"], holds_integers=True, bridged_share=_BRIDGED_SHARE)
         self._change: Change | None = None
-        """The world's last applied edit at the time when its population was last logged."""
+        """The edit that was the world's latest when `record` last stored its population."""
         self._filler: Iterator[None] | None = None
         self._filled = 0
         self._filling_seconds = 0.0
 
     def record(self, population: int) -> None:
-        """Log the world's population at its present generation.
+        """Record the world's population at its present generation.
 
-        Counts of later generations are dropped, and so are any that an edit has made wrong.
+        Drop the populations recorded for later generations, and any that an edit has made wrong.
         """
         now, change = self._automaton.generation, self._timeline.applied
         differs_from = first_difference(self._change, change)
@@ -56,7 +56,7 @@ class PopulationCounter:
 
     @property
     def is_worth_filling(self) -> bool:
-        """Whether the population log has gaps that can be filled in little time and memory."""
+        """Whether the population history has gaps that need little time and memory to fill."""
         automaton, missing = self._automaton, self._log.missing
         if not missing or len(self._log.generations) + missing > MOST_ROWS:
             return False
@@ -66,7 +66,7 @@ class PopulationCounter:
         return self._filling_seconds < _TRIAL_SECONDS or seconds_left <= _MOST_FILLING_SECONDS
 
     def fill(self, seconds: float) -> None:
-        """Spend about `seconds` on counting the generations that the population log lacks."""
+        """Spend about `seconds` on finding the population in generations where it is unrecorded."""
         started = time.perf_counter()
         filler = self._filler = self._filler or self._count_missing()
         try:
@@ -81,7 +81,7 @@ class PopulationCounter:
             self._filling_seconds += time.perf_counter() - started
 
     def _count_missing(self) -> Iterator[None]:
-        """Count the population in each generation that the plot lacks, by replaying a copy.
+        """Fill the gaps in the population history, by replaying a copy of the world and counting.
 
         Yield after each short spell of stepping, so that the caller can pause the work.
         """

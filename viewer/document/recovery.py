@@ -181,7 +181,7 @@ def folder() -> Path:
 
 
 class RecoveryFile:
-    """A lock on one crash-recovery file, which is needed to write, restore or delete the file."""
+    """A lock on one crash-recovery file. Hold the lock to write, restore or delete the file."""
 
     def __init__(self, path: Path) -> None:
         """Lock the recovery file at `path`, or raise `filelock.Timeout` if it is already locked."""
@@ -226,10 +226,10 @@ def claim_abandoned() -> list[RecoveryFile]:
 
 
 class Autosaver:
-    """Keeps one recovery file up to date, from a background task.
+    """Keeps one world's crash-recovery file up to date, on a background thread.
 
-    An `Autosave` is immutable and needs no world, so it can be written while the worker is busy, or
-    after the GPU has been lost.
+    The data to write comes as an immutable `Autosave`, which needs no world. So it can be written
+    while the thread that steps the world is busy, or after the GPU has been lost.
     """
 
     def __init__(
@@ -238,10 +238,10 @@ class Autosaver:
         on_failure: Callable[[Exception], None],
         file: RecoveryFile | None = None,
     ) -> None:
-        """Prepare to autosave into `file`, or into a new one. Only `keep` starts a write.
+        """Prepare to autosave a world's edits into `file`, or into a new file if that is None.
 
-        `on_failure` is called on the background thread when a write fails, and not again until a
-        write has succeeded.
+        Only `keep` starts a write. `on_failure` is called on the background thread when a write
+        fails, and not again until a write has succeeded.
         """
         self.file = file
         self._on_failure = on_failure

@@ -24,7 +24,7 @@ from lifescope.viewer.view.themes import THEMES, Theme
 class ReportRequest:
     """What the window wants in each `Report` of a world or model.
 
-    Changing the request makes the worker thread send a new report.
+    Giving the worker thread a different `ReportRequest` makes it send a new report.
     """
 
     cells: Rect | None = None
@@ -37,15 +37,16 @@ class ReportRequest:
     fills_plot_gaps: bool = False
     """Whether to use idle time to count the population in generations that the plot lacks."""
     refines_raster: bool = False
-    """Whether to use idle time to replace a large array's sampled raster with an exact one."""
+    """Whether to use idle time to redraw a large array from all its cells, not just a sample."""
     pointed: tuple[int, int] | None = None
     """The cell under the pointer, whose value the window wants to show."""
     selection: Rect | None = None
     """The selected area, whose live cells the window wants counted."""
     ship_track: tuple[ShipTrack, int] | None = None
-    """The path of the ship that the view follows, and the generation that the view shows.
+    """The trajectory of the spaceship that the view follows, and the generation on screen.
 
-    The worker moves the `cells` rectangle by as far as the ship has gone since that generation.
+    For a `Report` of another generation, the `cells` rectangle is shifted by the distance that the
+    ship moves between the two generations.
     """
 
 
@@ -69,7 +70,7 @@ class Report(Drawable):
     """The file that the document was opened from or last saved to."""
     past: Past = field(default_factory=Past)
     nbytes: int = 0
-    """The bytes of memory that the world or model and its timeline cannot do without."""
+    """The minimum memory, in bytes, that the world or model and its history need."""
     plots: tuple[Plot, ...] = ()
     """The plot of a world's population, or of each of a model's `measures`, if requested."""
 
@@ -81,7 +82,11 @@ class Report(Drawable):
     """Whether the world began as a random soup, which can be started again from its seed."""
     notes: Notes = field(default_factory=Notes)
     selected: tuple[Rect, int] | None = None
-    """The selected area and its population, or None if not requested or not countable."""
+    """The selected area and its population.
+
+    It is None if the `ReportRequest` had no `selection`, or if the area is too costly to count or
+    not all on the grid.
+    """
 
     # These fields describe an array of numbers or colours.
 
@@ -112,7 +117,7 @@ class Report(Drawable):
 
     @property
     def map_georeference(self) -> Georeference | None:
-        """The board's position on a map, if it has one and still has the map's shape."""
+        """The grid's geographic position, or None if it has none or has since been resized."""
         georeference = self.georeference
         is_map = self.has_rows_and_columns and georeference and georeference.bounds
         return georeference if is_map else None
@@ -124,6 +129,6 @@ class Report(Drawable):
 
     @property
     def is_inverted(self) -> bool:
-        """Whether the raster marks dead cells, not live ones, as a B0 rule has filled the space."""
+        """Whether the world's image marks dead cells, because a B0 rule made empty space alive."""
         rule = self.rule
         return rule is not None and inverted_area(rule, self.topology, self.generation) is not None

@@ -53,13 +53,16 @@ def ship_record(state: Any, number: int) -> Any:
 
 @njit
 def positions_of(state: Any, number: int) -> Any:
-    """Return the array of packed cell positions in the record of spaceship `number`."""
+    """Return the array of the cells of spaceship `number`, each as one integer, `y * ROW + x`."""
     return words_at(state[layout.SHIPS_AT] + 8 * (SHIP_WORDS * number + layout.POSITIONS))
 
 
 @njit
 def toggle_ships(state: Any, first: int, end: int) -> None:
-    """Remove the ships numbered `first` to `end - 1` from the soup, or put them back."""
+    """Flip some ships' cells in the soup, which removes the ships or restores them if removed.
+
+    The ships are those with the `ship_record` indexes `first` to `end - 1`.
+    """
     for number in range(first, end):
         size = ship_record(state, number)[layout.SIZE]
         arenas.toggle(state[layout.MAIN_AT], positions_of(state, number), size)
@@ -67,7 +70,7 @@ def toggle_ships(state: Any, first: int, end: int) -> None:
 
 @njit
 def isolate_ship(state: Any, number: int) -> None:
-    """Put one ship alone on the spare grid that is kept for running cells in isolation."""
+    """Copy one ship onto an emptied scratch grid, where it can be stepped away from the soup."""
     arenas.clear(state[layout.ISOLATION_AT])
     arenas.toggle(
         state[layout.ISOLATION_AT],
@@ -78,9 +81,9 @@ def isolate_ship(state: Any, number: int) -> None:
 
 @njit
 def list_isolated_cells(state: Any) -> int:
-    """List the live cells of the spare grid on which objects are run alone; return how many.
+    """List the live cells of the scratch grid on which an object is stepped away from the soup.
 
-    They are written to the buffer `layout.SCRATCH_AT`.
+    Write the cells' positions to the buffer `layout.SCRATCH_AT`, and return how many there are.
     """
     isolation, positions = state[layout.ISOLATION_AT], words_at(state[layout.SCRATCH_AT])
     tiles, used = arenas.used_tiles(isolation)
@@ -94,7 +97,7 @@ def list_isolated_cells(state: Any) -> int:
 
 @njit
 def start_box(box: Any) -> None:
-    """Reset the bounding box stored for a spaceship to empty, so that `widen_box` can grow it."""
+    """Make the bounding box in `box` empty, ready for `widen_box` to add a ship's cells to it."""
     box[layout.LEFT] = box[layout.TOP] = layout.EXTENT
     box[layout.RIGHT] = box[layout.BOTTOM] = 0
 
@@ -150,8 +153,8 @@ def _is_ship(state: Any, number: int, longest: int) -> bool:
 def find_ships(state: Any, count: int, longest: int, needs_all: bool) -> int:
     """Find the spaceships among the first `count` cells in the buffer `layout.LISTED_AT`.
 
-    Each gets a `ship_record`, numbered from `state[layout.SHIP_COUNT]` on. Return the number after
-    the last one written. With `needs_all`, no ship is reported unless every cell belongs to one.
+    Each spaceship gets a `ship_record`, indexed from `state[layout.SHIP_COUNT]` on. Return the next
+    unused index. With `needs_all`, no ship is reported unless every cell is part of some ship.
     """
     positions, first = words_at(state[layout.LISTED_AT]), state[layout.SHIP_COUNT]
     number = first
@@ -184,7 +187,7 @@ def find_ships(state: Any, count: int, longest: int, needs_all: bool) -> int:
 def _can_meet(one: Any, other: Any) -> bool:
     """Return whether two ships' moving bounding boxes ever come near enough to interact.
 
-    The boxes must start at the same time.
+    Both boxes must have been measured in the same generation.
     """
     earliest, latest = 0.0, 1e18
     for axis in range(2):
@@ -205,7 +208,10 @@ def _can_meet(one: Any, other: Any) -> bool:
 
 @njit
 def can_any_meet(state: Any, first: int, end: int) -> bool:
-    """Return whether any two of the spaceships in records `first` to `end - 1` might collide."""
+    """Return whether any two spaceships might collide, of those numbered `first` to `end - 1`.
+
+    The numbers are indexes for `ship_record`, which gives each ship's position and velocity.
+    """
     for one in range(first, end):
         for other in range(first, one):
             if _can_meet(ship_record(state, one), ship_record(state, other)):
@@ -217,9 +223,9 @@ def can_any_meet(state: Any, first: int, end: int) -> bool:
 def update_summaries(arena: int) -> int:
     """Recount the cells of each tile that may have changed, and return the total population.
 
-    Each tile caches its population, and a bit mask for each of the four diagonal directions. The
-    mask says which diagonal lines of the tile hold a cell, with bit 0 for the line that is furthest
-    in that direction.
+    Each tile caches its population, and a bit mask for each of the four diagonal directions. A mask
+    has a bit for each diagonal line that runs across its direction, set if the line holds a live
+    cell. Bit 0 is for the line that is furthest in that direction.
     """
     header = words_at(arena)
     tiles, used = arenas.used_tiles(arena)
@@ -260,10 +266,10 @@ def _depth(heading: int, x: int, y: int) -> int:
 
 @njit
 def _diagonals(arena: int, tile: int, heading: int) -> tuple[int, int]:
-    """Return a bit mask of the diagonal lines of a tile that hold a cell, and where they start.
+    """Return a bit mask of a tile's diagonal lines that hold a live cell, and bit 0's `_depth`.
 
-    Bit 0 is the tile's corner that is furthest in the diagonal direction `heading`. The second
-    result is that corner's position along the direction, as given by `_depth`.
+    The lines run across the diagonal direction `heading`, and `_depth` measures position along it.
+    Bit 0 is for the line through the tile's corner that is furthest in that direction.
     """
     x = SIDE * (tile & 63) + (SIDE - 1) * (heading & 1)
     y = SIDE * (tile >> 6) + (SIDE - 1) * (heading >> 1)
@@ -275,10 +281,10 @@ def _diagonals(arena: int, tile: int, heading: int) -> tuple[int, int]:
 def list_leaders(state: Any, heading: int, width: int, most: int) -> tuple[int, int]:
     """List the soup's cells that are furthest in the diagonal direction `heading`.
 
-    They are those ahead of the first gap of `width` empty diagonal lines, and are written to the
-    buffer `layout.LISTED_AT`. Return their number, and a `_depth` that no other cell is ahead of.
-    Return (0, 0) if there is no such gap, if the cells are more than `most`, or if any of them is
-    in a tile that has stopped changing.
+    These leaders are the cells ahead of the foremost gap of `width` empty diagonal lines. Write
+    them to the buffer `layout.LISTED_AT`. Return their count, and a position along `heading` (a
+    `_depth`) that only the leaders are ahead of. Return (0, 0) if there is no such gap, if there
+    are more than `most` leaders, or if any leader is in a tile that has stopped changing.
     """
     arena, positions = state[layout.MAIN_AT], words_at(state[layout.LISTED_AT])
     tiles, used = arenas.used_tiles(arena)
@@ -324,10 +330,11 @@ def list_leaders(state: Any, heading: int, width: int, most: int) -> tuple[int, 
 
 @njit
 def remove_leaders(state: Any, heading: int) -> bool:
-    """Remove the ships that have outrun the rest of the soup, and return whether there were any.
+    """Remove the ships that have outrun all other cells, and return whether there were any.
 
-    Only the diagonal direction `heading` is examined. The rule must let nothing travel that way
-    faster than c/4 (see `counter.has_speed_limit`). Call `update_summaries` first.
+    Only the diagonal direction `heading` is examined. The rule must let nothing travel in that
+    direction faster than c/4 (see `counter.has_speed_limit`). First call `update_summaries`, which
+    caches where each tile's live cells are.
     """
     count, rest = list_leaders(state, heading, _GAP, _MOST_LEADERS)
     first = state[layout.SHIP_COUNT]
