@@ -50,10 +50,11 @@ class RuleChange:
     rule: Rule
     topology: Topology
     keeps_true_cells: bool = False
-    """Whether cells keep their real states through the change of rule, as a script expects.
+    """Whether live cells stay alive and dead cells dead in the new rule, as a script expects.
 
-    If not, the stored cells stay the same, and they are what the window shows. The two differ only
-    under a B0 rule, whose cells are stored inverted in some generations.
+    This matters only if the old or new rule has B0, since such a rule's cells are held inverted in
+    some generations. If False, the bits in memory stay the same instead, and so the window's
+    picture does too.
     """
 
 
@@ -73,11 +74,14 @@ class Automaton:
         self.name = name
         self.wanted_engine = engine
         self.budget = budget
-        """The highest memory limit that the world has had. It caps arrays, files and copies."""
+        """The highest memory budget that the world has had.
+
+        Exporting or copying the world's cells is refused if it would need more memory than this.
+        """
         self.soup = soup
         """The settings that generated the world's first cells, if it began as a soup."""
         self.georeference = georeference
-        """The shape, dtype and map position of the array that the cells came from, if any."""
+        """The shape, dtype and geographic position of any array that the world was made from."""
         self.origin: Origin | None = None
         """The file that the world was loaded from, if any."""
         self.on_edit: Callable[[Cells | RuleChange], None] | None = None
@@ -105,10 +109,10 @@ class Automaton:
         self.notes = pattern.notes
 
     def restore(self, pattern: PatternData) -> None:
-        """Replace the cells, rule and generation. If that fails, nothing changes.
+        """Replace the world's cells, rule and generation with those of `pattern`.
 
-        One of this world's own snapshots is never refused for lack of memory, so
-        going back always works.
+        After an error the world is unchanged. A `pattern` that came from this world's `snapshot` is
+        never refused for lack of memory, so the world can always return to an earlier state.
         """
         was_on_numpy = self.engine == "numpy"
         allowance = self.factory.budget
@@ -176,7 +180,7 @@ class Automaton:
         Board.check_fits(board.width, board.height, rule, self.budget, Advice.MORE_MEMORY)
 
     def snapshot(self) -> PatternData:
-        """Return the present generation as an immutable value, which any thread may use."""
+        """Return the world's cells, rule and generation as an immutable value for any thread."""
         cells = self._universe.snapshot()
         self._snapshots[cells] = (self.rule, self.topology)
         if self.factory.is_sparse:
@@ -187,13 +191,13 @@ class Automaton:
     def factory(self) -> UniverseFactory:
         """The `UniverseFactory` that made the `Universe` which holds the world's cells.
 
-        Its `budget` is the memory that the cells may now grow to.
+        The factory's `budget` is the most memory that the cells may now take.
         """
         return self.selector.factory
 
     @property
     def _universe(self) -> Universe:
-        """The universe that holds the cells, with any buffered writes applied."""
+        """The `Universe` object that stores and steps the cells, with all pending edits applied."""
         return self._writes.up_to_date()
 
     @property
@@ -218,7 +222,8 @@ class Automaton:
     def nbytes(self) -> int:
         """The bytes that the world's cells take.
 
-        This includes any second universe that the "auto" engine is trying out for speed.
+        This includes any second copy of the cells that "auto" mode holds while it times another
+        engine.
         """
         return self.selector.nbytes
 
@@ -281,12 +286,16 @@ class Automaton:
     def raster(self, view: Rect, shift: int, palette: StateColours | None = None) -> Raster:
         """Return a raster of the cells in `view`, with `2**shift` cells to a texel's side.
 
-        A texel of several cells holds their mean colour in `palette`, or else their density.
+        A texel of several cells holds their mean colour if `palette` is given, and their density if
+        not.
         """
         return self._universe.raster(view, shift, palette)
 
     def mask_raster(self, view: Rect, shift: int) -> Raster | None:
-        """Return a raster of the masked cells, or None with no mask. Any thread may call this."""
+        """Return an image of the cells that the grid's mask keeps dead, or None with no mask.
+
+        Any thread may call this.
+        """
         mask = self.topology.mask
         return of_cells(mask.cells, view, shift) if mask else None
 
@@ -294,10 +303,11 @@ class Automaton:
         return self._universe.extract(rect)
 
     def apply(self, change: Cells) -> None:
-        """Edit the world by XORing each cell's state, as stored, with its state in `change`.
+        """Edit the world by XORing each cell's state with its state in `change`.
 
-        Applying the same change again undoes it. Cells beyond the grid or under its mask are left
-        out, so they never reach the `Universe` that steps the world.
+        Applying the same change again undoes it. Under a B0 rule the XOR acts on the cells as they
+        are stored, which may be inverted. Cells that are beyond the grid, or that its mask keeps
+        dead, are left out, so they never reach the `Universe` that steps the world.
         """
         if change.bounds and not self.topology.holds(change.bounds):
             change = algebra.cropped(change, self.topology.span(change.bounds))
@@ -311,7 +321,10 @@ class Automaton:
 
     @property
     def inverted_area(self) -> Rect | None:
-        """The board's rectangle if a B0 rule has its cells stored inverted now, or else None."""
+        """The finite grid's rectangle if the cells are now stored inverted, or else None.
+
+        Cells are stored inverted only under a B0 rule.
+        """
         return inverted_area(self.rule, self.topology, self.generation)
 
     @property
@@ -325,9 +338,10 @@ class Automaton:
         return algebra.bounds_of_inverted(self._dead_in, board) if board else self.stored_bounds
 
     def _dead_in(self, rect: Rect) -> Cells:
-        """Return the cells in `rect` that are dead or masked, as a set of live cells.
+        """Return a pattern that has a 1 for each dead cell in `rect`, and 0 for each live cell.
 
-        Call this only in a generation in which a B0 rule has the cells stored inverted.
+        Cells that the grid's mask keeps dead get a 1 too. Call this only in a generation in which a
+        B0 rule has the cells stored inverted.
         """
         cells, mask = self.cells_in(rect), self.topology.mask
         return algebra.xor(cells, mask.cells.cropped(rect)) if mask else cells
@@ -370,7 +384,7 @@ class Automaton:
     def write(self, rect: Rect, key: Any, states: States) -> None:
         """Set cells as `array[key] = states` would, if `array` were the cells in `rect`.
 
-        The states are the real ones, even while a B0 rule has the stored cells inverted.
+        In `states` 0 always means dead, even while a B0 rule has the cells inverted in memory.
         """
         check_state(int(states.max(initial=0)), self.rule)
         background = 1 if self.inverted_area else 0

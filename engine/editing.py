@@ -64,7 +64,7 @@ def fill_at_random(automaton: Automaton, rect: Rect, density: float) -> None:
 
 
 class Transform(Enum):
-    """A command to rotate or flip cells. Its `Symmetry` differs between squares and hexagons."""
+    """A command to rotate or flip cells. Its `Symmetry` differs on square and hexagonal grids."""
 
     RIGHT = "right"
     LEFT = "left"
@@ -94,7 +94,10 @@ class PasteMode(Enum):
     COPY = "copy"
     """Every cell in the pasted rectangle is replaced, even where the pasted cell is dead."""
     XOR = "XOR"
-    """Live pasted cells replace those under them, but two in the same state cancel to 0."""
+    """The paste mode in which live pasted cells replace the cells under them, unless equal.
+
+    Where a pasted cell has the same state as the cell under it, the result is 0.
+    """
 
 
 @dataclass(frozen=True)
@@ -103,9 +106,9 @@ class FloatingCells:
 
     cells: Blocks
     frame: Rect
-    """A rectangle round all the floating cells. On a square grid they turn about its middle."""
+    """A rectangle round the cells to be pasted. Its middle is the pivot for 90° rotations."""
     pivot: Position
-    """The cell that a hexagonal pattern turns about, so that six turns bring it back exactly."""
+    """The cell that a hexagonal pattern rotates about, so that six 60° turns change nothing."""
     shifted: int | None = None
     """The parity of the rows that sit half a cell to the right, or None if no rows do."""
 
@@ -137,10 +140,10 @@ class FloatingCells:
         return flat.put_at(self.pivot, self.shifted, budget)
 
     def put_at(self, cell: Position, shifted: int | None, budget: Budget) -> "FloatingCells":
-        """Return these floating cells moved so that their cell (0, 0) lands on `cell`.
+        """Return this pending paste moved so that its cell (0, 0) lands on `cell`.
 
-        They must start on a grid with no offset rows. `shifted` describes the grid that they land
-        on: it is the parity of the rows that sit half a cell to the right, or None if no rows do.
+        `shifted` is the parity of the destination grid's rows that sit half a cell to the right, or
+        None if no rows do. The paste must start on a grid with no such rows.
         """
         x, y = cell
         cells = self.cells.moved(x + orientations.shear_at(y, shifted), y)
@@ -151,9 +154,10 @@ class FloatingCells:
         return FloatingCells(cells, cells.bounds or frame, cell, shifted)
 
     def _about_origin(self, budget: Budget) -> "FloatingCells":
-        """Return these floating cells moved so that their `pivot` cell is at (0, 0).
+        """Return this pending paste moved so that its `pivot` cell is at (0, 0).
 
-        Hexagons on offset rows are also converted to the sheared layout, which has no such rows.
+        A hexagonal pattern whose alternate rows are offset by half a cell is also converted to
+        axial coordinates, in which all rows are alike.
         """
         x, y = self.pivot
         cells = orientations.sheared(self.cells, self.shifted, budget)
@@ -161,9 +165,9 @@ class FloatingCells:
         return FloatingCells(cells, self.frame.moved(-x, -y), (0, 0))
 
     def change_to(self, under: Cells, mode: PasteMode) -> Cells:
-        """Return the cells to XOR into a world in order to paste these floating cells.
+        """Return the cells to XOR into a world in order to paste `self.cells` there.
 
-        `under` is what the world now holds in the rectangle that they cover.
+        `under` is what the world now holds in the rectangle that the paste covers.
         """
         if mode is PasteMode.COPY:
             return algebra.xor(under, self.cells)
@@ -191,9 +195,9 @@ def smallest_step(rule: Rule) -> int:
 
 
 def advanced(pattern: PatternData, budget: Budget, stop: Stop) -> Cells:
-    """Return a pattern's cells `smallest_step(pattern.rule)` generations later.
+    """Step a pattern by `smallest_step(pattern.rule)` generations, and return the new cells.
 
-    If `stop` interrupts the stepping, return the cells unchanged.
+    If `stop` interrupts the stepping, return the original cells.
     """
     alone = Automaton(pattern, "", "auto", budget)
     goal = pattern.generation + smallest_step(pattern.rule)

@@ -28,7 +28,7 @@ def canonical_spelling(phases: Iterable[States], symmetries: Sequence[Symmetry])
 
 
 def prefix(period: int, moves: bool, population: int) -> str:
-    """Return the part of an apgcode that follows `x` or `ov_`, such as `s4` for a block."""
+    """Return an apgcode's kind and number, such as the `s4` of the block's code `xs4_33`."""
     return f"q{period}" if moves else f"p{period}" if period > 1 else f"s{population}"
 
 

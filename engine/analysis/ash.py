@@ -58,27 +58,28 @@ class Trajectories(NamedTuple):
         return cls(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
     def copied_to(self, places: Points) -> "Trajectories":
-        """Return one copy of this moving bounding box for each offset in `places`, moved by it."""
+        """Return copies of this box and its velocity, one shifted by each offset in `places`."""
         moves = np.column_stack(points.split(places))
         return Trajectories(
             self.low + moves, self.high + moves, self.velocity.repeat(len(places), 0)
         )
 
     def only(self, which: NDArray[np.bool_] | Sequence[int]) -> "Trajectories":
-        """Return the moving bounding boxes that a boolean mask or a list of indices selects."""
+        """Return the boxes, with their velocities, that a boolean mask or index list selects."""
         return Trajectories(self.low[which], self.high[which], self.velocity[which])
 
     def hull(self) -> "Trajectories":
-        """Return one moving box that encloses all of these boxes, which must share a velocity."""
+        """Return one box that encloses all of these boxes as they travel at one shared velocity."""
         low, high = self.low.min(0, keepdims=True), self.high.max(0, keepdims=True)
         return Trajectories(low, high, self.velocity[:1])
 
 
 def meeting_times(one: Trajectories, others: Trajectories, since: float = 0) -> Reals:
-    """Return the intervals of time in which the moving box `one` is within two cells of another.
+    """Return the time intervals in which the box `one` is within two cells of a box of `others`.
 
-    The result has a row (first generation, last generation) for each box of `others` that comes so
-    near. Times before `since` are ignored.
+    Each box encloses a Life object and travels at that object's velocity. The result has a row
+    (first generation, last generation) for each box of `others` that comes so near. Times before
+    `since` are ignored.
     """
     closing_speed = one.velocity - others.velocity
     with np.errstate(divide="ignore"):
@@ -91,13 +92,13 @@ def meeting_times(one: Trajectories, others: Trajectories, since: float = 0) -> 
 def meets_stream(others: Trajectories, newest: Trajectories, emitter_velocity: Reals) -> bool:
     """Return whether any of `others` comes near an object that a gun or puffer has yet to make.
 
-    `others` are moving bounding boxes, and `newest` is the box of the object just made. Take a
-    later copy of that object, made at time s, that has reached the age a. Another box has by then
-    moved s A + a B relative to it, where A and B are that box's velocities relative to the gun or
-    puffer and to the copy. For all s, a ≥ 0 these moves fill a sector of the plane, and the moves
-    that bring the two near fill a rectangle. By the separating axis theorem, the sector and the
-    rectangle are apart exactly if their projections are apart on a line perpendicular to an edge of
-    the sector or of the rectangle.
+    `others` are objects' bounding boxes, each with a velocity, and `newest` is the box of the
+    object just made. Take a later copy of that object, made at time s, that has reached the age a.
+    A box of `others` has by then moved s A + a B relative to the copy, where A is the box's
+    velocity relative to the gun or puffer, and B its velocity relative to the copy. For all s, a ≥
+    0 these displacements fill a wedge, and the displacements that bring the box near the copy fill
+    a rectangle. By the separating axis theorem, the wedge and the rectangle are apart exactly if
+    their projections are apart on a line perpendicular to an edge of either shape.
     """
     least, most = _near_range(others, newest)
     middle, half = (least + most) / 2, (most - least) / 2
@@ -124,9 +125,10 @@ class Ash:
     """Periodic objects and their positions. `may_meet` says whether they might ever collide."""
 
     places: dict[Cycle, Points]
-    """The position of every copy of each periodic object, when the ash was found.
+    """The position of every copy of each periodic object, in the generation taken as time 0.
 
-    A position is that of the object's first live cell in reading order, packed as in `Points`.
+    A position is that of the object's first live cell in reading order, packed into one integer as
+    in `Points`.
     """
     span: int = 0
     """The number of generations for which the ash was watched, with no objects interacting."""
@@ -139,10 +141,10 @@ class Ash:
         span: int,
         others: Iterable[PlacedCycle] = (),
     ) -> "Ash | None":
-        """Return the ash made of some separate groups of cells, splitting each into objects.
+        """Build an `Ash` by splitting each group of cells in `clusters` into periodic objects.
 
-        `others` are further objects, already split. Return None unless each group, stepped alone,
-        repeats within `span` generations.
+        `others` are further objects, already split. Return None unless each group, stepped in
+        isolation, repeats within `span` generations.
         """
         corners = defaultdict(list)
         for cells in clusters:
@@ -194,15 +196,18 @@ class Ash:
         )
 
     def at(self, time: int) -> Points:
-        """Return the ash's live cells `time` generations after it was found, or before if < 0."""
+        """Return the ash's live cells `time` generations after the moment `places` records.
+
+        `time` may be negative.
+        """
         copies = ((places[:, None] + one.at(time)).ravel() for one, places in self.places.items())
         return np.sort(np.concatenate([points.NOTHING, *copies]))
 
     @cached_property
     def trajectories(self) -> Trajectories:
-        """A gliding bounding box for each object in the ash, in the order of `iter(self)`.
+        """A bounding box for each object in the ash, which moves at the object's velocity.
 
-        The ash must not be empty.
+        The boxes are in the order of `iter(self)`. The ash must not be empty.
         """
         return Trajectories.joined(
             [
@@ -214,10 +219,10 @@ class Ash:
     def meetings(
         self, since: int = 0, wraps: tuple[bool, bool] = (False, False)
     ) -> Iterator[Reals]:
-        """Yield arrays of the intervals in which a spaceship may be near another object.
+        """Yield arrays of the time intervals in which a spaceship may be near another object.
 
         Each row is (first generation, last generation). `wraps` says whether x and y wrap round the
-        grid. Distance along such an axis is ignored, since a ship may cover all of it.
+        grid. Distance along such an axis is ignored, since a ship may travel the whole axis.
         """
         if not self.ships:
             return

@@ -65,7 +65,7 @@ class Census:
     """The objects that a pattern settles into, and where they are."""
 
     generation: int
-    """The first generation in which the pattern is only its final objects.
+    """The first generation in which the pattern has settled into ash.
 
     If the pattern did not settle, this is the last generation that was run.
     """
@@ -76,17 +76,17 @@ class Census:
     """The common names of the objects that have one, by apgcode."""
     unfolding: Unfolding = field(repr=False, compare=False)
     ash: Ash = field(repr=False, compare=False)
-    """The periodic objects that the pattern has left.
+    """The periodic objects that remain once the pattern has settled.
 
-    Their positions are not world coordinates; `self.unfolding` converts them.
+    `self.unfolding` converts their positions to world coordinates.
     """
     ash_generation: int = field(repr=False, compare=False)
-    """The generation at which the objects are in the positions that `self.ash` records."""
+    """The generation for which `self.ash` records the position of each object in the ash."""
     _unsettled: tuple[str, Emitter | Rect] | None = field(repr=False, compare=False, default=None)
     """The part of the pattern that never settles, if any, as a pair.
 
-    First is its code in the census, such as "zz_LINEAR". Second is the `Emitter` if it is proved to
-    be a gun or puffer, or else its bounds.
+    The first item is the code under which that part is counted, such as "zz_LINEAR". The second is
+    an `Emitter` if the part is proved to be a gun or puffer, or else the part's bounding box.
     """
 
     @property
@@ -117,7 +117,10 @@ class Census:
         return sorted(rects, key=lambda rect: (rect.y, rect.x))
 
     def _rects(self, cycle: Cycle, time: int) -> list[Rect]:
-        """Return the bounds of an object's copies in generation `ash_generation + time`."""
+        """Return the bounding box of each occurrence in the ash of one kind of object.
+
+        The boxes are those of generation `ash_generation + time`.
+        """
         unfolding = self.unfolding
         periods, phase = divmod(time, cycle.period)
         # A ship may have gone further than a point can express. So its move is reduced by whole
@@ -199,7 +202,8 @@ def take_census(
 ) -> Census:
     """Count the objects that the live cells settle into, within `limit` generations.
 
-    Raise `RuleError` if the rule or the states have no census, and `Stopped` if `stop` asks.
+    Raise `RuleError` if the census does not support the rule, or if cells in other states may
+    affect the live ones. Raise `Stopped` if `stop()` returns True.
     """
     rule_table_of(pattern.rule)  # Refuse an unsuitable rule before doing any work.
     return two_state_census(live_pattern(pattern, budget, stop, limit), budget, stop, limit)

@@ -29,9 +29,10 @@ class Cycle:
     def from_generations(
         cls, rule_table: RuleTable, generations: Iterable[Points]
     ) -> "Cycle | None":
-        """Return the cycle that ends when the first generation recurs, moved or not.
+        """Return the `Cycle` of an object, given its cells in consecutive `generations`.
 
-        Return None if the cells die, or if they do not recur within `generations`.
+        The cycle ends when the starting cells recur, in the same place or translated. Return None
+        if the cells die, or if they do not recur within `generations`.
         """
         phases: list[Points] = []
         for cells in generations:
@@ -44,9 +45,9 @@ class Cycle:
 
     @classmethod
     def of(cls, rule_table: RuleTable, cells: Points, longest: int) -> "Cycle | None":
-        """Step cells alone on the plane, and return their cycle.
+        """Step `cells` on an otherwise empty infinite grid, and return their `Cycle` of phases.
 
-        Return None unless they recur within `longest` generations.
+        Return None unless the cells recur within `longest` generations.
         """
 
         def generations(now: Points) -> Iterable[Points]:
@@ -80,7 +81,7 @@ class Cycle:
         return self.phases[phase] + periods * self.move
 
     def runs_in(self, rule_table: RuleTable) -> bool:
-        """Return whether the given rule, on the plane, takes each phase to the next."""
+        """Return whether a rule takes each of this object's phases to the next, in empty space."""
         return all(
             np.array_equal(rule_table.step(cells), self.at(phase + 1))
             for phase, cells in enumerate(self.phases)

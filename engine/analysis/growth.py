@@ -51,10 +51,11 @@ class Emitter:
 
 
 def prove_emitter(run: PatternRun, generation: int, lag: int) -> Emitter | None:
-    """Try to prove that the pattern is a gun or puffer by `generation`; return None on failure.
+    """Try to prove that the pattern, as it is in `generation`, is a gun or puffer.
 
     `lag` is the period with which the gains in population repeat. Several guesses are made at which
     cells form the gun or puffer itself, and each is tried with every period that `lag` suggests.
+    Return None if no proof is found.
     """
     if run.replay.at(generation).population > _MOST_CELLS:
         return None
@@ -84,7 +85,10 @@ def prove_emitter(run: PatternRun, generation: int, lag: int) -> Emitter | None:
 
 
 def _periodic_and_active(run: PatternRun, generation: int) -> tuple[list[Points], list[Points]]:
-    """Return the groups of cells that would repeat if alone, and the groups that would not."""
+    """Split a generation's live cells into groups of nearby cells, and return two lists.
+
+    The first has the groups that would be periodic in isolation, and the second has the rest.
+    """
     envelope, cells = run.envelope(generation, 3), run.at(generation)
     index = envelope.searchsorted(cells)
     clusters, islands = (
@@ -108,9 +112,10 @@ def _periodic_and_active(run: PatternRun, generation: int) -> tuple[list[Points]
 
 
 def _ash_of(rule_table: RuleTable, cells: Points) -> Ash | None:
-    """Return the objects that the cells form, if they are proved to be ash when alone.
+    """Return `cells` as an `Ash`: periodic objects that are proved never to collide.
 
-    Return None if there are no cells, or if the proof fails.
+    The rest of the grid is taken to be empty. Return None if there are no cells, or if the proof
+    fails.
     """
     for span in _SPANS if len(cells) else ():
         envelope = later = cells
@@ -127,16 +132,17 @@ def _ash_of(rule_table: RuleTable, cells: Points) -> Ash | None:
 def _prove_period(
     run: PatternRun, generation: int, period: int, core: Points, outer: Ash
 ) -> Emitter | None:
-    """Try to prove that the cells `core` are a gun or puffer with the given period.
+    """Return an `Emitter` if the cells `core` are provably a gun or puffer with this period.
 
-    `outer` is the rest of the pattern, as periodic objects. Return None if the proof fails.
+    `outer` holds the periodic objects that make up the rest of the pattern. Return None if the
+    proof fails.
     """
 
     def core_at(time: int) -> Points | None:
-        """Return the suspected gun or puffer's cells, `time` generations on.
+        """Return the cells of the possible gun or puffer, `time` generations after `generation`.
 
-        They are what is left after removing the periodic objects in `outer`. Return None if one of
-        those objects has been damaged.
+        They are the whole pattern minus `outer`, the periodic objects that surround the gun or
+        puffer. Return None if one of those objects has been damaged.
         """
         cells, objects = run.at(generation + time), outer.at(time)
         rest = np.setdiff1d(cells, objects, assume_unique=True)
@@ -167,7 +173,7 @@ def _prove_period(
 
 
 def _moves_into(part: Points, whole: Points) -> Iterator[int]:
-    """Yield each move that brings every cell of `part` onto a cell of `whole`."""
+    """Yield each translation that brings every cell of `part` onto a cell of `whole`."""
     moves = whole - part[0]
     for cell in part[:: max(1, len(part) // 16)]:
         moves = moves[points.find(moves + cell, whole)[0]]
@@ -177,11 +183,12 @@ def _moves_into(part: Points, whole: Points) -> Iterator[int]:
 def _trace_streams(
     outer: Ash, made: Points, period: int, move: int
 ) -> tuple[list[PlacedCycle], list[PlacedCycle], list[PlacedCycle]] | None:
-    """Sort the objects round a gun or puffer into streams of its output, and unrelated debris.
+    """Sort `outer`, the objects round a gun or puffer, into emitted streams and other debris.
 
-    Return three lists: the newest object of each stream, the oldest of each, and the debris. `made`
-    is the cells emitted in one period, moved back by `move`, the puffer's displacement in that
-    time. Return None unless those cells are exactly some of the objects in `outer`.
+    Return three lists: the newest object of each stream, the oldest of each, and the debris. `move`
+    is how far a puffer travels in one period. `made` holds the cells emitted in one period, with
+    `move` subtracted from their positions. Return None unless the cells of `made` are exactly some
+    of the objects in `outer`.
     """
     unclaimed = {(cycle.at(0) + place).tobytes(): (cycle, place) for cycle, place in outer}
     starts = set(made.tolist())

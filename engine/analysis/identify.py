@@ -67,9 +67,10 @@ def identify(
 ) -> Identity:
     """Identify a pattern, finding any cycle that is complete within `limit` more generations.
 
-    With a `selection`, only those cells are studied, alone on the plane. Trails and marks are
-    ignored, unless there are also states that may affect the live cells. The kind is "unknown" if
-    the limit is reached, memory runs short, or `stop` returns True.
+    With a `selection`, only those cells are studied, on an otherwise empty infinite grid. The extra
+    states that rules like LifeHistory use as annotations are ignored, unless the pattern also has
+    states that may affect the live cells. The result's `kind` is "unknown" if the limit is reached,
+    memory runs short, or `stop` returns True.
     """
     if selection:
         pattern = _selection_on_plane(pattern, selection, budget)
@@ -103,7 +104,7 @@ def identify_all_states(
 
 
 def _selection_on_plane(pattern: PatternData, selection: Rect, budget: Budget) -> PatternData:
-    """Return the selected cells as a pattern of their own, on the plane."""
+    """Return the selected cells as a pattern of their own, on an infinite grid."""
     cells = algebra.cropped(pattern.cells, selection)
     if pattern.topology.offset_rows is not None and cells.bounds:
         # The plane has only sheared hexagons.
@@ -115,10 +116,10 @@ def _selection_on_plane(pattern: PatternData, selection: Rect, budget: Budget) -
 def _find_identity(
     replay: Replay, matcher: GenerationMatcher, limit: int, work: int, sampled: list[int]
 ) -> Identity | None:
-    """Sample generations until the pattern's `Identity` is found, or return None at `limit`.
+    """Examine a pattern at intervals to find its `Identity`, for up to `limit` generations.
 
-    Each generation that was sampled in vain is appended to `sampled`, so that the caller knows how
-    far the search got even if it raises.
+    Return None on failure. Each generation that is examined without result is appended to
+    `sampled`, so that the caller knows how far the search got, even after an exception.
     """
     factory = replay.factory
     rule = factory.rule
@@ -174,10 +175,11 @@ def _cycle_start(matcher: GenerationMatcher, start: int, settled: int, period: i
 def _describe(
     replay: Replay, matcher: GenerationMatcher, settles_at: int, period: int
 ) -> Identity | None:
-    """Return the `Identity` of a pattern that repeats after `period`, from `settles_at` on.
+    """Return the `Identity` of a pattern that has period `period` from generation `settles_at`.
 
-    On a torus an oscillator can seem to move (see `_is_false_move`). Its period is then the least
-    multiple of `period` that brings the cells back to the same place. Return None if none is found.
+    On a torus an oscillator can seem to move (see `_is_false_move`). The oscillator's real period
+    is then the least multiple of `period` that brings the cells back to the same place. Return None
+    if no such multiple is found.
     """
     topology = replay.factory.topology
     again = settles_at + period
@@ -200,8 +202,9 @@ def _describe(
 def _is_false_move(replay: Replay, move: tuple[int, int], again: int, period: int) -> bool:
     """Return whether a pattern on a torus only appears to have moved.
 
-    Waves that spread both ways round a torus can meet, and make the same cells in another place.
-    That shows as a move faster than light, or as one of half a lap that the plane does not repeat.
+    A pattern that spreads both ways round a torus can meet itself, and make the same cells in
+    another place. The signs are a move faster than light, or a move halfway round the torus that
+    the pattern would not make on an infinite grid.
     """
     rule, topology = replay.factory.rule, replay.factory.topology
     if max(map(abs, move)) > rule.reach * period:
@@ -211,7 +214,7 @@ def _is_false_move(replay: Replay, move: tuple[int, int], again: int, period: in
 
 
 def _true_period(matcher: GenerationMatcher, settles_at: int, period: int) -> int:
-    """Return half of `period` if the cells repeat in that time, and otherwise `period`.
+    """Return `period // 2` if the cells repeat after that many generations, or else `period`.
 
     Under some B0 rules the space beyond a board's edges flips in every generation. The period that
     was found is then even, although the cells themselves may have an odd one.
@@ -222,10 +225,10 @@ def _true_period(matcher: GenerationMatcher, settles_at: int, period: int) -> in
 
 
 def _identify_spreading(replay: Replay, generation: int, limit: int) -> Identity | None:
-    """Return an `Identity` if the pattern is a gun, a puffer or ash that moves apart.
+    """Return an `Identity` if the pattern is a gun, a puffer, or ash with escaping spaceships.
 
-    It is judged as it is in `generation`. Ash counts only if it settled within `limit` generations
-    of the start.
+    The pattern is examined in `generation`. Ash counts only if it settled within `limit`
+    generations of the start.
     """
     factory = replay.factory
     blocks = replay.at(generation).block_count
@@ -244,9 +247,10 @@ def _identify_spreading(replay: Replay, generation: int, limit: int) -> Identity
 def _prove_spreading(
     run: PatternRun, generation: int, counts: Integers, last: int
 ) -> Identity | None:
-    """Try to prove that by `generation` the pattern is a gun, a puffer or ash that moves apart.
+    """Return an `Identity` if the pattern is provably a gun, a puffer or ash with escaping ships.
 
-    Ash must have settled by generation `last`.
+    The proof examines the pattern in `generation`. Ash that settled later than generation `last`
+    gives None, as a failed proof does.
     """
     outcome = prove_outcome(run, generation, counts)
     if outcome is None:

@@ -53,7 +53,10 @@ _MAX_CODED_CELLS = 1 << 26  # The limit of the total area of a pattern's phases.
 _PERIODS_TO_CLEAR_A_SEAM = 64
 
 Range = tuple[str, str]
-"""The least and the greatest rule in which a pattern runs the same, in B/S or MAP notation."""
+"""A pattern's minimum and maximum rule, in B/S or MAP notation.
+
+They have the fewest and the most birth and survival conditions that leave its evolution unchanged.
+"""
 
 
 def with_measures(identity: Identity, replay: Replay) -> Identity:
@@ -97,9 +100,10 @@ def _primes_of(number: int) -> list[int]:
 
 
 def _with_objects(identity: Identity, run: PatternRun, first: int, period: int) -> Identity:
-    """Return `identity` with its `mod`, ranges of rules, `objects` and `name` filled in.
+    """Return `identity` with its `name`, `objects`, `mod`, and minimum and maximum rules added.
 
-    The pattern must repeat from generation `first`, and must run as it would on the plane.
+    `mod` is the number of generations until the pattern recurs in any orientation. The pattern must
+    repeat from generation `first`, and must evolve as it would on an infinite grid.
     """
     cycle = Cycle(run.rule_table, tuple(run.at(first + phase) for phase in range(period)))
     cycle = replace(cycle, move=int(run.at(first + period)[0] - cycle.phases[0][0]))
@@ -121,7 +125,7 @@ def _with_objects(identity: Identity, run: PatternRun, first: int, period: int) 
 
 
 def _is_cut_by_seam(identity: Identity, ash: Ash) -> bool:
-    """Return whether the apgcode is wrong because an object lies across the grid's joined edges."""
+    """Return whether `identity.apgcode` is wrong because the object straddles a wrapping edge."""
     (code, count), *others = ash.count().items()
     is_one_object = count == 1 and not others
     return is_one_object and code.startswith("x") and identity.apgcode not in (code, None)
@@ -192,7 +196,7 @@ def _area(bounds: Rect, is_hexagonal: bool) -> int:
 
 
 def _folds_onto_grid(on_plane: Blocks, on_grid: Blocks, topology: Topology) -> bool:
-    """Return whether the cells `on_plane`, wrapped round the joined edges, equal `on_grid`."""
+    """Return whether cells from an infinite grid, wrapped onto `topology`, equal `on_grid`."""
     if algebra.same(on_plane, on_grid):
         return True
     try:
@@ -212,11 +216,12 @@ def _as_array(cells: Blocks) -> States:
 
 
 def rule_ranges(cycle: Cycle, rule: Rule) -> tuple[Range, Range | None]:
-    """Return two (minimum, maximum) pairs of rules between which an object runs the same.
+    """Return two (minimum rule, maximum rule) pairs for a periodic object.
 
-    The first pair is from the narrowest family that contains `rule`: outer-totalistic, isotropic or
-    MAP. The second is from the isotropic rules, and is None unless `rule` is isotropic and has the
-    Moore neighbourhood.
+    Those rules have the fewest and the most birth and survival conditions under which the object
+    evolves as it does in `rule`. The first pair is from the narrowest family that contains `rule`:
+    outer-totalistic, isotropic or MAP. The second is from the isotropic rules, and is None unless
+    `rule` is isotropic and has the Moore neighbourhood.
     """
     table = cycle.rule_table.outcomes
     is_met = ALL == 0
@@ -224,10 +229,10 @@ def rule_ranges(cycle: Cycle, rule: Rule) -> tuple[Range, Range | None]:
         is_met[neighbourhoods(cells)[1]] = True
 
     def extremes(classes: Integers) -> tuple[TruthTable, TruthTable] | None:
-        """Return the truth tables of the least and greatest rules that run the object alike.
+        """Return the truth tables with fewest and most 1s that keep the object's evolution.
 
-        `classes` labels the 512 neighbourhoods, and those with one label must share an outcome.
-        Return None if the object's own rule breaks that condition.
+        `classes` labels the 512 neighbourhoods, and those with one label must give the same next
+        state. Return None if the object's own rule breaks that condition.
         """
         if np.isin(classes[~table], classes[table]).any():
             return None

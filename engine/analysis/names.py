@@ -146,9 +146,10 @@ def name_of(code: str) -> str | None:
 
 
 def name_in(rule_table: RuleTable, code: str, cycle: Cycle | None = None) -> str | None:
-    """Return an object's name from Life, if it runs in this rule just as it does in Life.
+    """Return the name that an object has in Life, if the object evolves as in Life in this rule.
 
-    Without the object's `cycle` that cannot be checked, so a name is given only in Life itself.
+    Without the object's `cycle` of phases that cannot be checked, so a name is then given only if
+    the rule is Life.
     """
     life = rule_table_of(LIFE)
     if code not in NAMES or rule_table.is_hexagonal:

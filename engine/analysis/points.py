@@ -19,7 +19,10 @@ Points = Integers
 
 ROW = 1 << 32
 REACH = 1 << 29
-"""The greatest size of x or y in a packed cell, low enough for differences to be packed too."""
+"""The greatest |x| or |y| of a position that is packed into one integer as `y * ROW + x`.
+
+The limit is low enough for the difference of two positions to be packed too.
+"""
 NOTHING: Points = np.zeros(0, np.int64)
 
 
@@ -64,9 +67,10 @@ def turned(points: Points, symmetry: Symmetry) -> Points:
 
 
 def move_between(before: Points, after: Points) -> int | None:
-    """Return the packed offset that takes one set of cells to the other, or None if none does.
+    """Return the translation that takes the cells `before` to `after`, or None if none does.
 
-    The cells are on the unbounded plane. `shapes.py` does the same for `Blocks` on any grid.
+    The result is packed as `dy * ROW + dx`, and the grid is infinite. `shapes.py` does the same for
+    `Blocks` on any grid.
     """
     if len(before) != len(after):
         return None
@@ -88,10 +92,10 @@ def links(
     moves: Points,
     folded: Callable[[Points], Points] = lambda places: places,
 ) -> Integers:
-    """Return the pairs (i, j) for which `others[j]` is one of the `moves` away from `points[i]`.
+    """Return the pairs (i, j) for which `others[j] == points[i] + move` for a move in `moves`.
 
-    The result has a row of i and a row of j. `folded` brings a point that lies beyond a seam back
-    onto the grid.
+    The result has a row of i and a row of j. On a grid whose edges wrap, `folded` first brings each
+    sum that lies beyond an edge back onto the grid.
     """
     if len(points) < 500:
         is_there, index = find(folded(points[:, None] + moves), others)
@@ -116,7 +120,7 @@ def components(count: int, pairs: Integers) -> Integers:
 
 
 def grouped(points: Points, labels: Integers) -> dict[int, Points]:
-    """Return the points that have each label, in their original order."""
+    """Group `points` by the matching items of `labels`, keeping their order within each group."""
     if not len(points):
         return {}
     order = labels.argsort(kind="stable")

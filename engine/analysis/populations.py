@@ -42,10 +42,10 @@ _IRREGULAR = (1.15, UNSETTLED), (1.65, "zz_REPLICATOR"), (2.1, "zz_LINEAR"), (2.
 
 
 def prove_outcome(run: PatternRun, generation: int, counts: Integers) -> Ash | Emitter | None:
-    """Try to prove that the pattern is ash, a gun or a puffer by `generation`, and return that.
+    """Return the `Ash`, or the gun or puffer, that the pattern provably is in `generation`.
 
-    `counts` holds the populations of the generations up to and including that one. Return None if
-    no proof is found.
+    `counts` holds the populations of consecutive generations, ending with `generation`. Return None
+    if no proof is found.
     """
     lag = steady_lag(counts)
     if lag is None:
@@ -57,10 +57,11 @@ def prove_outcome(run: PatternRun, generation: int, counts: Integers) -> Ash | E
 
 
 def prove_settled(run: PatternRun, generation: int, lag: int = _PATCH_PERIOD) -> Ash | None:
-    """Try to prove that the pattern is ash by `generation`, watching it for longer each time.
+    """Try to prove that the pattern is ash in `generation`, by simulating its next generations.
 
-    `lag` is the population's period. Short watches go first because they cost less, and because a
-    ship's path is then less likely to touch what the ship has just left.
+    `lag` is the population's period. Attempts that simulate few generations go first. They cost
+    less, and a ship's path is then less likely to touch an object that the ship is moving away
+    from.
     """
     blocks = max(1, run.replay.at(generation).block_count)
     # An object's period may not show in the population, so older runs try longer spans. A run of
@@ -73,10 +74,10 @@ def prove_settled(run: PatternRun, generation: int, lag: int = _PATCH_PERIOD) ->
 
 
 def may_be_ash(run: PatternRun, generation: int) -> bool:
-    """Guess cheaply whether the pattern has settled, and so whether to try to prove it.
+    """Guess cheaply whether the pattern has settled, and so whether a proof is worth trying.
 
-    The guess is True if there are few cells, or if at least half of a sample of 64×64 blocks soon
-    return to the same contents.
+    The guess is True if there are few live cells, or if at least half of some sampled 64×64 blocks
+    of cells soon return to the same contents.
     """
     cells = run.replay.at(generation)
     if cells.population <= _FEW_CELLS:
@@ -98,17 +99,18 @@ def may_be_ash(run: PatternRun, generation: int) -> bool:
 def growth_code(emitter: Emitter, counts: Integers) -> str | None:
     """Return the code, starting `yl`, that apgsearch gives to a gun or puffer's linear growth.
 
-    `counts` is the population of each generation up to the one that `emitter` describes. The cells
-    of unrelated objects are subtracted from it.
+    `counts` holds the populations of consecutive generations, ending with the generation in which
+    `emitter` was recorded. The population of `emitter.debris` is first subtracted from each count.
     """
     debris = [emitter.debris.population(time) for time in range(1 - len(counts), 1)]
     return linear_code(counts - debris)
 
 
 def steady_tail(counts: Integers) -> Integers:
-    """Return a final part of the populations `counts` in which the changes are periodic.
+    """Return a suffix of the population series `counts` whose differences are periodic.
 
-    It is found by halving, so it may not be the longest. Return all of `counts` if none is found.
+    The series is halved in length until one is found, so a longer such suffix may exist. Return all
+    of `counts` if none is found.
     """
     tail = counts
     while steady_lag(tail) is None:
@@ -119,9 +121,10 @@ def steady_tail(counts: Integers) -> Integers:
 
 
 def steady_lag(counts: Integers) -> int | None:
-    """Return the least n for which the population's gain over n generations has period n.
+    """Return the least n for which `counts[t + n] - counts[t]` has period n as t varies.
 
-    That n, the *lag*, is at most a third of the length of `counts`. Return None if there is none.
+    `counts` holds the populations of consecutive generations. The result is at most a third of its
+    length, or None if there is no such n.
     """
     lags = np.arange(1, len(counts) // 3 + 1)
     for start in range(0, len(lags), max(1, len(lags) // 8)):

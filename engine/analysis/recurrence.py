@@ -44,10 +44,11 @@ _STRIDES = 1, 2, 4, 6, 12, 24, 60, 120
 
 
 def generations_to_sample(replay: Replay, limit: int, work: int) -> Iterator[int]:
-    """Yield the generations to compare, to find any cycle that ends within `limit` generations.
+    """Yield generations to compare with each other, to find a cycle within `limit` generations.
 
-    The sequence ends sooner once `work` is spent, which counts occupied 64×64 blocks × generations.
-    It finishes with some consecutive generations that go a little beyond either limit.
+    `work` is a second limit, on the number of occupied 64×64 blocks summed over the generations
+    stepped. When `limit` or `work` is reached, a short run of consecutive generations ends the
+    sequence.
     """
     start = generation = replay.start
     blocks = replay.at(start).block_count
@@ -73,10 +74,11 @@ def generations_to_sample(replay: Replay, limit: int, work: int) -> Iterator[int
 
 
 def _stride_for(generations: int) -> int:
-    """Return the gap between samples when searching so many `generations` for a repeat.
+    """Return how many generations to step between comparisons, when searching for a repeat.
 
-    It is about their square root. It errs on the long side, since a repeat is more often found by
-    these spaced samples than by the consecutive ones that follow them.
+    The result is about √`generations`, where `generations` is the length of the search. The search
+    ends by comparing every generation of one such step. The result errs on the long side, since
+    most repeats are found before that stage.
     """
     most = math.isqrt(max(1, 2 * generations))
     if most > _STRIDES[-1]:
@@ -92,9 +94,9 @@ class GenerationMatcher:
         self._factory = replay.factory
         self._keeps_parity = depends_on_parity(replay.factory)
         self._first_with_sketch: dict[int, int | None] = {}
-        """The first generation that had each cheap hash of the cells (see `sketch`).
+        """A map from a cheap hash of the cells (see `sketch`) to the first generation with it.
 
-        An entry becomes None once that generation's full hash has been recorded too.
+        A value becomes None once that generation's `shape_digest` is in `_first_with_shape`.
         """
         self._first_with_shape: dict[bytes, int] = {}
 
@@ -115,16 +117,18 @@ class GenerationMatcher:
         return earlier if earlier < generation else None
 
     def are_equivalent(self, earlier: int, later: int) -> bool:
-        """Return whether two generations have the same cells, perhaps moved, and the same future.
+        """Return whether two generations have the same cells, up to translation.
 
-        The cells themselves are compared, and not only their hashes.
+        If the rule acts differently in odd and even generations, their parities must match too. The
+        cells themselves are compared, and not only their hashes.
         """
         return self._parity(earlier) == self._parity(later) and self.have_same_shape(earlier, later)
 
     def have_same_shape(self, earlier: int, later: int) -> bool:
-        """Return whether two generations have the same cells, perhaps moved.
+        """Return whether two generations have the same cells, up to translation.
 
-        One may be odd and the other even, even in a B0 rule, where their futures may then differ.
+        The parity of the generation numbers is ignored, although under a B0 rule it can change how
+        the cells evolve.
         """
         return self.sketch(earlier) == self.sketch(later) and (
             self.are_identical(earlier, later) or self.shape(earlier).data == self.shape(later).data
@@ -145,9 +149,10 @@ class GenerationMatcher:
         return replace(shape, data=tag + shape.data)
 
     def shape_digest(self, generation: int) -> bytes:
-        """Return a hash of a generation's cells, which moving them does not change.
+        """Return a translation-invariant hash of a generation's cells.
 
-        In a rule that treats odd and even generations differently, it also says which this is.
+        If the rule acts differently in odd and even generations, the hash also covers the parity of
+        `generation`.
         """
         return _digest(bytes([self._parity(generation)]) + self.shape(generation).data)
 
@@ -155,7 +160,7 @@ class GenerationMatcher:
         return generation % 2 if self._keeps_parity else 0
 
     def sketch(self, generation: int) -> bytes:
-        """Return a cheap signature of a generation's cells, which moving them does not change."""
+        """Return a cheap, translation-invariant signature of a generation's cells."""
         cells, tag = self._cells_to_compare(generation)
         if self._factory.topology.shift_y or not cells.block_count:
             # Crossing an edge with a vertical shift takes a cell to another row.
@@ -163,11 +168,11 @@ class GenerationMatcher:
         return tag + _row_sketch(cells, with_height=not self._factory.topology.height)
 
     def _cells_to_compare(self, generation: int) -> tuple[Blocks, bytes]:
-        """Return the cells by which to compare a generation with others, and a tag to compare too.
+        """Return a pair (cells, tag) that represents a generation in comparisons with others.
 
-        On a finite grid under a B0 rule they are the live cells or the dead, whichever are fewer,
-        and the tag is one byte that says which. Otherwise they are the cells as the engine stores
-        them, and the tag is empty.
+        On a finite grid under a B0 rule, the pair is the live cells or the dead, whichever are
+        fewer, and one byte that says which. Otherwise it is the cells as the engine stores them,
+        and an empty tag.
         """
         stored = self._history.at(generation)
         rule = self._factory.rule
@@ -189,7 +194,7 @@ class GenerationMatcher:
 
 
 def depends_on_parity(factory: UniverseFactory) -> bool:
-    """Return whether equal cells may have different futures in odd and even generations."""
+    """Return whether one pattern may evolve differently from an odd and an even generation."""
     rule = factory.rule
     topology = factory.topology
     if topology.rect is None:
@@ -199,9 +204,10 @@ def depends_on_parity(factory: UniverseFactory) -> bool:
 
 
 def _row_sketch(cells: Blocks, with_height: bool) -> bytes:
-    """Return the sorted counts of set bits in the pattern's non-empty rows, as bytes.
+    """Return the sorted populations of the pattern's non-empty rows, as bytes.
 
-    With `with_height`, the distance from the top row to the bottom row is appended.
+    With more than two states, each cell counts as the number of 1 bits in its state. With
+    `with_height`, the distance from the top row to the bottom row is appended.
     """
     order = cells.keys[:, 1].argsort()
     strips = cells.keys[order, 1]

@@ -37,7 +37,10 @@ class Replay:
         self._selector: auto.Selector | None = None
 
     def at(self, generation: int) -> Blocks:
-        """Return the cells of a generation at or after `start`. Raise `Stopped` if told to stop."""
+        """Return the pattern's cells in `generation`, which must be at least `self.start`.
+
+        Raise `Stopped` if `self.stop()` returns True.
+        """
         if generation not in self._held:
             self._hold(generation, self._stepped_to(generation))
         self._last_requested = generation
@@ -57,9 +60,9 @@ class Replay:
         record: auto.PopulationRecord | None = None,
         count_from: int | None = None,
     ) -> Blocks:
-        """Step to a generation and return its cells.
+        """Step the pattern to `generation`, and return the pattern's cells.
 
-        If `record` is given, each population from generation `count_from` on is stored in it.
+        `record`, if given, receives the population of each generation from `count_from` on.
         """
         selector = self._selector_at_or_before(generation if count_from is None else count_from)
         is_long = generation - self.start > _GENERATIONS_BEFORE_COMPILING
@@ -74,9 +77,10 @@ class Replay:
         return selector.lead.universe.snapshot().plain_blocks(budget)
 
     def _selector_at_or_before(self, generation: int) -> auto.Selector:
-        """Return a `Selector` whose universe is at `generation`, or as little before as possible.
+        """Return a `Selector` to step from, at the latest known generation up to `generation`.
 
-        The last one used is kept, unless it has gone too far or a cached generation is nearer.
+        The previous `Selector` is reused, unless it has passed `generation` or a cached generation
+        is nearer.
         """
         nearest = max(held for held in self._held if held <= generation)
         if self._selector and nearest <= self._selector.lead.universe.generation <= generation:

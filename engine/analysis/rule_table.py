@@ -37,7 +37,10 @@ def has_census(rule: Rule) -> bool:
 
 @lru_cache(maxsize=64)
 def rule_table_of(rule: Rule) -> "RuleTable":
-    """Return the table for the rule's live cells. Raise `RuleError` if the rule has no census."""
+    """Return the `RuleTable` that says which cells are born and survive under `rule`.
+
+    Raise `RuleError` if the census does not support the rule.
+    """
     if not has_census(rule):
         raise RuleError(
             f"a census cannot be taken in the rule {rule.name}; "
@@ -48,7 +51,7 @@ def rule_table_of(rule: Rule) -> "RuleTable":
 
 
 class RuleTable:
-    """The facts about a rule that a census needs: its outcomes, symmetries and neighbours."""
+    """What a census needs to know of a rule: its next-state table, symmetries and neighbours."""
 
     def __init__(self, rule: Rule) -> None:
         table = rule.circuit.apply(SQUARES)[0]
@@ -58,15 +61,15 @@ class RuleTable:
         matters = np.array([(table != table[ALL ^ bit]).any() for bit in BITS])
         touches = matters | matters[::-1] | (BITS == CENTRE)
         self.touching: Points = NEIGHBOURS[touches]
-        """The packed offsets from a cell to itself and to each neighbour that the rule links it to.
+        """The offsets from a cell to itself and to each neighbour that it interacts with.
 
-        Two cells are linked if either can affect the other.
+        Two cells interact if either can affect the other. Each offset is `dy * points.ROW + dx`.
         """
         self.bits: Integers = BITS[touches]
-        """The bit for each cell of `self.touching`, when a 3×3 neighbourhood is coded in 9 bits."""
+        """The mask that picks each cell of `self.touching` from a 9-bit 3×3 neighbourhood."""
 
     def step(self, cells: Points) -> Points:
-        """Return the next generation of cells that are alone on the plane."""
+        """Return the next generation of the pattern `cells`, on an infinite grid."""
         around, numbers = neighbourhoods(cells)
         return around[self.outcomes[numbers]]
 

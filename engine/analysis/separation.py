@@ -31,23 +31,23 @@ from lifescope.engine.rules import Rule
 from lifescope.engine.rules.neighbourhoods import TruthTable
 
 LONGEST_PERIOD = 1024
-"""The longest period that is looked for when cells are stepped alone."""
+"""The most generations for which a pattern is stepped in isolation to find its period."""
 _MOST_PARTS = 4
 _MOST_TRIES = 100_000  # Islands that take more tries to partition count as one object.
 _PLANE = Unfolding(PLANE, None)
 _LARGEST_CACHED = 400  # The most cells in a shape whose objects are cached.
 
 Gap = frozenset[tuple[int, int]]
-"""A dead cell that lies between islands, which are groups of touching live cells.
+"""A description of a dead cell that lies between islands (groups of touching live cells).
 
-It is a set of pairs: an island's label, and the bits that the island sets in the 9-bit number of
-the dead cell's 3×3 neighbourhood.
+The set has a pair for each neighbouring island: the island's label, and the bits that the island
+sets in the 9-bit number of the dead cell's 3×3 neighbourhood.
 """
 PlacedCycle = tuple[Cycle, int]
-"""A periodic object and its position.
+"""A pair of a periodic object, as a `Cycle`, and its position.
 
-The `Cycle` has its first live cell at the origin. The integer is where that cell really is, packed
-as in `Points`.
+The `Cycle` has its first live cell at the origin. The position is where that cell really is, packed
+into one integer as in `Points`.
 """
 
 
@@ -64,10 +64,10 @@ def objects_of(cells: States, rule: Rule) -> Counter[str] | None:
 
 
 def objects_alone(rule_table: RuleTable, shape: bytes, longest: int) -> list[PlacedCycle] | None:
-    """Split cells that are alone on the plane into periodic objects.
+    """Split a pattern on an otherwise empty infinite grid into periodic objects.
 
-    Return None unless they repeat within `longest` generations. `shape` is the bytes of a `Points`
-    array whose first item is 0, so that it can be a cache key.
+    `shape` is the pattern as a cache key: the bytes of its `Points` array, translated to put the
+    first live cell at (0, 0). Return None unless the pattern repeats within `longest` generations.
     """
     is_small = len(shape) <= 8 * _LARGEST_CACHED
     return (_objects_alone if is_small else _objects_alone.__wrapped__)(rule_table, shape, longest)
@@ -87,9 +87,10 @@ def clear_caches() -> None:
 
 
 def separate(cycle: Cycle, unfolding: Unfolding = _PLANE) -> list[PlacedCycle]:
-    """Split a periodic pattern into objects: the smallest parts that run the same alone.
+    """Split a periodic pattern into objects: the smallest parts that evolve independently.
 
-    `unfolding` describes the grid, which is the plane by default. Every cell must be on that grid.
+    `unfolding` gives the grid's size and how its edges wrap; by default the grid is infinite. Every
+    cell must be on that grid.
     """
     islands = _islands(cycle, unfolding)
     if not any(labels.any() for labels in islands):
@@ -174,7 +175,10 @@ def _gaps(cycle: Cycle, islands: list[Integers], unfolding: Unfolding) -> Iterat
 def _indivisible_parts(
     islands: list[int], gaps: set[Gap], table: TruthTable
 ) -> Iterator[list[int]]:
-    """Group islands of live cells into the smallest parts that run the same alone; yield each."""
+    """Yield the smallest sets of islands that evolve in isolation as in the whole pattern.
+
+    An island is a group of touching live cells.
+    """
     waiting = [(islands, gaps)]
     while waiting:
         islands, gaps = waiting.pop()
@@ -192,9 +196,10 @@ def _indivisible_parts(
 
 
 def _partition(islands: list[int], gaps: set[Gap], table: TruthTable) -> dict[int, int] | None:
-    """Divide islands (groups of touching live cells) into sets that each run the same alone.
+    """Divide islands into sets that each evolve in isolation as they do in the whole pattern.
 
-    Return the number of each island's set, or None if no division into two or more is found.
+    An island is a group of touching live cells. Return a map from each island to the index of its
+    set, or None if no division into two or more sets is found.
     """
     # If a gap has just two islands and either alone would cause a birth there, they must be in the
     # same part. Such islands form a group, and whole groups are assigned to parts.
@@ -214,10 +219,11 @@ def _partition(islands: list[int], gaps: set[Gap], table: TruthTable) -> dict[in
         due[max(sides)[0]].append(sides)
 
     def fits(parts: list[int]) -> bool:
-        """Return whether splitting a pattern as `parts` says causes no birth, so far.
+        """Check the latest choice in a backtracking search that splits a pattern into parts.
 
-        `parts[i]` is the part to which the i-th group of live cells is assigned. Only the dead
-        cells whose last neighbouring group has just been assigned are checked.
+        `parts[i]` is the part to which the i-th group of live cells is assigned. Return False if a
+        part, in isolation, would cause a birth that the whole pattern does not. A dead cell is
+        checked only once, when all the groups beside it have been assigned.
         """
         for sides in due[len(parts) - 1]:
             numbers: Counter[int] = Counter()

@@ -50,7 +50,7 @@ _LONGEST_LAP_WORK = 10**8  # The limit of blocks × generations in a lap.
 
 
 class PatternRun:
-    """A pattern's generations as `Points`, with its rule and grid, for proving that it settles."""
+    """A pattern's rule, grid and live-cell positions in each generation, for a census's proofs."""
 
     def __init__(self, replay: Replay) -> None:
         self.replay = replay
@@ -61,7 +61,10 @@ class PatternRun:
         return self.unfolding.points(self.replay.at(generation))
 
     def envelope(self, generation: int, span: int) -> Points:
-        """Return every cell that is alive at any time from `generation` to `generation + span`."""
+        """Return the union of the pattern's live cells over `span + 1` consecutive generations.
+
+        The first of those is `generation`.
+        """
         ever = self.replay.at(generation)
         for later in range(generation + 1, generation + span + 1):
             ever = algebra.overlaid(ever, self.replay.at(later)).blocks(self.replay.factory.budget)
@@ -69,7 +72,7 @@ class PatternRun:
         return self.unfolding.points(ever)
 
     def matches(self, ash: Ash, time: int, generation: int) -> bool:
-        """Return whether the pattern in `generation` equals `ash` run on by `time` generations."""
+        """Return whether the pattern at generation number `generation` equals `ash.at(time)`."""
         return self.replay.at(generation).population == ash.population(time) and np.array_equal(
             self.at(generation), np.sort(self.unfolding.folded(ash.at(time)))
         )
@@ -89,9 +92,9 @@ def links_within(reach: int, cells: Points) -> Integers:
 
 
 def prove_ash(run: PatternRun, generation: int, span: int) -> Ash | None:
-    """Try to prove that the pattern has settled by `generation`, watching `span` more.
+    """Try to prove that a pattern is ash in `generation`, from the next `span` generations.
 
-    Return its objects as they lie in `generation`, or None if the proof fails.
+    Return the pattern's objects as they lie in `generation`, or None if the proof fails.
     """
     unfolding = run.unfolding
     envelope, cells = run.envelope(generation, span), run.at(generation)
@@ -126,10 +129,11 @@ def prove_ash(run: PatternRun, generation: int, span: int) -> Ash | None:
 def _objects_at_boundary(
     run: PatternRun, generation: int, span: int, envelope: Points, labels: Integers
 ) -> list[PlacedCycle] | None:
-    """Return the periodic objects in the groups of cells that touch an edge or a masked cell.
+    """Return the periodic objects in the groups of cells that touch the grid's boundary.
 
-    `envelope` lists the cells of those groups that are alive at any time in the next `span`
-    generations, and `labels` gives the group of each. Return None unless every group repeats.
+    The boundary is the grid's edges, and any cells that a mask keeps dead. `envelope` lists the
+    cells of those groups that are alive at any time in the next `span` generations, and `labels`
+    gives the group of each. Return None unless every group repeats.
     """
     unfolding, budget = run.unfolding, run.replay.factory.budget
     budget.check(8 * span * len(envelope), "a census")
@@ -163,7 +167,7 @@ def _ships_never_collide(run: PatternRun, ash: Ash, generation: int) -> bool:
 
 
 def _ships_complete_a_lap(run: PatternRun, ash: Ash, generation: int) -> bool:
-    """Return whether the ash's spaceships circle a grid that wraps, and restore the same cells."""
+    """Return whether the pattern is unchanged after its spaceships circle a grid that wraps."""
     lap = math.lcm(*(cycle.period for cycle in ash.places))
     for ship in ash.ships:
         for move, length in zip(ship.displacement, run.unfolding.lap_lengths(), strict=True):
@@ -207,9 +211,10 @@ def lifespan(run: PatternRun, ash: Ash, generation: int) -> int:
 def _split_boundary_cluster(
     rule_table: RuleTable, unfolding: Unfolding, generations: Sequence[Points], budget: Budget
 ) -> list[PlacedCycle] | None:
-    """Split a group of cells that touches an edge or a masked cell into periodic objects.
+    """Split a group of cells that touches the grid's boundary into periodic objects.
 
-    `generations` holds its cells in consecutive generations. Return None if they do not repeat.
+    The boundary is the grid's edges, and any cells that a mask keeps dead. `generations` holds the
+    group's cells in consecutive generations. Return None if the group does not repeat.
     """
     if cycle := _cycle_on_plane(rule_table, unfolding, generations):
         return separate(cycle)
@@ -256,9 +261,10 @@ def _cycle_on_plane(
 def _cycle_on_grid(
     rule_table: RuleTable, unfolding: Unfolding, generations: Sequence[Points], budget: Budget
 ) -> Cycle | None:
-    """Return the `Cycle` of some cells as they lie on their grid, or None if they do not recur.
+    """Return the `Cycle` of an object whose evolution may depend on its grid's edges.
 
-    `generations` holds the cells in consecutive generations.
+    `generations` holds the object's cells in consecutive generations. Return None if the object
+    does not recur.
     """
     first, topology = generations[0], unfolding.topology
     may_move = shapes.allows_moves(topology)
@@ -279,7 +285,7 @@ def _cycle_on_grid(
 def _in_one_piece(cycle: Cycle, unfolding: Unfolding, budget: Budget) -> Cycle:
     """Return a periodic object that is cut by a grid's joined edges, put back in one piece.
 
-    The result has the same shapes whichever phase `cycle` starts from.
+    Each phase is reassembled in the same way, whichever phase `cycle` starts from.
     """
     if not cycle.move:
         seed = min(cells[0] for cells in cycle.phases)

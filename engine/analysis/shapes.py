@@ -57,7 +57,7 @@ class _CellList(NamedTuple):
 
 @dataclass(frozen=True)
 class Torus:
-    """A torus on which cells can be put in a form that is the same wherever they are moved to."""
+    """A torus's size and twist, with methods to encode a pattern regardless of its position."""
 
     width: int
     height: int
@@ -70,9 +70,10 @@ class Torus:
         """Return the cells as bytes that stay the same when the pattern is moved round the torus.
 
         Positions are measured from one live cell, the *anchor*. Also return the x and y of every
-        cell that would serve equally well as the anchor.
+        cell that, as the anchor, would give the same bytes.
 
-        There must be at least one cell, and `cells.keys` must count from the torus's corner.
+        There must be at least one live cell, and the block coordinates `cells.keys` must be
+        relative to the torus's corner.
         """
         if cells.population * _WORDS_PER_CELL < self.height * bits.words_for(self.width):
             return self._anchored_as_list(cells, budget)
@@ -113,7 +114,10 @@ class Torus:
         return (y * self.has_offset_rows + (x + y) * self.has_triangles) % 2
 
     def _filled_rows(self, cells: Blocks) -> tuple[Words, Integers]:
-        """Return the rows that hold a cell, as `[plane, row, word]`, and the y of each."""
+        """Return a pattern's non-empty rows, packed 64 cells to a word, and the y of each row.
+
+        The words are indexed `[bit of the cell's state, row, word]`.
+        """
         columns, block_rows = cells.keys.T
         strips, strip_of_block = np.unique(block_rows, return_inverse=True)
         grid = np.zeros((cells.planes, len(strips), SIDE, bits.words_for(self.width)), np.uint64)
@@ -130,10 +134,10 @@ class Torus:
         return _CellList(x, row_ys[row], states[row, x])
 
     def _anchors(self, cells: _CellList) -> Integers:
-        """Return the x and y of the live cells that can be the origin of a pattern on a torus.
+        """Return the x and y of the live cells from which to measure a pattern on a torus.
 
-        Each cell gets a hash of how the others lie round it, and those with the least are chosen.
-        So the same cells are chosen wherever the pattern is moved to.
+        Each live cell gets a hash of how the others lie round it, and the cells with the least hash
+        are chosen. So the choice does not depend on where the pattern is.
         """
         width = self.width
         x, y, states = cells
@@ -172,7 +176,7 @@ class Torus:
         return np.column_stack([x[is_least], y[is_least]])
 
     def _seen_from(self, x: int, y: int, rows: Words, row_ys: Integers) -> bytes:
-        """Return the rows as bytes, shifted round the torus so that the cell at (x, y) is first."""
+        """Return a pattern's rows as bytes, shifted round the torus to put cell (x, y) first."""
         # The rows above the anchor come last, as they are met after crossing the bottom edge.
         above = int(np.searchsorted(row_ys, y))
         from_anchor = self._rotated(rows[:, above:], x)
@@ -182,7 +186,7 @@ class Torus:
         return distances.tobytes() + words.tobytes()
 
     def _rotated(self, rows: Words, left: int) -> Words:
-        """Return the rows with column `left` first, and the columns before it moved to the end."""
+        """Rotate each bit-packed row of cells, so that column `left` becomes column 0."""
         return bits.window(rows, left, self.width) | bits.window(
             rows, left - self.width, self.width
         )
@@ -208,22 +212,25 @@ def _mixed(labels: Words, more: Words) -> Words:
 
 @dataclass(frozen=True)
 class Shape:
-    """A pattern in a form that is the same wherever it is moved to, with its real position."""
+    """A pattern split into two parts: a translation-invariant encoding, and a position."""
 
     data: bytes
-    """An encoding of a pattern, equal for two patterns exactly if one is the other moved."""
+    """An encoding of a pattern, which is shared by exactly that pattern's translations."""
     corner: tuple[int, int] = (0, 0)
     anchors: Integers = field(default_factory=lambda: np.zeros((1, 2), np.int64))
-    """The x and y, measured from `corner`, of the origin used to encode the pattern.
+    """The x and y, relative to `corner`, of the point from which `data` measures positions.
 
-    A pattern that repeats round a torus has several origins that give the same encoding.
+    A pattern that repeats round a torus has several such points, which all give the same `data`.
     """
 
 
 def shape_of(
     cells: Blocks, topology: Topology, budget: Budget, has_triangles: bool = False
 ) -> Shape:
-    """Return the cells as a `Shape`, whose `data` is the same wherever they move on the grid."""
+    """Return the pattern `cells` as a `Shape`, whose `data` is translation-invariant.
+
+    On a grid where position affects a pattern's evolution, `data` includes the position.
+    """
     if cells.bounds is None:
         return Shape(b"")
     frame = topology.span(cells.bounds)
@@ -253,7 +260,10 @@ def shape_of(
 
 
 def displacement(before: Shape, after: Shape, topology: Topology) -> tuple[int, int]:
-    """Return the shortest (dx, dy) that takes a pattern to `after`, a moved copy of `before`."""
+    """Return the (dx, dy) that takes the pattern `before` to its translated copy `after`.
+
+    On a grid that wraps there are many such translations, and the shortest is returned.
+    """
     corner_move = [
         later - earlier for earlier, later in zip(before.corner, after.corner, strict=True)
     ]
@@ -265,14 +275,14 @@ def displacement(before: Shape, after: Shape, topology: Topology) -> tuple[int, 
 
 
 def allows_moves(topology: Topology) -> bool:
-    """Return whether a pattern can be shifted in some direction on this grid and run the same."""
+    """Return whether this grid has an axis along which a pattern's position does not matter."""
     return not topology.rect or (topology.surface is Surface.TORUS and not topology.mask)
 
 
 def is_half_lap(move: tuple[int, int], topology: Topology) -> bool:
-    """Return whether a move goes exactly halfway round a torus, along one axis or both.
+    """Return whether a translation goes exactly halfway round a torus, along one axis or both.
 
-    That is where waves that spread both ways round the torus meet.
+    That is where a pattern that spreads both ways round the torus meets itself.
     """
     sides = topology.width, topology.height
     return any(move) and all(
@@ -281,7 +291,7 @@ def is_half_lap(move: tuple[int, int], topology: Topology) -> bool:
 
 
 def _shortest_move(moves: Integers, width: int, height: int, shift: int) -> tuple[int, int]:
-    """Return the shortest (dx, dy) that ends at the same place on a torus as one of `moves`."""
+    """Return the shortest (dx, dy) that is equivalent on a torus to any move in `moves`."""
     dx, dy = moves.T
     best = (np.inf, 0, 0)
     for laps in itertools.count():

@@ -33,7 +33,10 @@ Flags = NDArray[np.bool_]
 
 
 class Unfolding:
-    """A converter between a grid's cells and `Points`, their packed positions on the plane."""
+    """A converter between the cells of a grid that may wrap and positions on an infinite grid.
+
+    The positions are `Points`: each (x, y) is packed into one integer.
+    """
 
     def __init__(self, topology: Topology, bounds: Rect | None) -> None:
         """Set up coordinates that count from the grid's top left corner.
@@ -48,9 +51,9 @@ class Unfolding:
         self.x, self.y = frame.x, frame.y
 
     def points(self, cells: Blocks, near: Points | None = None) -> Points:
-        """Return the live cells as `Points`, an array of packed positions.
+        """Return the live cells as `Points`, an array with each (x, y) packed into one integer.
 
-        If `near` is given, only cells at those positions are wanted, and others may be left out.
+        If `near` is given, only the 64×64 blocks that contain one of its positions are converted.
         """
         left, top = (SIDE * cells.keys + (cells.x - self.x, cells.y - self.y)).T
         words = cells.words[0]
@@ -69,7 +72,10 @@ class Unfolding:
         return np.sort(self._points(left[block[word]] + column, top[block[word]] + row[word]))
 
     def blocks(self, cells: Points, budget: Budget) -> Blocks:
-        """Convert packed positions to `Blocks` in world coordinates, undoing `self.points`."""
+        """Convert a `Points` array of live cells to `Blocks` in world coordinates.
+
+        This is the inverse of the method `points`.
+        """
         x, y = self._columns_and_rows(cells)
         builder = BlocksBuilder(budget)
         builder.add(Runs(x, y, np.ones_like(x), np.ones(len(x), np.uint8)))
@@ -84,9 +90,10 @@ class Unfolding:
         return self.rects(cells[None])[0]
 
     def rects(self, copies: Points) -> list[Rect]:
-        """Return the bounds, in world coordinates, of the object in each row of `copies`.
+        """Return the bounding boxes, in world coordinates, of several copies of one object.
 
-        The bounds of an object that lies across a grid's joined edges stick out beyond the edge.
+        Each row of the 2-D array `copies` lists one copy's live cells. The box of a copy that lies
+        across a grid's joined edges sticks out beyond the edge.
         """
         x, y = self._columns_and_rows(self.folded(copies))
         if self.is_joined:
@@ -131,7 +138,10 @@ class Unfolding:
         return self.topology.mask.read(self.topology.rect)
 
     def is_at_boundary(self, cells: Points) -> Flags:
-        """Return whether each point is next to an edge, joined or not, or to a masked cell."""
+        """Return whether each point is next to the grid's edge or to a cell that is kept dead.
+
+        Edges that wrap count too.
+        """
         is_plain = not self.topology.mask and self.topology.offset_rows is None
         moves = (-ROW - 1, ROW + 1) if is_plain else points.square(1).tolist()
         is_clear: Flags = np.all([self.can_live(cells + move) for move in moves], axis=0)
@@ -144,7 +154,7 @@ class Unfolding:
         return self._points(*self.topology.source_of(*self._columns_and_rows(cells)))
 
     def lap_lengths(self) -> tuple[int, int]:
-        """Return how far a cell must travel round the grid, along x and along y, to return.
+        """Return the distances along x and along y that take a cell round the grid to its start.
 
         A distance is 0 if the edges on that axis are not joined.
         """
@@ -162,8 +172,8 @@ class Unfolding:
     def unfolded(self, generations: Sequence[Points], seed: int) -> list[Points]:
         """Put a group of cells that is cut by the grid's joined edges back in one piece.
 
-        Return its cells in each of `generations`, some of which may then lie beyond an edge. `seed`
-        is a cell that is alive in one of the generations. It stays where it is.
+        Return the group's cells in each of `generations`. Some cells may then lie beyond an edge.
+        The cell `seed`, which is alive in one of the generations, keeps its position.
         """
         if not self.is_joined:
             return list(generations)
@@ -172,9 +182,9 @@ class Unfolding:
         return [np.sort(places[envelope.searchsorted(cells)]) for cells in generations]
 
     def _unfolded(self, cells: Points, seeds: Integers) -> Points:
-        """Return positions on the plane that reunite cells cut apart by the grid's joined edges.
+        """Return positions for `cells` that reunite objects cut apart by a grid's wrapping edges.
 
-        The cells at the indices `seeds` stay in place.
+        The positions may lie beyond those edges. The cells `cells[seeds]` stay in place.
         """
         places = cells.copy()
         is_placed = np.zeros(len(cells), bool)
@@ -184,10 +194,11 @@ class Unfolding:
         islands = points.components(len(cells), np.array([is_there.nonzero()[0], index[is_there]]))
 
         def spread(sources: Integers, reach: int, groups: Integers) -> Integers:
-            """Take one step of a flood fill that lays a wrapped grid's cells out on the plane.
+            """Take one step of a flood fill that lays a wrapped grid's cells out unwrapped.
 
             Cells not yet laid out are put beside the cells `sources`, if within `reach` of them.
-            Only one is taken for each label in `groups`. Return the indices of those taken.
+            `groups` gives each cell a group number, and this step lays out at most one cell of each
+            group. Return the indices of the cells newly laid out.
             """
             beside = (places[sources, None] + points.square(reach)).ravel()
             is_there, index = points.find(self.folded(beside), cells)

@@ -21,16 +21,21 @@ def step_words(
     generation: int,
     odd_row: Words | None = None,
 ) -> list[Words]:
-    """Return the next generation of `centre`, as a list of bit planes.
+    """Return the next generation of the cells `centre`, as a list of bit planes.
 
-    `centre` is indexed `[plane, word]`, with rows `stride` words apart. `west` and `east` hold the
-    word to that side of each of its words. The first and last `stride` words serve only as
-    neighbours, and are left out of the result. `odd_row` is all ones in the words of odd rows; only
-    hexagonal grids with offset rows need it.
+    Bit plane p holds bit p of each cell's state, packed 64 cells to a word. `centre` is indexed
+    `[bit plane, word]`, with rows `stride` words apart. `west[p, i]` and `east[p, i]` are the words
+    on each side of `centre[p, i]`. The first and last `stride` words serve only as neighbours, and
+    are left out of the result. `odd_row` is all ones in the words of odd rows; only hexagonal grids
+    with offset rows need it.
     """
 
     def cells(plane: int, dx: int) -> Words:
-        """Return each cell's neighbour `dx` columns to the east. Bit 0 is the westernmost."""
+        """Return words of 64 cells in which each cell is replaced by the one `dx` to its east.
+
+        `plane` says which bit of the cells' states to return. A word's bit 0 is its westernmost
+        cell.
+        """
         if dx == 0:
             return centre[plane]  # type: ignore[no-any-return]
         shifted: Words = centre[plane] << _ONE if dx < 0 else centre[plane] >> _ONE

@@ -28,9 +28,10 @@ WORD = ir.IntType(64)
 
 @dataclass(frozen=True)
 class Vector:
-    """An LLVM vector of words, whose operators append instructions to the kernel being built.
+    """A Python stand-in for a SIMD vector of 64-bit words in LLVM code that is being generated.
 
-    Each word of the vector is called a *lane*.
+    Each overloaded operator appends an instruction to that code. Each word of the vector is called
+    a *lane*.
     """
 
     builder: Any
@@ -78,7 +79,7 @@ class Vector:
         return self.builder.call(module.globals[name], [argument])
 
     def lanes(self, chosen: list[int]) -> "Vector":
-        """Return a vector made of the lanes with the `chosen` indices, in that order."""
+        """Return a SIMD vector of this vector's elements at the `chosen` indices, in that order."""
         mask = ir.VectorType(ir.IntType(32), len(chosen))(chosen)
         return Vector(self.builder, self.builder.shuffle_vector(self.value, self.value, mask))
 
@@ -99,7 +100,7 @@ class KernelBuilder:
         self.kept.append(owner)
 
     def stack_words(self, words: int) -> Any:
-        """Reserve `words` words on the kernel's stack, and return their address."""
+        """Reserve `words` 64-bit words on the generated function's stack; return their address."""
         with self.builder.goto_entry_block():
             array = self.builder.alloca(ir.ArrayType(WORD, words))
             array.align = 16
@@ -119,7 +120,7 @@ class KernelBuilder:
         self.builder.store(words.value, pointer, align=8)
 
     def load_item(self, address: Any, index: Any, size: int = 1) -> Any:
-        """Load item `index` of an array of unsigned `size`-byte integers, widened to a word."""
+        """Load item `index` of an array of unsigned `size`-byte integers, as a 64-bit integer."""
         return self.builder.zext(self.builder.load(self._item_pointer(address, index, size)), WORD)
 
     def store_byte(self, address: Any, index: Any, word: Any) -> None:
@@ -173,11 +174,12 @@ class KernelBuilder:
     def along_row(
         self, circuit: Circuit, read: Callable[[int, int], Vector], *masks: Vector
     ) -> list[Vector]:
-        """Generate the part of a rule's `Circuit` that combines cells with those beside them.
+        """Generate code for the stage of a rule's `Circuit` that combines horizontal neighbours.
 
-        `read(plane, side)` loads the words to be stepped (side 0), or those to their west (-1) or
-        east (1). `masks` are the parities of the generation and the row, as `Circuit.along_row`
-        takes them. Return the vectors that `Circuit.across_rows` takes for this row.
+        `read(plane, side)` loads bit `plane` of the cells' states, 64 cells to a word. Side 0 gives
+        the words being updated, and -1 or 1 the words to their west or east. `masks` are all ones
+        for an odd generation and for an odd row, as `Circuit.along_row` takes them. Return this
+        row's partial results, which are the inputs of `Circuit.across_rows`.
         """
 
         def cells(plane: int, dx: int) -> Vector:

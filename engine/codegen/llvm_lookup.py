@@ -31,11 +31,11 @@ def next_planes(
     read: Callable[[int, int], Vector],
     odd: Vector,
 ) -> list[Vector]:
-    """Generate code that combines three rows into their middle row's next generation.
+    """Generate code that combines three rows of cells into the middle row's next generation.
 
-    Return that generation as one vector for each bit plane. `read` and `odd` are passed to
-    `Circuit.across_rows`. If the rule is too large for logic gates, the code ends by looking the
-    cells up in tables.
+    Return the `Vector`s that will hold the new states, one for each bit of a state. `read` and
+    `odd` are passed to `Circuit.across_rows`. If the rule is too large for logic gates, the code
+    ends by looking the cells up in tables.
     """
     outputs = circuit.across_rows(read, odd)
     if not (lookup := circuit.lookup):
@@ -68,7 +68,7 @@ def next_planes(
 
 
 def _transposed(function: KernelBuilder, given: list[Vector]) -> list[Vector]:
-    """Transpose each 8×8 matrix of bits whose rows are the same byte of eight vectors.
+    """Transpose, for each k, the 8×8 matrix of bits whose row i is byte k of `given[i]`.
 
     If fewer than eight vectors are given, the rest are taken as zeros.
     """
@@ -96,9 +96,9 @@ def _look_up_groups(
     """Generate a loop that looks up cells' next states in a rule's tables, eight cells at a time.
 
     `groups` has a bit set for each group of eight to look up, and must not be 0. A cell's
-    neighbourhood is encoded as a few bytes, and `keys` has the address of an array for each of
-    those. The results go to the address `new_states`. In all of these arrays, the cells of a group
-    lie `stride` bytes apart.
+    neighbourhood is encoded as a few bytes, and `keys[i]` is the address of an array of every
+    cell's i-th byte. The results go to the address `new_states`. In all of these arrays, the cells
+    of a group lie `stride` bytes apart.
     """
     builder = function.builder
 
@@ -119,9 +119,10 @@ def _look_up_groups(
 
 
 def look_up_state(function: KernelBuilder, lookup: Lookup, keys: list[Any]) -> Any:
-    """Generate code that looks up one cell's next state in a rule's tables, and return that state.
+    """Generate code that looks up one cell's next state in a rule's tables.
 
-    `keys` are the numbers that together encode the cell's neighbourhood.
+    `keys` are the numbers that together encode the cell's neighbourhood. Return the LLVM value that
+    will hold the state.
     """
     function.keep_alive(lookup)
     if isinstance(lookup, ScanLookup):

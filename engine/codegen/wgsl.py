@@ -7,7 +7,10 @@ from lifescope.engine.rules.circuit import Circuit
 
 @dataclass(frozen=True)
 class _Value:
-    """A WGSL variable, whose operators append `let` statements to `lines`."""
+    """A Python stand-in for a variable in WGSL shader code that is being generated.
+
+    Each overloaded operator appends a `let` statement to `lines`.
+    """
 
     lines: list[str]
     name: str

@@ -154,8 +154,9 @@ def from_grid(
 def from_contents(
     contents: ArrayContents, name: str, size: Size, options: WorldOptions
 ) -> tuple[World, str]:
-    """Make a world from an array, with any rule, mask and map position that came with it.
+    """Make a world from an array and its metadata.
 
+    The metadata may give a rule, a geographic position and a mask of cells that must stay dead.
     Also return a phrase for `Origin.loss` that says what the array had and the world lacks, or "".
     """
     overrides, engine, budget = parse_options(options, size)
@@ -211,9 +212,9 @@ def from_contents(
 
 
 def _check_rule_fits_board(empty: PatternData, overrides: Overrides, name: str) -> None:
-    """Refuse a rule that needs a larger board than the array that a world is being made from.
+    """Raise `OptionError` if an array is too small a grid for the rule's wide neighbourhood.
 
-    Nothing is refused if the user chose the grid.
+    The check is skipped if the user chose a grid other than the array's own.
     """
     own = empty.topology
     if overrides.size or overrides.grid or overrides.edges == "open":
@@ -228,7 +229,10 @@ def _check_rule_fits_board(empty: PatternData, overrides: Overrides, name: str) 
 
 
 def _array_and_georeference(contents: ArrayContents) -> tuple[Any, Georeference]:
-    """Return the cells as a numpy or sparse array, and a `Georeference` with their 2-D shape."""
+    """Return a pair: `contents.cells` as a numpy or sparse array, and its `Georeference`.
+
+    The `shape` of the `Georeference` is always 2-D.
+    """
     array: Any = contents.cells
     if not (arrays.is_sparse(array) and len(array.shape) == 2):
         array = arrays.to_numbers(contents.cells)
@@ -244,9 +248,9 @@ def _array_and_georeference(contents: ArrayContents) -> tuple[Any, Georeference]
 def _empty_pattern_for(
     contents: ArrayContents, georeference: Georeference, board: Rect, mask: Mask | None
 ) -> PatternData:
-    """Return an empty pattern with the rule and edges that came with an array.
+    """Return an empty pattern with the rule and grid edges that an array's file specified.
 
-    If none came with it, they are Life and dead edges.
+    By default the rule is Life, and cells beyond the edges are dead.
     """
     rule, grid = contents.rule or (LIFE, Topology())
     if grid.rect != board:

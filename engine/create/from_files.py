@@ -174,7 +174,8 @@ def parse(
 class _PatternOpener:
     """Applies the user's options while one pattern is read and made into a world.
 
-    `folder` is where the pattern's file lies, which is searched first for its rule's file.
+    `folder` is the directory of the pattern's file. It is the first place searched for a .rule
+    file.
     """
 
     def __init__(
@@ -226,8 +227,8 @@ def _load_array(
 ) -> tuple[World, str]:
     """Load a world from a file in an array format, such as .npy.
 
-    Also return a phrase for `Origin.loss` that says what saving over the file would lose, or "". A
-    rule or edges chosen by the user lose nothing if the file names none of its own.
+    Also return a phrase for `Origin.loss` that says what saving over the file would lose, or "".
+    Overriding the rule or the grid's edges counts as a loss only if the file specifies its own.
     """
     contents = array_format.read(path, Budget.of(options.get("memory")))
     world, loss = from_contents(contents, name, size, options)

@@ -94,7 +94,10 @@ def soup(
 
 
 def _full_symmetry_name(name: str, size: tuple[int, int], rule: Rule, topology: Topology) -> str:
-    """Return apgsearch's full name of a symmetry, or refuse one that this soup cannot have."""
+    """Return apgsearch's name for a symmetry at this soup's size, such as "C2_4" for "C2".
+
+    Raise `OptionError` if the soup's size, rule or grid does not allow the symmetry.
+    """
     symmetry = soup_family(name)
     if symmetry.turns and topology.offset_rows is not None:
         raise OptionError(

@@ -64,7 +64,7 @@ def read(source: TextSource, start: int) -> PatternData:
 
 
 def with_rule(code: str, rule_name: str) -> str:
-    """Add the rule to an apgcode, so that it opens in that rule both here and on Catagolue."""
+    """Append the rule's name to an apgcode, in a form that lifescope and Catagolue both read."""
     if rule_name == LIFE.name or not is_code(code):
         return code
     if re.fullmatch(r"B[\w-]*/S[\w-]*", rule_name):

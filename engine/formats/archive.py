@@ -97,7 +97,8 @@ class Archive:
     def _patterns(self) -> list[str]:
         """List the files in the zip that seem to be patterns.
 
-        Text files and images usually explain the patterns, so they count only if nothing else does.
+        Text files and images are usually documentation, so they are listed only if the zip has no
+        other likely patterns.
         """
         files = [name for name in sorted(self._members) if _suffix(name) not in _NEVER_PATTERNS]
         files = [name for name in files if "readme" not in PurePosixPath(name).name.lower()]

@@ -23,21 +23,24 @@ from lifescope.engine.system.memory import Budget
 
 @dataclass(frozen=True)
 class ArrayContents:
-    """An array of cells, together with whatever its file or its GridKit grid says about it."""
+    """An array of cells and its metadata, such as its rule, from a file or a GridKit grid."""
 
     cells: ArrayLike
     georeference: Georeference | None = None
-    """The array's shape, dtype and nodata value, and its position on a map if it has one."""
+    """The shape, dtype and nodata value of `cells`, and any geographic position of the array."""
     rule: tuple[Rule, Topology] | None = None
     """The rule and edges that the file names. None means Life with dead edges."""
     generation: int = 0
     holds_stored_cells: bool = False
-    """Whether the array holds stored cells, which a B0 rule may have inverted.
+    """Whether the array has live and dead swapped when a B0 rule's background is alive.
 
-    Only the GeoTIFFs of early releases do. Every other array holds the cells' real states.
+    This is True only for GeoTIFFs that early releases saved. In every other array 0 means dead.
     """
     loss: str = ""
-    """A phrase for `Origin.loss` saying what the file holds that saving would drop, or ""."""
+    """A phrase for `Origin.loss` saying what saving over the array's source file would lose.
+
+    It is "" if nothing would be lost.
+    """
     mask: ArrayLike | None = None
     """The cells that must stay dead, besides any that the array itself masks or marks as nodata."""
     notes: Notes = field(default_factory=Notes)
@@ -50,9 +53,10 @@ def bands_of(
 ) -> Iterator[tuple[slice, NDArray[Any]]]:
     """Yield the cells in `extent` a few rows at a time, so that saving takes little memory.
 
-    Each item is a slice of rows and their real states, with any inversion by a B0 rule undone. With
-    a georeference, the values have the dtype of the array that the world came from, and masked
-    cells are marked as missing where that can be done.
+    Each item is a slice of rows and an array of their states, with any inversion by a B0 rule
+    undone. With a georeference, the values have the dtype of the array that the world came from. If
+    `georeference.can_mark_missing`, cells that the grid's mask keeps dead are marked as missing
+    data.
     """
     mask = pattern.topology.mask if georeference and georeference.can_mark_missing else None
     for rows, states in pattern.true_cells.blocks(budget).state_bands(extent):
@@ -70,6 +74,6 @@ def refuse_offset_rows(path: Path, topology: Topology) -> None:
 
 
 def refuse_mask(path: Path, topology: Topology) -> None:
-    """Raise `FileError` for a board that has a mask."""
+    """Raise `FileError` if the grid has a mask of always-dead cells, which the format lacks."""
     if topology.mask:
         raise FileError(f"{path}: this format cannot hold a mask", "save as .npz")

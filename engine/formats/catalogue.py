@@ -75,7 +75,7 @@ _MAX_PLAINTEXT_CELLS = 1 << 32
 
 @dataclass(frozen=True)
 class TextFormat:
-    """A text format that can be read."""
+    """A text file format for patterns, such as RLE, with the function that reads it."""
 
     name: str
     """The format's name in messages, as in "is in RLE format"."""
@@ -96,14 +96,14 @@ class WritableFormat(TextFormat):
     suffixes: tuple[str, ...]
     """The file endings that choose this format on saving, in lower case, with the dot."""
     fits: Callable[[Rect], bool]
-    """A function that says whether this format can hold a pattern with the given bounds.
+    """A function that says whether this file format can hold a pattern with the given bounds.
 
-    It is true only if the file could also be read back.
+    The function returns False for a pattern that could be written but not read back.
     """
     holds_rule: bool = False
-    """Whether the format stores the rule, the states, the edges and the generation.
+    """Whether the format stores the rule, multi-state cells, grid topology and generation.
 
-    A format that does not is refused for any world but Life on the unbounded plane.
+    If False, only Life patterns on an infinite grid may be saved in the format.
     """
 
 
@@ -129,26 +129,27 @@ class ArrayFormat(Protocol):
         """
 
     def read(self, path: Path, budget: Budget) -> ArrayContents:
-        """Read a file's array of cells, and whatever else the file says about it.
+        """Read a file's array of cells, and any metadata that the file holds.
 
         Call `budget.check` before allocating the array, and raise `FileError` if the file is
-        damaged. Give the result at least `Georeference(cells.shape, cells.dtype)`. Without one, the
-        window takes it that the user changed the file's grid, and asks before saving over the file.
+        damaged. Give the result at least `Georeference(cells.shape, cells.dtype)`. If the result
+        has no `Georeference`, the viewer assumes that the user changed the grid, and asks before
+        saving over the file.
         """
 
     def left_out(self, rule: Rule, topology: Topology) -> str:
-        """Name what a file would lack of a world with this rule and grid, or return "".
+        """Say what this array format omits when saving a world with this rule and grid.
 
-        The words complete the notice "an array cannot hold ...".
+        The words complete the notice "an array cannot hold ...". Return "" if nothing is omitted.
         """
 
     def check_writable(
         self, path: Path, rule: Rule, topology: Topology, georeference: Georeference | None
     ) -> None:
-        """Raise `FileError` if such a world must not be saved in this format.
+        """Raise `FileError` if this file format cannot hold a world with the given rule and grid.
 
-        `georeference` is None unless the world came from an array. `array_files.py` has the usual
-        refusals, of masks and of hexagons.
+        `georeference` is None unless the world came from an array. `array_files.py` has ready-made
+        checks that reject grids with always-dead cells or with hexagons in offset rows.
         """
 
     def write(
@@ -161,8 +162,8 @@ class ArrayFormat(Protocol):
     ) -> None:
         """Write the cells in `extent` to an open file, after `check_writable` has passed.
 
-        `extent` is the board, or the pattern's bounds if there is no board. `array_files.bands_of`
-        gives the values. The caller makes the save atomic.
+        `extent` is the whole grid if that is finite, or else the pattern's bounding box.
+        `array_files.bands_of` yields the array values to write. The caller makes the save atomic.
         """
 
 
@@ -201,9 +202,12 @@ SAVE_SUFFIXES = (
     *(text_format.suffixes[0] for text_format in WRITABLE_FORMATS),
     *(array_format.SUFFIXES[0] for array_format in _ARRAY_FORMATS),
 )
-"""The usual ending of each format that can be saved, for dialogs and messages to offer."""
+"""The usual file extension of each format that can be saved, for dialogs and messages."""
 TEXT_SUFFIXES = (*(suffix for one in WRITABLE_FORMATS for suffix in one.suffixes), ".mcl")
-"""The file endings of the text formats. List by hand the ending of any that cannot be saved."""
+"""The file extensions of the text formats for patterns.
+
+Those of writable formats are collected automatically; a read-only format's must be added here.
+"""
 ARRAY_SUFFIXES = tuple(suffix for one in _ARRAY_FORMATS for suffix in one.SUFFIXES)
 
 

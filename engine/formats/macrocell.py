@@ -130,7 +130,7 @@ class _GollyTimeline:
 
     def __init__(self) -> None:
         self.roots: dict[int, int] = {}
-        """The position of each Golly frame's quadtree root among the file's nodes, by frame."""
+        """A map from each frame of a Golly recording to its root's number in a macrocell file."""
         self._first = self._stride = 0
 
     def add(self, line: str) -> None:
@@ -216,9 +216,10 @@ class _NodeTables:
         return (len(table) // 4) - 1
 
     def _adopt(self, child: int, level: int, line_number: int) -> int:
-        """Check a quadtree node's child, and return the child's row in its level's table.
+        """Validate a quadtree node's child, and mark the child as having a parent.
 
-        `child` is its position among the file's nodes. It is also marked as having a parent.
+        `child` is the child's position among the file's nodes. Return its index among the nodes of
+        its own level.
         """
         if child >= len(self._level_of):
             self._source.refuse(
@@ -349,7 +350,8 @@ def _tables_of(tree: Quadtree, lowest: int, budget: Budget) -> dict[int, NDArray
     """Return a table of a quadtree's distinct nodes for each level from `lowest` up.
 
     Each table starts with the empty node. A node is four indices into the table of the level below.
-    At the lowest level it is instead eight rows of eight cells, or else four cells' states.
+    At level `lowest` a node is instead eight rows of eight cells if that level is 3, or four cells'
+    states if it is 1.
     """
     tables: dict[int, NDArray[Any]] = {}
     rows_of_leaves = np.ascontiguousarray(tree.leaves).view(np.uint16)
@@ -398,7 +400,7 @@ def _quarters_of(squares: Squares) -> Squares:
 
 
 def _states_of(squares: Squares) -> NDArray[Any]:
-    """Unpack 2×2 patches of cells from bit planes, into a row of four states for each patch."""
+    """Unpack bit-packed 2×2 patches of cells into an array of states of shape `(patches, 4)`."""
     cells = _quarters_of(squares)[:, :, 0]
     return np.packbits(cells, axis=1, bitorder="little").reshape(-1, 4)
 
