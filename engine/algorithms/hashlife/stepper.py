@@ -50,10 +50,11 @@ class HashLifeStepper:
         self._jumps_without_collection = 0
 
     def step(self, generation: int, wanted: int) -> int:
-        """Spend one time slice on advancing the pattern by a power of two generations.
+        """Spend a few milliseconds on advancing the pattern by a jump of `2**n` generations.
 
-        That jump is at most `wanted` generations. Return its length if this slice finished it, and
-        otherwise 0. A pattern that the jump leaves unchanged may be advanced by many jumps at once.
+        The jump is at most `wanted` generations. Return the generations advanced, which is 0 if the
+        jump is still unfinished. A pattern that the jump leaves unchanged may be advanced by many
+        jumps at once.
         """
         if not self.memo.catch_up():
             return 0
@@ -132,9 +133,9 @@ class HashLifeStepper:
         return root is not None
 
     def _padded(self, quarters: list[int]) -> list[int]:
-        """Pad a quadtree square with empty space to twice its width, and return the new quarters.
+        """Centre a quadtree square in an empty one twice as wide, and return that one's quarters.
 
-        Fewer than four are returned if there is no room to store them.
+        Fewer than four are returned if HashLife's array of nodes fills up.
         """
         north_west, north_east, south_west, south_east = quarters
         padded = [
