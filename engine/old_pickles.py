@@ -121,5 +121,8 @@ class OldModuleFinder:
 
 
 def install() -> None:
-    """Install the import hook for old pickles, last, so that it sees only missing modules."""
+    """Install the import hook that lets old pickles find modules that have since moved.
+
+    The hook goes at the end of `sys.meta_path`, so it is asked only about missing modules.
+    """
     sys.meta_path.append(OldModuleFinder())

@@ -17,16 +17,22 @@ EDGES = ("dead", "wrap", "open")
 
 @dataclass(frozen=True)
 class Overrides:
-    """The rule, size and edges that the user asks for. None keeps the pattern's own."""
+    """The rule, grid size and kind of edges (dead, wrap or open) that the user asks for.
+
+    Where a value is `None`, the pattern keeps its own setting.
+    """
 
     request: RuleRequest = field(default_factory=RuleRequest)
-    """The rule that the user asks for, and any grid in its text, as in "B3/S23:T80,60"."""
+    """The rule that the user asks for, with any grid suffix, like the torus in "B3/S23:T80,60"."""
     size: tuple[int, int] | None = None
     edges: str | None = None
     nearby: tuple[RuleFolder, ...] = ()
     """The folders that are searched first for a rule's file."""
     former: tuple[Rule, ...] = ()
-    """The rule tables that a world used earlier, which the user can name without their files."""
+    """The rule tables that a world used earlier.
+
+    The user can choose one again by name, even if no `.rule` file for it can be found.
+    """
 
     def __post_init__(self) -> None:
         if not isinstance(self.edges, str | None) or self.edges not in (None, *EDGES):
@@ -38,7 +44,7 @@ class Overrides:
         return self.request.grid
 
     def rule_for(self, rule: Rule, topology: Topology) -> Rule:
-        """Return the rule that the user asks for, or else `rule`, which is the pattern's own."""
+        """Return the rule that the user chose to replace a pattern's `rule`, or else `rule`."""
         if self.request.rule is None:
             return rule
         on_offset_rows = self._offset_rows(topology) is not None
@@ -63,10 +69,10 @@ class Overrides:
             raise OptionError(f"the size contradicts the rule's grid {named}; give only one")
 
     def _offset_rows(self, own: Topology) -> int | None:
-        """Return the parity of a hexagonal grid's rows that sit half a cell to the right.
+        """Return which rows of a hexagonal grid sit half a cell to the right: 0 even, or 1 odd.
 
-        It is the one that the user names, or else that of the pattern's grid `own`. None means that
-        no rows are offset.
+        The user's choice is used if there is one, and otherwise that of `own`, the pattern's
+        original grid. None means that no rows are offset.
         """
         named = self.request.offset_rows
         return own.offset_rows if named is None else named
@@ -97,7 +103,7 @@ class Overrides:
 
 
 def _with_mask_of(own: Topology, grid: Topology) -> Topology:
-    """Return the new `grid` with any mask of the pattern's original grid, `own`.
+    """Return `grid` with the mask (the always-dead cells), if any, copied from the grid `own`.
 
     If there is a mask and the grids differ in size, raise `OptionError`.
     """

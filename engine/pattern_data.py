@@ -34,9 +34,9 @@ class Notes:
 
     @property
     def all_comments(self) -> tuple[str, ...]:
-        """A pattern's comments, then any lines from after its RLE's `!`.
+        """A pattern's comments, followed by any lines that came after the `!` that ends its RLE.
 
-        This is for formats that can hold those lines only as comments.
+        This is for file formats that can hold such trailing lines only as comments.
         """
         gap = ("",) if self.comments and self.trailer else ()
         return self.comments + gap + self.trailer
@@ -61,15 +61,15 @@ class PatternData:
     def true_cells(self) -> Cells:
         """The cells' real states: the stored cells, with any inversion by a B0 rule undone.
 
-        An endless grid cannot be inverted, so it gives its stored cells.
+        On an infinite grid the inversion cannot be undone, so the stored cells are returned.
         """
         board = inverted_area(self.rule, self.topology, self.generation)
         return self.topology.unmasked(algebra.inverted(self.cells, board)) if board else self.cells
 
     def same_as(self, other: "PatternData") -> bool:
-        """Return whether two patterns have the same rule, grid, mask, generation and cells.
+        """Return whether two patterns have the same rule, grid, generation and cells.
 
-        Their names, authors and comments may differ.
+        The grids must also mask out the same cells. Names, authors and comments may differ.
         """
         return (
             self.rule_text == other.rule_text
@@ -89,18 +89,18 @@ class PatternData:
 
 
 def inverted_area(rule: Rule, topology: Topology, generation: int) -> Rect | None:
-    """Return a board's rectangle if a B0 rule inverts its stored cells in this generation.
+    """Return a finite grid's rectangle if its cells are stored inverted in this generation.
 
-    Return None otherwise, and always for an endless grid.
+    Only a B0 rule inverts cells. Return None otherwise, and always for an infinite grid.
     """
     return topology.rect if rule.is_inverted(generation) else None
 
 
 def invert_populations(populations: Integers, first: int, rule: Rule, topology: Topology) -> None:
-    """Convert populations of stored cells to real populations, or back, in place.
+    """Convert the array `populations` in place, from stored counts to real ones or back.
 
-    The two differ in generations whose stored cells a B0 rule inverts. The populations are of
-    successive generations, starting with generation `first`.
+    The two differ because a B0 rule's cells are stored inverted in generations whose background is
+    alive. The array has an item for each generation, starting with generation `first`.
     """
     for parity in (0, 1):
         if inverted_area(rule, topology, first + parity):

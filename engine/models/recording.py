@@ -17,13 +17,19 @@ _ARRAY_ATTRIBUTES = "shape", "__array__", "__array_interface__"
 
 @dataclass
 class _EmptySnapshot:
-    """A recording's snapshot, which is empty because the generation alone picks the frame."""
+    """The saved state of an array that is played as a film, for going back to a generation.
+
+    Nothing need be saved, since the generation number alone says which frame to show.
+    """
 
     nbytes: int = 0
 
 
 class Recording(Model):
-    """A model whose generation n is frame `n % length` of an array, which it never changes."""
+    """A model that plays an array as a looping film: generation n is frame `n % length`.
+
+    The array is never modified.
+    """
 
     length: int
 

@@ -29,19 +29,29 @@ class SavedState:
     """A Python model's snapshot: the saved contents of each array and container in its state."""
 
     values: Any
-    """A deep copy of a model's state, which `restore` copies again and returns.
+    """A deep copy of a model's state when the snapshot was taken. `restore` returns a copy of it.
 
-    Objects that `restore` refills in place appear in it as themselves, and not as copies.
+    Arrays and containers whose contents `restore` overwrites are not copied: this refers to the
+    originals.
     """
     arrays: list[tuple[Any, Any]]
-    """Pairs of a model's array, which restoring overwrites, and a copy of its saved values."""
+    """A pair (array, copy of its values) for each of a model's arrays that a snapshot saved.
+
+    Restoring the snapshot writes each copy back into its array.
+    """
     containers: list[tuple[Any, Any]]
-    """Pairs of a model's dict, list or object, which restoring refills, and its saved contents."""
+    """A pair (container, copy of its contents) for each dict, list or object in a snapshot.
+
+    Restoring the snapshot puts the copied contents back into the model's own container.
+    """
     shared: list[Any]
     """The objects in a model's state that a snapshot neither copies nor restores."""
     nbytes: int
     _released: set[int] = field(default_factory=set)
-    """The ids of saved arrays that the model has stopped using, which `restore` leaves alone."""
+    """The ids of arrays that a model has stopped using since this snapshot saved their values.
+
+    `restore` does not overwrite those arrays.
+    """
 
     @classmethod
     def take(
@@ -51,11 +61,14 @@ class SavedState:
         left_alone: Collection[Any] = (),
         first: "SavedState | None" = None,
     ) -> "SavedState":
-        """Take a snapshot of `values` and all inside it, or raise what `copy.deepcopy` raises.
+        """Take a snapshot of a model's state, `values`, including every object nested in it.
 
-        Objects that were already in the snapshot `first` will be restored in place, and newer ones
-        as copies. With no `first`, all will be restored in place. So will the `instances`, even if
-        their class has its own way to be copied. Objects in `left_alone` are not saved.
+        Restoring the snapshot will write the saved contents back into each object that was also in
+        the earlier snapshot `first`, and will replace newer objects with copies. With no `first`,
+        every object is written back into. The objects in `instances` always are, even if their
+        class has its own way to be copied. Objects in `left_alone` are not saved.
+
+        Raises whatever `copy.deepcopy` raises.
         """
         attributes = [value for one in instances for value in parts.attributes_of(one).values()]
         found = list(parts.parts_of([values, *instances, *attributes], left_alone))
@@ -93,7 +106,11 @@ class SavedState:
         return {id(one) for one, _ in (*self.arrays, *self.containers)} | set(map(id, owners))
 
     def restore(self) -> Any:
-        """Write a snapshot's contents back into the model's objects, and return the saved state."""
+        """Put a model's arrays and containers back as they were when this snapshot was taken.
+
+        Return the model's state at that time, which is a fresh copy of the `values` passed to
+        `take`.
+        """
         memo = {id(one): one for one in (*self.shared, *(one for one, _ in self.containers))}
         for array, saved in self.arrays:
             is_filled = id(array) not in self._released and parts.fill(array, saved)
@@ -103,10 +120,10 @@ class SavedState:
         return copy.deepcopy(self.values, memo)
 
     def release_unused_arrays(self, in_use: Iterable[Any]) -> None:
-        """Make this snapshot skip any array that the model has dropped without changing it.
+        """Stop `restore` from overwriting arrays that the model has left unchanged and dropped.
 
-        A model drops an array when a step returns a new one. The user may then put the old one to
-        another use, so `restore` must not overwrite it.
+        A model drops an array when a step returns a new one. The user may then put the old array to
+        another use.
         """
         used = {id(parts.memory_owner(one)) for one in parts.parts_of(in_use, self.shared)}
         self._released |= {
@@ -118,10 +135,10 @@ class SavedState:
 
 
 def _arrays_to_keep(arrays: list[Any], own: set[int]) -> list[Any]:
-    """Choose which of a model's arrays a snapshot restores in place, and not as copies.
+    """Return the arrays that restoring a snapshot must overwrite, and not replace with copies.
 
-    They are the user's original arrays, whose ids are in `own`, any views of those, and any arrays
-    that share memory with each other.
+    An array qualifies if the model started with it (its id is in `own`), if it is a view of such an
+    array, or if it shares memory with another of `arrays`.
     """
     shared = _shared_owners(arrays)
     owners = ((array, id(parts.memory_owner(array))) for array in arrays)

@@ -36,8 +36,9 @@ Bits = TypeVar("Bits")
 
 @dataclass(eq=False)
 class Wire:
-    """One bit for every cell: an input of a rule's logic circuit, or a gate applied to other wires.
+    """A signal in a rule's logic circuit, which stands for one boolean per cell of the grid.
 
+    A wire is either an input of the circuit, or the output of a gate applied to other wires.
     Combining wires with `& | ^ ~` makes new ones. The constants `ZERO` and `ONE` are folded away.
     """
 
@@ -69,9 +70,10 @@ class Wire:
         return self.operands[0] if self.gate is operator.invert else self._inverse
 
     def at(self, dy: int) -> "Wire":
-        """Return this `Wire` as seen in the row above (-1), the same row (0) or the row below (1).
+        """Return a logic signal that gives each cell this signal's value from `dy` rows below it.
 
-        The wire must read one row of cells only, so it must not be built from a result of `at`.
+        `dy` is -1 (the row above), 0 or 1. This signal must depend on one row of cells only, so it
+        must not be built from a result of `at`.
         """
         return self if self in (ZERO, ONE) else self._row_inputs[dy + 1]
 
@@ -86,7 +88,10 @@ class Wire:
 
 @dataclass(eq=False, kw_only=True)
 class _CellInput(Wire):
-    """An input of a rule's logic circuit: one bit plane's bit in the cell `dx` to the right."""
+    """An input of a rule's logic circuit: for each cell, a bit of the cell `dx` to its right.
+
+    `plane` says which bit of that cell's stored state.
+    """
 
     plane: int
     dx: int
@@ -94,7 +99,10 @@ class _CellInput(Wire):
 
 @dataclass(eq=False, kw_only=True)
 class _RowInput(Wire):
-    """A `Wire` that reads `source`, a value computed from one row, in the row `dy` further down."""
+    """A logic signal that gives each cell the value that `source` has `dy` rows below that cell.
+
+    `source` is a signal that depends on a single row of cells.
+    """
 
     source: Wire
     dy: int
@@ -105,20 +113,22 @@ ONE = Wire()
 ODD_GENERATION = Wire()
 """An input of a rule's logic circuit that is 1 while stepping from an odd generation.
 
-Any gate may use it, whether the gate works along one row or combines several rows.
+Unlike `ODD_ROW`, it may be used anywhere in the circuit.
 """
 ODD_ROW = Wire()
-"""An input of a rule's logic circuit that is 1 in a board's odd rows, where the top row is 0.
+"""An input to a rule's logic circuit. It is 1 in a finite grid's odd rows; the top row is row 0.
 
-Only gates that work along one row may use it, and not those that combine rows.
+Only gates whose inputs all come from one row of cells may use it.
 """
 
 
 @cache
 def cell(plane: int, dx: int) -> Wire:
-    """Return the `Wire` for one bit plane's bit in the cell `dx` to the right (-1, 0 or 1).
+    """Return a logic signal that gives each cell one bit of the cell `dx` to its right.
 
-    It reads a single row. Call `Wire.at` on it, or on a wire built from it, to say which row.
+    `plane` says which bit of the stored state, and `dx` is -1, 0 or 1. To choose between the row
+    above, the same row and the row below, call `Wire.at` on the result or on a signal built from
+    it.
     """
     return _CellInput(plane=plane, dx=dx)
 
@@ -146,9 +156,9 @@ def add(first: Wire, second: Wire, third: Wire, differ: Wire | None = None) -> t
 
 
 def in_order(outputs: Sequence[Wire]) -> list[Wire]:
-    """List these outputs of a logic circuit and every `Wire` that they depend on, operands first.
+    """List the logic signals `outputs` and all that they depend on, each after its operands.
 
-    The search stops at a result of `Wire.at`, which counts as an input.
+    A signal made by `Wire.at` is treated as an input: it is listed, but what it depends on is not.
     """
     seen: dict[Wire, None] = {}
 
@@ -166,7 +176,8 @@ def in_order(outputs: Sequence[Wire]) -> list[Wire]:
 def transposed(outputs: Sequence[Wire]) -> list[Wire]:
     """Rebuild a rule's logic circuit for cells whose rows and columns have been swapped.
 
-    The circuit is given, and returned, as its outputs. It must not use `ODD_ROW`.
+    Take the old circuit's output wires, and return the new circuit's. The old circuit must not use
+    `ODD_ROW`.
     """
 
     @cache
@@ -190,7 +201,7 @@ _IN_PLACE: dict[Callable[..., Any], Callable[..., Any]] = {
 
 
 class _Step(NamedTuple):
-    """One gate of a circuit, with the numbered slots that hold its operands and its result."""
+    """One logic gate of a compiled rule, with the list indices of its operands and its result."""
 
     gate: Callable[..., Any]
     operands: tuple[int, ...]
@@ -198,11 +209,11 @@ class _Step(NamedTuple):
 
 
 class _Stage:
-    """Part of a logic circuit, as a list of gates that read and write numbered slots.
+    """Half of a rule's logic circuit, as a list of gates that read and write numbered variables.
 
-    It is either the part that works along one row of cells, or the part that combines three rows. A
-    slot is reused after the last use of its value, which frees numpy's arrays while they are still
-    in the processor's cache.
+    The first half computes values from a single row of cells, and the second combines the values of
+    three adjacent rows. A variable (a *slot*) is reused after the last use of its value. That frees
+    each numpy array while its memory is still in the processor's cache.
     """
 
     def __init__(self, outputs: Sequence[Wire]) -> None:
@@ -269,7 +280,7 @@ class Circuit:
 
     @property
     def alternates(self) -> bool:
-        """Whether the circuit steps odd generations differently from even ones."""
+        """Whether a rule's logic circuit steps odd generations differently from even ones."""
         return ODD_GENERATION in (*self._along.inputs, *self._across.inputs)
 
     @property
@@ -283,11 +294,11 @@ class Circuit:
     def along_row(
         self, read: Callable[[int, int], Bits], odd: Bits, odd_row: Bits | None = None
     ) -> list[Bits]:
-        """Run the gates that work along one row of cells, and return their results.
+        """Run the first stage of a rule's logic circuit on a row of cells, and return its results.
 
-        `across_rows` then combines the results of three rows. `read(plane, dx)` gives a bit plane's
-        bits in the cells `dx` to the right. `odd` has its bits set in an odd generation, and
-        `odd_row` in an odd row.
+        `across_rows` then combines the results of three rows. `read(plane, dx)` must give, for each
+        cell, bit number `plane` of the stored state of the cell `dx` to its right. `odd` has its
+        bits set in an odd generation, and `odd_row` in an odd row.
         """
         masks = {ODD_GENERATION: odd} | ({} if odd_row is None else {ODD_ROW: odd_row})
         inputs = self._along.inputs
@@ -299,9 +310,11 @@ class Circuit:
         )
 
     def across_rows(self, read: Callable[[int, int], Bits], odd: Bits) -> list[Bits]:
-        """Run the gates that combine three rows, and return the outputs for the middle row.
+        """Run the second stage of a rule's logic circuit, and return its outputs for one row.
 
-        `read(n, dy)` gives result n of `along_row`, for the row `dy` further down.
+        The first stage, `along_row`, computes a list of values from each row of cells. This stage
+        combines the lists of three adjacent rows. `read(n, dy)` must give item n of the list for
+        the row above (`dy` = -1), the row itself (0) or the row below (1).
         """
         shared = self._shared
         inputs = self._across.inputs
@@ -313,10 +326,10 @@ class Circuit:
         )
 
     def apply(self, squares: NDArray[Any], odd: bool = False) -> NDArray[np.bool_]:
-        """Run the circuit of a rule with one bit plane on n separate neighbourhoods of 3×3 cells.
+        """Evaluate a two-state rule's logic circuit on n separate neighbourhoods of 3×3 cells.
 
-        `squares` is `[row, column, n]`, and the result is `[output, n]`. `odd` says whether the
-        generation is odd.
+        `squares` is `[row, column, n]`. The result has a row of n booleans for each of the
+        circuit's outputs. `odd` says whether the generation is odd.
         """
         parity = np.full(squares.shape[2], odd)
         rows = [self.along_row(lambda _, dx, row=row: row[dx + 1], parity) for row in squares]  # type: ignore[misc]

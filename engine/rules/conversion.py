@@ -13,10 +13,11 @@ from lifescope.engine.rules.rule import Rule
 
 
 def without_marks(cells: Cells, old: Rule, new: Rule) -> Cells:
-    """Convert History or Super cells for a new rule with fewer states. Return others unchanged.
+    """Convert the cells of a History or Super pattern for a new rule with fewer states.
 
     Live cells, which have the odd states, become state 1 and the rest become 0. From Super to
-    History, the states that the two share are kept.
+    History, the states that the two share are kept. For any other change of rule, the cells are
+    returned unchanged.
     """
     if not isinstance(old, History | Super) or new.states >= old.states:
         return cells
@@ -42,7 +43,10 @@ def without_invalid_states(cells: Cells, rule: Rule) -> Cells:
 
 
 def live_rule(rule: Rule) -> Rule:
-    """Return the two-state rule inside a History, Super or Investigator rule, or else the rule."""
+    """Return the two-state rule on which a History, Super or Investigator rule is based.
+
+    Any other rule is returned unchanged.
+    """
     if not isinstance(rule, Extended):
         return rule
     # With B0, these rules step the stored cells, whose background stays dead.
@@ -52,7 +56,8 @@ def live_rule(rule: Rule) -> Rule:
 def live_cells(cells: Cells, rule: Rule) -> Cells:
     """Return the live cells (odd states) of a History, Super or Investigator pattern, as state 1.
 
-    The result of `live_rule` steps those. Under any other rule the cells are returned unchanged.
+    The two-state rule from `live_rule` can run the result. If `rule` is of any other family, the
+    cells are returned unchanged.
     """
     if not isinstance(rule, Extended):
         return cells
@@ -74,7 +79,10 @@ def _walls(planes: Words, _: Words) -> Words:
 
 
 def _at_least(planes: Words, state: int) -> Words:
-    """Return the cells whose state is at least `state`, comparing from the lowest bit up."""
+    """Return a bit mask of the cells whose state is at least `state`.
+
+    `planes[n]` holds bit n of every cell's state.
+    """
     found: Words = ~np.zeros_like(planes[0])
     for place, plane in enumerate(bits.with_planes(planes, max(len(planes), state.bit_length()))):
         found = found & plane if (state >> place) & 1 else found | plane

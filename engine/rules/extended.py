@@ -20,16 +20,18 @@ WALL = 6
 _COLOURS = range(9, 26, 2)
 
 Case = tuple[Wire, int | Sequence[Wire]]
-"""One case of a rule: a `Wire` that is set in the cells it applies to, and their new state.
+"""One branch of a rule's if/elif chain, as a pair (condition, the cell's new state).
 
-The state is a number, or a wire for each of its bits.
+The condition is a logic signal (`Wire`) that is true for the cells that take the branch. The state
+is a number, or a signal for each of its bits.
 """
 
 
 class CaseBuilder:
-    """Builds a many-state rule's logic circuit from a list of cases, where the first match wins.
+    """Builds a many-state rule's logic circuit from (condition, new state) pairs.
 
-    Bit plane n must hold bit n of the state, and the grid must not have offset hexagonal rows.
+    The first condition that holds for a cell wins. Bit plane n must hold bit n of the state, and
+    the grid must not have offset hexagonal rows.
     """
 
     def __init__(self, states: int, neighbourhood: Neighbourhood) -> None:
@@ -46,9 +48,9 @@ class CaseBuilder:
         self._own_decoder = StateDecoder(self.own, states)
 
     def in_row(self, states: Iterable[int], dx: int) -> Wire:
-        """Return a `Wire` that is set where the cell `dx` to the right is in one of `states`.
+        """Return a logic signal: for each cell, whether the cell `dx` to its right is in `states`.
 
-        It reads a single row, which `Wire.at` then chooses.
+        Call `Wire.at` on the result to choose the row above, the same row or the row below.
         """
         return self._decoders[dx].is_in(states)
 
@@ -83,7 +85,7 @@ class CaseBuilder:
 
 @dataclass(frozen=True)
 class Extended(Rule):
-    """A two-state rule with extra states.
+    """The base class of rules like LifeHistory, which add marker states to a two-state rule.
 
     The suffix of the rule's name is the name of the subclass, so subclasses must not be renamed.
     """
@@ -109,8 +111,8 @@ class Extended(Rule):
 class History(Extended):
     """LifeHistory and its kin, which record where cells have been alive.
 
-    alive    1 on         3 marked on     5 start on
-    dead     2 once on    4 marked off    6 a wall, which never changes and kills its neighbours
+    The live states are 1 (on), 3 (marked on) and 5 (start on). The dead states are 0, 2 (once on),
+    4 (marked off) and 6 (a wall, which never changes and kills its neighbours).
     """
 
     def __post_init__(self) -> None:
@@ -141,13 +143,12 @@ class History(Extended):
 
 @dataclass(frozen=True)
 class Super(Extended):
-    """LifeSuper and its kin: History with more ways to mark cells, which spread through births.
+    """LifeSuper and its kin: LifeHistory with more ways to mark cells, which spread through births.
 
-    Of the 26 states the odd ones are alive, and 0 to 6 are History's.
-
-        7, 8       on and off, as a mark that does not spread and that walls erase
-        9 to 12    two more colours, each with its trail
-        13 and up  colours that leave no trail. The even ones are dead cells for making labels
+    Of the 26 states the odd ones are alive, and 0 to 6 are as in LifeHistory. States 7 (on) and 8
+    (off) are a mark that does not spread, and that a neighbour in state 6 erases. States 9 to 12
+    are two more colours, each with a trail that it leaves on dying. From 13 up, the odd states are
+    colours that leave no trail, and the even ones are dead cells for making labels.
     """
 
     @property
@@ -220,9 +221,9 @@ _BLINKING = (6, 7), (10, 11), (12, 13), (19, 20)
 
 @dataclass(frozen=True)
 class Investigator(Extended):
-    """LifeInvestigator and its kin: a two-state rule among cells that stand in for a catalyst.
+    """LifeInvestigator and its kin, which add states that imitate a catalyst to a two-state rule.
 
-    States 0 and 1 follow the base rule. The other 19 never change, or blink in pairs, and each
+    States 0 and 1 follow the two-state rule. The other 19 never change, or blink in pairs, and each
     affects the cells beside it: it counts as alive, kills them, or forces or forbids births.
     """
 

@@ -37,7 +37,7 @@ class Generations(Rule):
     """A rule such as 345/2/4 (Star Wars): survival, birth and the number of states."""
 
     base: Binary
-    """The two-state rule that says which cells are born and which survive."""
+    """The birth and survival conditions of a Generations rule, held as a two-state rule."""
     last_state: int
 
     @cached_property
@@ -91,7 +91,10 @@ class Generations(Rule):
 
 
 def _increment(number: Iterable[Bit], carry: Bit) -> list[Bit]:
-    """Add one, wherever `carry` is set, to a number whose bits are listed from the lowest."""
+    """Add one to a binary counter in each cell for which `carry` is set, and return the new bits.
+
+    `number` lists the counters' bits, lowest first. Each item holds that bit for every cell.
+    """
     result = []
     for bit in number:
         result.append(bit ^ carry)

@@ -67,7 +67,10 @@ class WeightedNeighbourhood:
     """The text after the N in a Larger than Life rule, in capitals, such as "M" for Moore."""
 
     def check(self, states: int) -> None:
-        """Raise `RuleError` unless the range and the shape suit a rule with so many states."""
+        """Raise `RuleError` unless this Larger than Life neighbourhood's range and shape are valid.
+
+        If it gives a weight to each cell state, there must be exactly `states` such weights.
+        """
         most = _MAX_RADIUS.get(self.code, 500)
         if not 1 <= self.radius <= most:
             raise RuleError(f"has the range {self.radius}, but R goes from 1 to {most}")
@@ -92,7 +95,7 @@ class WeightedNeighbourhood:
 
     @property
     def is_triangular(self) -> bool:
-        """Whether cells are triangles, so that the weights are upside down where x + y is odd."""
+        """Whether cells are triangles, whose neighbourhood is upside down where x + y is odd."""
         return self.code.endswith("L")
 
     @property
@@ -112,8 +115,9 @@ class WeightedNeighbourhood:
     def weights(self) -> Weights:
         """The weight of each cell of the neighbourhood when neighbours are counted.
 
-        The middle cell has whatever weight continues the shape, even if the rule does not count it,
-        since an unbroken shape is quickest to add up. `LargerThanLife.survival` allows for that.
+        The middle cell is weighted by the same formula as the others, even if the rule does not
+        count it, since a region with no hole is quickest to sum. The counts in
+        `LargerThanLife.survival` are adjusted to make up for that.
         """
         return _weights(self)
 
@@ -217,9 +221,10 @@ class LargerThanLife(Rule):
         return any(first <= self.empty_sum <= last for first, last in self.birth)
 
     def counted_from_least(self, spans: Spans) -> Spans:
-        """Shift (first, last) ranges of neighbour counts so that the least possible count is 0.
+        """Subtract the least possible neighbour count from (first, last) ranges of counts.
 
-        Counts that cannot occur are dropped, so the results are ranges of indices into `sums`.
+        Counts that cannot occur are dropped first. So the results are ranges of indices into
+        `sums`, the sequence of all possible counts.
         """
         least, most = self.sums[0], self.sums[-1]
         possible = ((max(first, least), min(last, most)) for first, last in spans)
@@ -237,9 +242,9 @@ class LargerThanLife(Rule):
         return table
 
     def grid_for(self, asked: Topology) -> Topology:
-        """Return the grid with each side enlarged to at least twice the reach, as Golly does.
+        """Return the grid enlarged, as in Golly, to at least twice the neighbourhood's radius.
 
-        Raises `RuleError` for twisted edges or offset rows.
+        Raises `RuleError` if the grid has twisted edges, or hexagonal rows offset by half a cell.
         """
         if asked.is_twisted or asked.offset_rows is not None:
             raise RuleError(

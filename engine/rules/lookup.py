@@ -29,19 +29,23 @@ _MAX_ENTRIES = 1 << 22
 
 
 class LookupInputs(NamedTuple, Generic[Value]):
-    """The bits that a rule's logic circuit gathers so that a cell's next state can be looked up."""
+    """The bits of a cell's own and its neighbours' states, arranged to look up its next state.
+
+    The logic circuit of a rule that is stepped by lookup tables has these bits as its outputs.
+    """
 
     may_change: Value
-    """A bit that is set for each cell whose next state must be read from the rule's tables.
+    """A bit mask of the cells whose next state must be read from the rule's lookup tables.
 
     The other cells stay the same.
     """
     own: list[Value]
-    """The bits of the cell's present state."""
+    """The present states of the cells being stepped, as bit planes: item n holds their bit n."""
     keys: list[list[Value]]
-    """The neighbourhood's states packed into bytes that index the lookup tables, as lists of bits.
+    """The indices into a rule's lookup tables: bytes that pack the states of a neighbourhood.
 
-    Each list starts with its byte's lowest bit.
+    There is a list for each byte, with an item for each of its bits, lowest first. An item holds
+    that bit for many cells at once.
     """
 
 
@@ -54,14 +58,15 @@ class Lookup(ABC):
 
     planes: int
     keys: tuple[tuple[Offset, ...], ...]
-    """For each byte that indexes a rule's lookup tables, the cells whose states it packs.
+    """Which cells of a neighbourhood have their states packed into each byte, as (dx, dy) pairs.
 
-    Each cell is given as (dx, dy). A byte's first cell takes its highest bits.
+    The bytes index the tables that give a cell's next state. The first cell listed for a byte goes
+    in the most significant position.
     """
 
     @property
     def widths(self) -> list[int]:
-        """The number of bits used in each byte of packed states that indexes the lookup tables."""
+        """The number of bits used in each of the bytes that a neighbourhood's states pack into."""
         return [self.planes * len(key) for key in self.keys]
 
     def split_inputs(self, outputs: list[Value]) -> LookupInputs[Value]:
@@ -82,8 +87,9 @@ class Lookup(ABC):
 class ScanLookup(Lookup):
     """A way to find a cell's next state by testing a rule table's transitions 64 at a time.
 
-    The first that matches wins. Each entry of `Lookup.keys` lists just one cell. This is the slow
-    last resort, for a table that is too complex to become a decision diagram.
+    The first transition that matches wins. Neighbours' states are not packed together, so each
+    entry of `Lookup.keys` lists just one cell. This is the slow last resort, for a table that is
+    too complex to become a decision diagram.
     """
 
     accepted: NDArray[np.uint64]
@@ -116,20 +122,22 @@ class ChainLookup(Lookup):
     """
 
     tables: tuple[NDArray[Any], ...]
-    """The lookup arrays, in order. Each gives part of the next one's index, and the last a state.
+    """The arrays that are consulted in turn to look up a cell's next state.
 
-    An array is indexed by `(previous result << width) | key`, where `key` is the next `width` bits
-    of packed neighbour states. The first key serves as the first array's previous result.
+    The neighbourhood's states are packed into several bytes, or *keys*. The first array is indexed
+    by the first two keys, and each later array by the previous result and the next key, as
+    `(previous << width) | key` for a key of `width` bits. The last array gives the new state.
     """
 
     @classmethod
     def of(
         cls, inputs: Sequence[Offset], layers: Sequence[NDArray[np.int32]], planes: int
     ) -> "ChainLookup":
-        """Make a chain of lookup arrays from a decision diagram's inputs and layers.
+        """Turn a rule's decision diagram into a series of arrays that look up a cell's next state.
 
-        There must be at least two layers. Each byte of an array's index packs as many cells' states
-        as fit, or fewer if the arrays would be too large.
+        The diagram has a layer for each cell of the neighbourhood, at least two, and `inputs` gives
+        those cells' (dx, dy). Each array is indexed by the previous array's result and a byte of
+        cell states. A byte packs as many states as fit, or fewer if the arrays would be too large.
         """
         for per_key in range(min(8 // planes, len(layers) - 1), 0, -1):
             parts = [slice(first, first + per_key) for first in range(0, len(layers), per_key)]
@@ -149,8 +157,9 @@ class ChainLookup(Lookup):
 def _table(layers: Sequence[NDArray[np.int32]], planes: int) -> NDArray[Any]:
     """Flatten consecutive layers of a rule's decision diagram into one lookup array.
 
-    The index is a node of the first layer, followed by the bits of the state that each layer reads.
-    The entry is the node, or the cell's new state, that those lead to.
+    Each layer maps a node and one cell's state to the next node. The array's index is a starting
+    node followed by the bits of a state for each layer. Its entry is the node reached at the end
+    or, after the diagram's last layer, the cell's new state.
     """
     answers: NDArray[Any] = np.arange(len(layers[0]))
     for layer in layers:

@@ -64,7 +64,7 @@ _BY_KEY = {_key(name): rule for name, rule in NAMES.items()} | {
 
 
 def look_up(name: str) -> str | None:
-    """Return the spelling of the rule with this name, or None if there is no such name.
+    """Return the rulestring for a rule's name, such as "B3/S23" for "Life", or None if unknown.
 
     Case, spaces and punctuation between words are ignored.
     """

@@ -63,14 +63,14 @@ class RuleRequest:
     """Which rows of hexagons sit half a cell to the right: 0 for `@even`, or 1 for `@odd`."""
     grid: Topology | None = None
     made_rule: TableRule | None = None
-    """The rule of the requested name that a script made with `make_rule`, if there is one.
+    """A rule that a script made with `make_rule`, if the user asked for that rule by its name.
 
-    It takes precedence over any `.rule` file of that name.
+    It takes precedence over any `.rule` file of the same name.
     """
 
     @classmethod
     def parse(cls, text: str) -> "RuleRequest":
-        """Split a spelling such as `B3/S23:T30,20`, or a grid alone such as `:T30,20`."""
+        """Split a rulestring like `B3/S23:T30,20` into rule and grid. `:T30,20` has no rule."""
         name, offset_rows, grid = split_rule(text)
         return cls(None if text.startswith(":") else name, offset_rows, grid)
 
@@ -122,13 +122,13 @@ class RuleRequest:
         held: Sequence[Rule] = (),
         on_offset_rows: bool = False,
     ) -> Rule:
-        """Return the requested rule, or raise `RuleError`.
+        """Return the `Rule` that a user or a pattern file asked for, or raise `RuleError`.
 
         `nearby` are the folders near the pattern file, which are searched first for `.rule` files.
-        `held` are the rules that the world has, or has had. If a table rule is named without a
-        grid, its file is read again, since that may have been edited. A name with a grid is taken
-        as a change of grid only, so a rule of that name in `held` comes first. With
-        `on_offset_rows`, the rule must be hexagonal.
+        `held` are the rules that the world has, or has had. A bare name like "WireWorld" makes the
+        rule's file be read again, since it may have been edited. A name with a grid suffix, like
+        "WireWorld:T64,64", is taken as a change of grid only, so a rule of that name in `held` is
+        preferred to the file. With `on_offset_rows`, the rule must be hexagonal.
         """
         on_offset_rows |= self.offset_rows is not None
         rule, same = self.rule or "", self._table_among(held)
@@ -145,7 +145,7 @@ class RuleRequest:
         return rule
 
     def with_grid(self, nearby: Sequence[RuleFolder] = ()) -> tuple[Rule, Topology]:
-        """Return the rule and the grid that it runs on, which is the plane if none was named."""
+        """Return the requested rule and grid. If no grid was requested, the grid is infinite."""
         rule = self.resolve(nearby)
         topology = replace(self.grid or PLANE, offset_rows=self.offset_rows)
         check_grid(rule, topology)
@@ -157,10 +157,11 @@ GivenRule = str | os.PathLike[str] | Rule | RuleRequest
 
 
 class Spelling(str):
-    """The name of a table rule, as a string that also carries the rule.
+    """The name of a rule from a rule table, as a string that also carries the `TableRule` itself.
 
     `world.rule` returns one, so that passing it to another `rule=` works even if no file has the
-    table. `replace` and `+` keep the rule, so that the grid can be edited.
+    table. The results of `replace` and `+` carry the rule too, so that a grid suffix like ":T64,64"
+    can be added or edited.
     """
 
     rule: TableRule
@@ -190,8 +191,8 @@ def spell_for_user(rule: Rule, topology: Topology = PLANE) -> str:
 def spell(rule: Rule, topology: Topology) -> str:
     """Return the canonical text of a rule and its grid, such as `B3/S23:T30,20`.
 
-    A board whose outside always stays dead is spelled `:D` only if the rule has B0. In any other
-    rule it behaves as Golly's bounded plane does, and is spelled `:P`.
+    A finite grid whose outside always stays dead gets the suffix `:D` only if the rule has B0.
+    Without B0 such a grid behaves as Golly's bounded plane does, and gets the suffix `:P`.
     """
     rows = "" if topology.offset_rows is None else f"@{PARITIES[topology.offset_rows]}"
     return f"{rule.name}{rows}{replace(topology, truly_dead=topology.truly_dead and rule.has_b0)}"
@@ -203,14 +204,14 @@ def parse_rule(text: str) -> Rule:
 
 
 def parse_with_grid(text: str) -> tuple[Rule, Topology]:
-    """Return the rule that some text names, and its grid, which is by default the plane."""
+    """Parse text like `B3/S23:T30,20` into a rule and a grid. The default grid is infinite."""
     return RuleRequest.parse(text).with_grid()
 
 
 def parse_stored(text: str, definition: str, location: str) -> tuple[Rule, Topology]:
-    """Return the rule and grid from a spelling and a `Rule.definition` that were saved together.
+    """Return the rule and grid from a saved rulestring and the `.rule` text saved with it, if any.
 
-    `location` names the file in error messages.
+    `location` names the saved file in error messages.
     """
     request = RuleRequest.parse(text)
     if definition:
@@ -233,7 +234,7 @@ def check_grid(rule: Rule, named: Topology) -> None:
 
 
 def fitted_grid(rule: Rule, asked: Topology) -> Topology:
-    """Return the grid that a rule runs on, and tell the user if it had to be enlarged."""
+    """Return the grid `asked`, enlarged if the rule needs that, in which case tell the user."""
     grid = rule.grid_for(asked)
     if (grid.width, grid.height) != (asked.width, asked.height):
         notices.tell(
@@ -249,8 +250,8 @@ def _look_up(
     """Return the rule that `name` spells, like B3/S23, or names, like Life, or raise `RuleError`.
 
     `.rule` files are searched even if the name looks like rule notation with a mistake in it, since
-    a file may have any name. `held` is a `TableRule` of that name that the world has or has had,
-    which is used if no file has it.
+    a file may have any name. If no file is found, `held` is used: a `TableRule` of the same name
+    that the world has run before.
     """
     family = refusal = None
     try:

@@ -15,11 +15,12 @@ class Rule(ABC):
     A subclass must be a frozen dataclass with hashable fields: equal rules share one circuit and
     its compiled code, and rules are pickled to child processes.
 
-        It must define      name, states, is_hexagonal, next_planes
-        It may override     planes, encode, decode    to hold cells in another form than state bits
-                            fills_empty_space         if a cell can be born among dead ones
-                            grid_for                  if it cannot run on every grid
-                            definition                if its name does not say what it does
+    It must define `name`, `states`, `is_hexagonal` and `next_planes`. It may override:
+
+    - `planes`, `encode` and `decode`, to hold cells in another form than the bits of their states;
+    - `fills_empty_space`, if a cell can be born among dead ones;
+    - `grid_for`, if the rule cannot run on every grid;
+    - `definition`, if the rule's name does not say what it does.
 
     Only `Binary` overrides `has_b0` and `alternates`. The package's docstring says how to register
     a new family.
@@ -55,7 +56,7 @@ class Rule(ABC):
         return ""
 
     def grid_for(self, asked: Topology) -> Topology:
-        """Return the requested grid, enlarged if this rule needs that to run on it.
+        """Return the requested grid, enlarged if it is too small for this rule.
 
         Raises `RuleError` if the rule cannot run on such a grid at all.
         """
@@ -63,7 +64,9 @@ class Rule(ABC):
 
     @abstractmethod
     def next_planes(self, offset_rows: int | None, true_cells: bool) -> list[Wire]:
-        """Return one wire for each plane, which gives a cell's bit in the next generation.
+        """Build the rule's logic circuit, and return a `Wire` for each bit of a cell's next state.
+
+        A wire is a logic signal. Each bit of the cells' stored states is held in a bit plane.
 
         Build the wires with `& | ^ ~` from `cell(plane, dx).at(dy)`, which is that plane's bit in
         the cell `dx` to the right and `dy` down (each -1, 0 or 1); see `circuit.py`. To count
@@ -72,9 +75,10 @@ class Rule(ABC):
         with `circuit.add`, and test the sum with `synthesis.synthesise_from_number`.
         For a list of cases, use `extended.CaseBuilder`.
 
-        Most families ignore both arguments, or pass them on to a `Binary` rule. `offset_rows` is
-        the grid's `Topology.offset_rows`, and is None unless the rule is hexagonal. `true_cells`
-        asks a B0 rule to step the true cells instead of the stored ones.
+        `offset_rows` is the grid's `Topology.offset_rows`, and is None unless the rule is
+        hexagonal. `true_cells` asks a B0 rule to step the cells as they really are, instead of
+        inverted to keep the background 0. Most subclasses ignore these two arguments, or pass them
+        on to a `Binary` rule.
         """
 
     @property
@@ -84,15 +88,23 @@ class Rule(ABC):
 
     @property
     def planes(self) -> int:
-        """The number of bit planes in which a universe holds this rule's cells."""
+        """The number of bits in which each cell is stored under this rule, one per bit plane."""
         return self.state_bits
 
     def encode(self, state_bits: Words) -> Words:
-        """Convert bit planes of the states' binary digits to the planes that this rule steps."""
+        """Convert cells from their states in plain binary to this rule's internal encoding.
+
+        Both forms are bit planes. Most rules use plain binary, but a Generations rule, for example,
+        has a plane for "alive" and others for a dying cell's age.
+        """
         return bits.with_planes(state_bits, self.planes)
 
     def decode(self, planes: Words) -> Words:
-        """Convert the bit planes that this rule steps to planes of the states' binary digits."""
+        """Convert cells from this rule's internal encoding to their states in plain binary.
+
+        Both forms are bit planes. Most rules use plain binary, but a Generations rule, for example,
+        has a plane for "alive" and others for a dying cell's age.
+        """
         return planes
 
     @property
@@ -130,31 +142,34 @@ class Rule(ABC):
         return _circuit(self, None, False, False)
 
     def circuit_on(self, topology: Topology, is_transposed: bool = False) -> Circuit:
-        """Return the circuit for a grid, which allows for any offset rows.
+        """Return the logic circuit that steps this rule on the grid `topology`.
 
-        The circuit steps the true cells if `steps_true_cells` says so, and otherwise the stored
-        ones. With `is_transposed`, it is for cells whose rows and columns have been swapped.
+        It allows for hexagonal rows that are offset by half a cell. A B0 rule's circuit works on
+        cells that are inverted to keep the background 0, unless `steps_true_cells` forbids that.
+        With `is_transposed`, the circuit is for cells whose rows and columns have been swapped.
         """
         return _circuit(self, topology.offset_rows, self.steps_true_cells(topology), is_transposed)
 
     def gates_on(self, topology: Topology) -> Circuit:
-        """Return the circuit for a grid on the GPU, which cannot use a lookup table.
+        """Return the logic circuit with which a GPU steps this rule on the grid `topology`.
 
-        Raises `GpuError` if the rule needs too many gates.
+        The circuit has only gates, since the GPU code cannot use lookup tables. Raises `GpuError`
+        if the rule needs too many gates.
         """
         return _circuit(self, topology.offset_rows, self.steps_true_cells(topology), False)
 
     def steps_true_cells(self, topology: Topology) -> bool:
         """Return whether a B0 rule's cells must be stepped on this grid without being inverted.
 
-        A universe holds 0 outside its edges and under its mask, and among inverted cells 0 means
-        alive. So inverting is ruled out if those cells have to stay dead.
+        Cells beyond the grid's edges, and cells masked out of the grid, are always stored as 0,
+        which would mean alive if the cells were inverted. So a grid on which they must stay dead
+        cannot be inverted.
         """
         return self.has_b0 and (topology.truly_dead or topology.mask is not None)
 
 
 @lru_cache(maxsize=256)
 def _circuit(rule: Rule, offset_rows: int | None, true_cells: bool, is_transposed: bool) -> Circuit:
-    """Build a rule's circuit. Equal rules must share one, since it is the key to compiled code."""
+    """Build a rule's logic circuit. Equal rules must share one: it is the compiler's cache key."""
     wires = rule.next_planes(offset_rows, true_cells)
     return Circuit(transposed(wires) if is_transposed else wires)

@@ -37,10 +37,10 @@ _FEW_GATES = 30
 
 
 class _Basis(NamedTuple):
-    """Candidate inputs from which to compute a rule's outcome, such as a neighbour count's bits.
+    """One possible set of inputs for a rule's logic circuit, such as a neighbour count's bits.
 
-    `variables` has a `Wire` for each. `orders` are the orders in which to try splitting the rule's
-    truth table on them.
+    `variables` has a logic signal (`Wire`) for each input. The circuit is built by splitting the
+    rule's truth table on one input after another, and `orders` lists the orders to try.
     """
 
     variables: list[Wire]
@@ -54,12 +54,13 @@ def synthesise(
     shifted: Wire | None = None,
     alive: Callable[[int], Wire] = lambda dx: cell(0, dx),
 ) -> Wire:
-    """Build logic gates for a 3×3 truth table, and return the `Wire` with each cell's outcome.
+    """Build logic gates that give each cell the outcome in `table` for its 3×3 neighbourhood.
 
-    The wires in the three other arguments must each depend on a single row of cells. Every cell is
-    inverted beforehand where `flip` is set. `shifted` is for a hexagonal table on offset rows, and
-    is set in the rows that sit half a cell to the right. `alive(dx)` is set where the cell `dx` to
-    the right is to be counted as alive.
+    Return the gates' output signal (`Wire`). `alive(dx)` says, for each cell, whether the cell `dx`
+    to its right counts as alive. Cells for which the signal `flip` is true are inverted first.
+    `shifted` is for a hexagonal grid in which every other row sits half a cell to the right, and is
+    true in those rows. The signals from `alive`, `flip` and `shifted` must each depend on a single
+    row of cells.
     """
     row = tuple(alive(dx) ^ flip for dx in (-1, 0, 1))
     west, centre, east = row
@@ -85,9 +86,10 @@ def synthesise(
 
 
 def _bases(rows: list[tuple[Wire, ...]]) -> Iterator[_Basis]:
-    """Yield each `_Basis` from which to try computing a rule, such as a neighbour count's bits.
+    """Yield alternative sets of inputs, such as a neighbour count's bits, for a rule's circuit.
 
-    `rows` has a `Wire` for the west, middle and east cell in each row of the 3×3 neighbourhood.
+    `rows` has a logic signal (`Wire`) for the west, middle and east cell in each row of the 3×3
+    neighbourhood.
     """
     cells = [wire.at(dy) for dy, row in enumerate(rows, -1) for wire in row]
     north_west, north, _, west, centre, east, _, south, south_east = cells
@@ -127,9 +129,9 @@ def _bases(rows: list[tuple[Wire, ...]]) -> Iterator[_Basis]:
 
 
 def _cost(wire: Wire) -> float:
-    """Count the logic gates that compute a `Wire`, with a NOT gate as half.
+    """Count the logic gates that compute the signal `wire`, with a NOT gate as half.
 
-    Gates that lie before a `Wire.at`, and so work along a single row, are left out.
+    Gates in the circuit's first stage, which sees only one row of cells, are left out.
     """
     # Processors have gates with one input inverted, so an inverse is often free.
     gates = [used.gate for used in in_order([wire]) if used.gate]
@@ -137,11 +139,12 @@ def _cost(wire: Wire) -> float:
 
 
 def _over_basis(table: TruthTable, basis: list[Wire]) -> tuple[int, int] | None:
-    """Rewrite a 3×3 truth table as a function of the values of each `Wire` in `basis`.
+    """Rewrite a rule's outcomes for all 3×3 neighbourhoods as a function of the signals `basis`.
 
-    Return None if those do not determine it. Otherwise return two integers with a bit for each
-    combination of the values. The first marks the combinations in which the table is true, and the
-    second those that can occur.
+    Each signal is a boolean computed from the neighbourhood. Return None if the signals do not
+    determine the outcome. Otherwise return two integers with a bit for each combination of their
+    values. The first marks the combinations in which the outcome is true, and the second those that
+    can occur.
     """
     values = Circuit(basis).apply(SQUARES)
     combination = np.array([1 << place for place in range(len(values))]) @ values

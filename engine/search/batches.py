@@ -44,7 +44,7 @@ class BatchResult(NamedTuple):
 
 
 def run_batch(spec: SearchSpec, numbers: range, to_beat: int = -1) -> BatchResult:
-    """Run the soups with these numbers, and count the objects that they leave.
+    """Run the soups whose indices in the search are `numbers`, and count the objects they leave.
 
     A soup's lifespan need not be reported unless it exceeds `to_beat` generations.
     """
@@ -72,7 +72,10 @@ def _take_counter(rule: Rule) -> "SoupCounter":
 
 
 def _run_with_census(soup: States, number: int, rule: Rule) -> SoupTotals:
-    """Count the objects of a soup that the compiled code could not finish, by a full census."""
+    """Run a soup and count its objects with the slow, general census.
+
+    This is for the few soups that the fast numba search cannot handle.
+    """
     cells = Blocks.from_states(soup)
     try:
         census = take_census(PatternData(cells, rule), _BUDGET, limit=_FIRST_LIMIT)
@@ -92,7 +95,10 @@ def _run_with_census(soup: States, number: int, rule: Rule) -> SoupTotals:
 
 
 def _classify_by_growth(cells: Blocks, number: int, rule: Rule) -> SoupTotals:
-    """Count a soup that grew too large for a census, by how its population began to grow."""
+    """Return the totals for a soup too large for a census, tallied as one object like `zz_LINEAR`.
+
+    That code is chosen by how the soup's population grows in its early generations.
+    """
     replay = Replay(UniverseFactory(live_rule(rule), PLANE, _BUDGET), cells, 0, lambda: False)
     code = irregular_code(replay.populations(0, _GROWTH_GENERATIONS))
     return SoupTotals(1, 1, _GROWTH_GENERATIONS, Counter([code]), {code: (number,)})

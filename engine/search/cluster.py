@@ -142,7 +142,7 @@ class _PickledCall:
 
 
 def _run_request(version: str, call: bytes) -> Any:
-    """Run the pickled call on this worker, if it came from the same version of lifescope."""
+    """Run a pickled call on this Dask worker, if the sender has the same version of lifescope."""
     if version != _own_version():
         address = sys.modules["distributed"].get_worker().address
         cause = f"the Dask worker {address} has lifescope {_own_version()}"

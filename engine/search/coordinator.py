@@ -124,14 +124,14 @@ class Search:
         return Findings.of(self.spec, self.totals)
 
     def stop(self) -> None:
-        """Ask the search to stop, and return at once. Running it again resumes it."""
+        """Ask the soup search to stop, and return at once. The search can be resumed later."""
         self._stopping.set()
 
     def start(self, workers: int | None = None) -> Future[None]:
-        """Run the search in the background, and return a future that is done when it ends.
+        """Run the soup search in the background, and return a future that is done when it ends.
 
-        The workers have a low priority, so that a window stays responsive. They end when this
-        process does.
+        The worker processes have a low priority, so that a window stays responsive. They end when
+        this process does.
         """
         ended: Future[None] = Future()
         self._stopping.clear()

@@ -34,10 +34,10 @@ Layer = NDArray[np.int32]
 Each entry is a node of the next layer or, in the last layer, the cell's new state.
 """
 Kinds = Sequence[NDArray[Any]]
-"""For each cell that a decision diagram reads, an array that sorts its states into groups.
+"""For each cell of a rule's neighbourhood, an array that gives each state a group number.
 
-The array gives each state's group number. The rule treats the states of one group, or *kind*,
-alike, so they need only be worked out once.
+The rule treats all the states of one group, or *kind*, alike in that cell. So a next state need
+only be computed for one state of each group.
 """
 
 MAX_STATES = 256
@@ -59,9 +59,9 @@ class Diagram:
     """A decision diagram that maps the states of a neighbourhood to the centre's new state."""
 
     inputs: tuple[Offset, ...]
-    """The (dx, dy) of the cell that each layer of the decision diagram reads.
+    """The (dx, dy) of each cell that a rule's decision diagram branches on, in order.
 
-    They are the centre, and each neighbour that affects the outcome.
+    These cells are the centre, and each neighbour that affects the centre's next state.
     """
     layers: tuple[Layer, ...]
 
@@ -113,7 +113,7 @@ class Diagram:
 
     @property
     def size(self) -> int:
-        """The total number of entries in the arrays that hold the decision diagram's layers."""
+        """The size of a rule's decision diagram: the total number of entries in its arrays."""
         return sum(layer.size for layer in self.layers)
 
     def outcome(self, neighbourhood: dict[Offset, Any]) -> Any:
@@ -129,7 +129,7 @@ class Diagram:
     def changes(self) -> "Diagram":
         """Return a decision diagram that gives a cell's new state XOR its old one.
 
-        The result reads the centre cell first.
+        The new diagram branches on the centre cell's state first.
         """
         states = self.states
         centres = np.arange(states)
@@ -186,8 +186,9 @@ def wires_of(diagram: Diagram, bits_at: BitsAt, max_gates: int) -> list[Wire] | 
     """Turn a decision diagram into logic gates, and return a `Wire` for each bit of the new state.
 
     Return None if that takes more than `max_gates` gates. Paths through the diagram that end in 0
-    cost no gates, and most paths leave a cell as it is. So circuits for the bits that *change* are
-    tried too, reading the centre cell first and reading it last. The smallest circuit is kept.
+    cost no gates, and most paths leave a cell as it is. So two diagrams of the new state XOR the
+    old are tried too: one branches on the centre cell first, and the other last. The smallest of
+    the three circuits is kept.
     """
     # `changes` may split every node by the centre's state, unless the centre is the first input.
     splitting = 1 if diagram.inputs[0] == C else diagram.states
@@ -210,15 +211,18 @@ def _gates(outputs: list[Wire]) -> int:
 
 
 def _edges(diagram: Diagram) -> int:
-    """Count the edges of a decision diagram, as an estimate of the size of its circuit.
+    """Count a decision diagram's edges, to estimate how many logic gates it would take.
 
-    Only a node's distinct children count, and its first child is free.
+    Each node adds one less than its number of distinct children.
     """
     return sum(int(np.count_nonzero(np.diff(np.sort(layer)))) for layer in diagram.layers)
 
 
 def _wires(changes: Diagram, bits_at: BitsAt, start: Sequence[Wire]) -> list[Wire]:
-    """Return a `Wire` for each bit of a decision diagram's outcome XOR the bits in `start`."""
+    """Build logic gates for `start ^ n`, where n is the number that a decision diagram gives.
+
+    `start` and the result each have a logic signal (`Wire`) for each bit, lowest first.
+    """
     # For each layer, find which of its children can lead to an outcome other than 0.
     matter = [np.arange(256) != 0]
     for layer in changes.layers[:0:-1]:

@@ -55,16 +55,18 @@ class _CellEffect:
     """
 
     moves: dict[int, Numbers]
-    """The states of one cell that let each partly matched transition of a rule go on matching.
+    """How one cell's state advances the matching of a rule table against a neighbourhood.
 
-    Each such transition is a bit of an integer, which is shifted right if the cell matches. The
-    dict maps a shift to an array that gives, for each bit, the set of states that cause that shift.
-    A set is an index into `Transitions.members`, or `_NO_SET` if it is empty.
+    Matching reads a cell at a time, and keeps an integer with a bit set for each transition that
+    still fits. If the cell's state is in the set `moves[shift][bit]`, that bit moves right by
+    `shift` places, which may be 0. A bit with no such move is cleared. A set of states is an index
+    into `Transitions.members`, or `_NO_SET` if it is empty.
     """
     sure: NDArray[np.bool_]
-    """Whether each transition of a rule table is sure to match, if it has matched up to this cell.
+    """For each transition of a rule table, whether it accepts any state in all the unread cells.
 
-    That is so if it accepts every state in all the cells of the neighbourhood that are read later.
+    A neighbourhood is matched one cell at a time. If such a transition fits the cells read so far,
+    it is certain to match.
     """
 
 
@@ -88,9 +90,9 @@ def diagram_of(table: Transitions, work: WorkLimit) -> Diagram:
 
 
 def _kinds_of(cell: _CellEffect, members: NDArray[np.bool_]) -> Numbers:
-    """Give each state a label, shared by the states that no transition of a rule table tells apart.
+    """Give each state a label, shared by the states that a rule table treats alike in `cell`.
 
-    Only one cell of the neighbourhood is considered.
+    `cell` describes one position in the neighbourhood, such as the northern neighbour.
     """
     is_used = np.zeros(len(members), bool)
     for sets in cell.moves.values():
@@ -101,10 +103,11 @@ def _kinds_of(cell: _CellEffect, members: NDArray[np.bool_]) -> Numbers:
 def _next_layer(
     nodes: list[int], cell: _CellEffect, members: NDArray[np.bool_], work: WorkLimit
 ) -> tuple[Layer, list[int]]:
-    """Build the layer of a decision diagram that reads one more cell; return it and its children.
+    """Build the layer of a rule table's decision diagram that branches on one more cell.
 
-    Each node is an integer whose bits are the rule's transitions that still match. `members` says
-    which states each of the rule's sets holds, as `[set, group of states that behave alike]`.
+    Return the layer, and the nodes that it leads to. Each node is an integer whose bits are the
+    transitions that still match. `members` gives the sets of states that the transitions accept, as
+    booleans `[set, group of states that behave alike]`.
     """
     kinds = members.shape[1]
     work.add(kinds * len(cell.moves) * (5 + len(cell.sure) * _PER_BIT_OF_MASK))
@@ -150,8 +153,9 @@ def _as_integer(flags: NDArray[np.bool_]) -> int:
 def _in_order(table: Transitions, work: WorkLimit) -> tuple[list[_CellEffect], Numbers]:
     """Prepare to match a rule table's transitions against a neighbourhood, one cell at a time.
 
-    Each rotation or reflection of a transition gets a bit, which stays set while it still matches.
-    Return a `_CellEffect` for each cell of the neighbourhood, and the new state for each bit.
+    Each rotation or reflection of a transition gets a bit in an integer. The bit is cleared once a
+    cell fails to match. Return a `_CellEffect` for each cell of the neighbourhood, and the new
+    state that each bit's transition gives.
     """
     work.add(transitions.count_written_out(table))
     sets, outputs = transitions.written_out(table)
@@ -166,9 +170,10 @@ def _in_order(table: Transitions, work: WorkLimit) -> tuple[list[_CellEffect], N
 def _in_any_order(table: Transitions, work: WorkLimit) -> tuple[list[_CellEffect], Numbers]:
     """Prepare to match a rule table whose neighbours may come in any order (`permute`).
 
-    Matching reads one cell at a time, and tracks its progress in the bits of an integer. Each
-    transition gets a bit for each combination of neighbours that it may still need. Return a
-    `_CellEffect` for each cell of the neighbourhood, and the new state for each bit.
+    Matching reads one cell at a time, and tracks its progress in the bits of an integer. Each bit
+    stands for a transition, together with which of that transition's neighbours are still to be
+    found. Return a `_CellEffect` for each cell of the neighbourhood, and the new state that each
+    bit's transition gives.
     """
     work.add(2 * len(table.sets))
     groups = transitions.permute_groups(table)

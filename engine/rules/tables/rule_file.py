@@ -56,7 +56,7 @@ def has_transitions(text: str) -> bool:
 
 
 def sections(text: str, location: str = "the rule", first_line: int = 1) -> dict[str, Section]:
-    """Return a file's sections by their names in capitals, in the file's order.
+    """Return a Golly `.rule` file's sections by their names in capitals, in the file's order.
 
     "RULE" holds the prose at the top. If two sections have the same name, the first is used.
     """

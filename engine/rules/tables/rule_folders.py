@@ -63,10 +63,10 @@ class RuleFolder(NamedTuple):
 
 
 def rule_folders_near(folder: Path) -> tuple[RuleFolder, ...]:
-    """Return the folders to search first for the rule of a pattern that is in this folder.
+    """Return the folders to search first for the rule of a pattern file that is in `folder`.
 
-    Those are the folder itself and, if it is within the `Patterns` of a Golly that was unpacked
-    from its zip, the `Rules` folder beside that.
+    The first is `folder` itself. If `folder` lies within `X/Patterns`, as in an unzipped copy of
+    Golly, `X/Rules` comes next.
     """
     collections = (one for one in (folder, *folder.parents) if one.name.lower() == "patterns")
     rules = (one.with_name("Rules") for one in collections)
@@ -78,7 +78,7 @@ def rule_folders_near(folder: Path) -> tuple[RuleFolder, ...]:
 
 
 def _rule_files_in(folder: Path) -> Mapping[str, RuleFile]:
-    """List a folder's rules. Each of thousands of patterns in it may ask, so the list is cached."""
+    """List a folder's rule files, with caching, since loading each pattern may need the list."""
     with suppress(OSError):
         changed = folder.stat().st_mtime
         is_settled = time.time() - changed > _SETTLED_SECONDS
@@ -132,7 +132,10 @@ def _golly_user_folder(installations: list[Path]) -> Path:
 
 
 def _standard_folders() -> list[RuleFolder]:
-    """Return, in order, the folders to search for a rule's file after those near the pattern."""
+    """Return the standard folders of `.rule` files, in the order in which they are searched.
+
+    A pattern file's own folder is searched before any of these.
+    """
     installations = golly_installations()
     return [
         RuleFolder.of(user_rules_folder()),
@@ -147,7 +150,7 @@ def built_in_names() -> list[str]:
 
 
 def findable_names() -> list[str]:
-    """Return the names of the table rules that can be found without a pattern to look beside.
+    """Return the names of the rule tables that can be found without searching a pattern's folder.
 
     Files that only give colours or icons to other rules are left out, as are built-in rule names.
     """
@@ -161,10 +164,11 @@ def findable_names() -> list[str]:
 def find_rule(
     name: str, nearby: Sequence[RuleFolder] = (), only_users: bool = False
 ) -> TableRule | None:
-    """Return the table rule with this name, searching `nearby` first, or None if there is none.
+    """Return the rule that a `.rule` file or `make_rule` defines under this name, or None.
 
-    Case is ignored unless some file matches exactly. `only_users` searches only the user's folders;
-    it is for a name that lifescope knows already, which only a user's file may override.
+    The folders `nearby` are searched first. Case is ignored unless some file matches exactly. With
+    `only_users`, only the user's folders are searched. Pass that for a name that lifescope knows
+    already, since only a user's file may override such a name.
     """
     name = re.sub(r"[/\\]", "_", name)
     beside = [folder for folder in nearby if folder.is_users]
@@ -187,9 +191,9 @@ def find_rule(
 
 
 def other_version(rule: TableRule, nearby: Sequence[RuleFolder]) -> str | None:
-    """Return the path of the user's `.rule` file that defines this rule's name differently.
+    """Return the path of a user's `.rule` file with the name of `rule` but other transitions.
 
-    Only the transitions are compared. Return None if they are the same, or there is no such file.
+    Return None if no file has that name, or if the file's transitions are the same as the rule's.
     """
 
     def transitions(sections: dict[str, Section]) -> list[str]:
@@ -233,7 +237,7 @@ def read_rule(path: Path) -> TableRule:
 def _files_named(
     name: str, listings: Sequence[Mapping[str, RuleFile]], normalise: Callable[[str], str]
 ) -> Iterator[tuple[str, RuleFile]]:
-    """Yield (name as spelled there, file) for each rule file in `listings` with this rule name.
+    """Yield (file name without suffix, file) for each rule file in `listings` named `name`.
 
     The listings are searched in order. Two names match if `normalise` makes them equal.
     """

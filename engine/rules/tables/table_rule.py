@@ -36,7 +36,7 @@ from lifescope.engine.system.errors import FileError, GpuError, LimitError, Rule
 _GATES_PER_KEY = 180
 _GATES_IN_LEAVES = 100
 MAX_GATES_ON_GPU = 2_500
-"""The most gates that a GPU is given. Drivers take many seconds to compile more."""
+"""The most logic gates in a rule compiled for a GPU. Drivers take many seconds to compile more."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,10 @@ class TableRule(Rule):
         return TableRule.built_in, (self.name,)
 
     def __str__(self) -> str:
-        """Return text that `rule=` takes for this rule, even if `make_rule` has reused its name."""
+        """Return a name that selects this rule when it is passed as `rule=`.
+
+        If `make_rule` has made a different rule of the same name, a hash is added to the name.
+        """
         is_reused = any(other.name == self.name and other != self for other in made_rules.values())
         return self._unique_name if is_reused and self._unique_name in made_rules else self.name
 
@@ -100,7 +103,7 @@ class TableRule(Rule):
         return f"{self.name}~{digest_of(self.text)}"
 
     def register(self) -> None:
-        """Let text name this rule, as in `"Fire:T64,64"`, until the program ends."""
+        """Make this rule usable by name, as in `rule="Fire:T64,64"`, until the program ends."""
         made_rules[self.name] = made_rules[self._unique_name] = self
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -161,9 +164,10 @@ class TableRule(Rule):
 
 
 made_rules: dict[str, TableRule] = {}
-"""The rules from `make_rule`, by name.
+"""The rules that `make_rule` has made, by name.
 
-A name gives the latest rule that has it. Each rule is also here under a name that is unique.
+Each is stored under its plain name, which a later rule may take over, and also under `name~hash`,
+which is unique.
 """
 
 
@@ -184,7 +188,11 @@ def _as_one_word(name: str) -> str:
 
 @lru_cache(maxsize=16)
 def _read(kind: str, section: Section) -> tuple[Diagram | TransitionList, bool]:
-    """Parse a TABLE or TREE section. Return its behaviour, and whether it says it is hexagonal."""
+    """Parse the `@TABLE` or `@TREE` section of a `.rule` file.
+
+    Return the `Diagram` or `TransitionList` that gives a cell's next state, and whether the section
+    declares a hexagonal neighbourhood.
+    """
     if kind == "TREE":
         return tree.read(section), False
     work = transitions.WorkLimit(section.location)

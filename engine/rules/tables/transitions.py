@@ -32,7 +32,10 @@ MAX_TRANSITIONS = 250_000
 A table with more is still accepted if its diagram can be made within `MAX_WORK`.
 """
 MAX_WORK = 1_400_000
-"""The most work for parsing a table and making its diagram, in steps of about a microsecond."""
+"""The most work allowed for parsing a rule table and turning it into a decision diagram.
+
+The unit is about a microsecond.
+"""
 
 _ROTATIONS = ("rotate4", "rotate4reflect", "reflect_horizontal")
 SYMMETRIES = {
@@ -57,9 +60,9 @@ class WorkLimit:
         self._done = 0.0
 
     def add(self, steps: float) -> None:
-        """Record `steps` more work on a rule table; raise `LimitError` once it passes `MAX_WORK`.
+        """Add `steps`, each about a microsecond, to the work spent on compiling a rule table.
 
-        A step is about a microsecond.
+        Raise `LimitError` once the total passes `MAX_WORK`.
         """
         self._done += steps
         if self._done > MAX_WORK:
@@ -98,7 +101,7 @@ class Transitions:
 
     @cached_property
     def takes_any(self) -> NDArray[Any]:
-        """Whether each set of states in `members` holds every state, and so matches any cell."""
+        """A boolean for each set of states in a rule table: whether the set holds every state."""
         return np.asarray(self.members.all(axis=1))
 
 
@@ -154,10 +157,10 @@ class _TableParser:
         self._variables: dict[str, tuple[int, ...]] = {}
         self._set_named = {str(state): state for state in every}
         self._entries: list[int] = []
-        """The transitions parsed so far, end to end in one flat list.
+        """The rule table's transitions that have been parsed so far, end to end in one flat list.
 
-        Each has a set of states, by number, for each cell of the neighbourhood, and then the new
-        state that it gives.
+        A transition is the index of a set of states for each cell of the neighbourhood, followed by
+        the new state that it gives.
         """
 
     def _refuse(self, cause: str) -> NoReturn:
@@ -183,7 +186,10 @@ class _TableParser:
             self._add_transition(self._split(line))
 
     def _declare(self, words: list[str]) -> None:
-        """Define a variable, given its name and then its states or earlier variables."""
+        """Define a rule table's variable from the words of a line like `var a={0,1,b}`.
+
+        The first word is the variable's name. The rest are states or earlier variables.
+        """
         if len(words) < 2:
             self._refuse("a variable needs a name and states, like var a={0,1}")
         values: dict[int, None] = {}
@@ -196,7 +202,7 @@ class _TableParser:
         self._set_named[words[0]] = numbers.setdefault(frozenset(values), len(numbers))
 
     def _split(self, line: str) -> list[str]:
-        """Split a transition's line into a word for each cell and one for the new state."""
+        """Split a rule table's line into tokens: the centre, each neighbour, and the new state."""
         words = line.replace(",", " ").split()
         if len(words) < self._width and self._states <= 10 and words and words[0].isdecimal():
             # With few states the commas may be left out.
@@ -211,9 +217,9 @@ class _TableParser:
         return words[: self._width]
 
     def _set_of(self, word: str) -> int:
-        """Return the number of the set of states that a word in a rule table stands for.
+        """Return the index of the set of states that a token in a rule table stands for.
 
-        The word is a single state, or the name of a variable.
+        The token is a single state, or the name of a variable.
         """
         if word in self._set_named:
             return self._set_named[word]
@@ -265,23 +271,25 @@ Numbers = NDArray[Any]
 
 
 class PermuteGroup(NamedTuple):
-    """Transitions with the same counts of neighbours, in a rule table that ignores their order.
+    """A group of a rule table's transitions that need the same counts of neighbours.
 
     For example, all those that need two neighbours in one set of states and six in another form a
-    group. Golly calls such a table's symmetry `permute`.
+    group. This is only for a table that ignores the order of the neighbours, whose symmetry Golly
+    calls `permute`.
     """
 
     transitions: Numbers
     """The index in the whole rule table of each transition in this `PermuteGroup`."""
     sets: Numbers
-    """The distinct sets of states that each transition needs among a cell's neighbours.
+    """For some transitions of a rule table, the distinct sets of states named for the neighbours.
 
     The array is `[transition, set]`, and holds indices into `Transitions.members`.
     """
     needs: tuple[int, ...]
-    """How many of a cell's neighbours must be in each set of states, for a transition to match.
+    """How many neighbours a rule table's transition requires in each of its sets of states.
 
-    There is a number for each column of `PermuteGroup.sets`.
+    For example, (2, 6) means two neighbours in the first set and six in the second.
+    `PermuteGroup.sets` lists each transition's sets.
     """
 
 
@@ -312,10 +320,11 @@ def count_written_out(table: Transitions) -> int:
 
 
 def written_out(table: Transitions) -> tuple[Numbers, Numbers]:
-    """Expand a table's transitions into every arrangement that its symmetry allows.
+    """Expand a rule table's transitions into every arrangement that its symmetry allows.
 
-    Return two arrays, in order and without duplicates: the number of the set of states that each
-    cell must be in, as `[transition, cell]`, and the new state that each transition gives.
+    Return two arrays, in order and without duplicates. The first is `[transition, cell]`, and gives
+    the set of states that each cell must be in, as an index into `table.members`. The second gives
+    each transition's new state.
     """
     if table.symmetry == "permute":
         rings, sources = [], []
@@ -336,9 +345,10 @@ def written_out(table: Transitions) -> tuple[Numbers, Numbers]:
 
 
 def _orders(table: Transitions) -> Numbers:
-    """Return the rotations and reflections of a table's symmetry, which must not be `permute`.
+    """Return the rotations and reflections that a rule table's symmetry allows, as permutations.
 
-    The result is `[arrangement, cell]`, and holds indices into a transition, where 0 is the centre.
+    Each row of the result reorders the cells of a neighbourhood, where index 0 is the centre. The
+    symmetry must not be `permute`.
     """
     symmetry, neighbours = table.symmetry, table.sets.shape[1] - 1
     rotation = re.match(r"rotate(\d)", symmetry)
@@ -363,9 +373,9 @@ def _arrangements(needs: tuple[int, ...]) -> list[tuple[int, ...]]:
 
 @dataclass(frozen=True, eq=False)
 class TransitionList:
-    """A stand-in for a `Diagram`, for a table that is too complex to become one in time.
+    """A rule table held as a list, because making its decision diagram would take too long.
 
-    Each cell is tested against the transitions themselves, 64 at a time.
+    It stands in for a `Diagram`. Each cell is tested against 64 transitions at a time.
     """
 
     inputs: tuple[Offset, ...]

@@ -24,9 +24,10 @@ from numpy.typing import NDArray
 from lifescope.engine.rules.tables.diagram import C, Diagram, E, N, S, W, distinct_rows
 
 CaseArray = NDArray[Any]
-"""An array with a value for every combination of the states of a cell's four neighbours.
+"""An array of results, such as next states, for every combination of a cell's four neighbours.
 
-It has an axis for each neighbour. States that the rule treats alike share an index on that axis.
+It has an axis for each neighbour, indexed by that neighbour's state. States that the rule treats
+alike share an index.
 """
 
 NAMES = "JvN29", "Nobili32", "Hutton32"
@@ -43,10 +44,10 @@ _BUILT = np.array([*range(9), 11, 12, 17, 18, 19, 20, 25, 9, 10])
 
 
 def _features(states: CaseArray, side: int) -> dict[str, CaseArray]:
-    """Return named boolean arrays that say what a neighbour in each of `states` is to a cell.
+    """Return, by name, boolean arrays that say which of `states` give a neighbour each property.
 
     For example, "points_in" marks the transmission states of von Neumann's rule that point at the
-    cell. `side` is the neighbour's direction: 0 to 3 for east, north, west and south.
+    centre cell. `side` is the neighbour's direction: 0 to 3 for east, north, west and south.
     """
     inward = (side + 2) % 4
     is_arrow = (states >= ORDINARY) & (states < CONFLUENT)
@@ -61,10 +62,11 @@ def _features(states: CaseArray, side: int) -> dict[str, CaseArray]:
 
 
 class _Neighbours:
-    """Every combination of a cell's four neighbours under von Neumann's rule, to test all at once.
+    """Every combination of the states of a cell's four neighbours under von Neumann's rule.
 
-    The tests are for the properties that `_features` names, such as pointing at the cell. Each
-    method that takes several of them asks whether a neighbour has any.
+    Its methods test the neighbours for the properties that `_features` names, such as pointing at
+    the cell, in all the combinations at once. A method that is given several properties asks
+    whether a neighbour has any of them.
     """
 
     def __init__(self, examples: list[CaseArray]) -> None:
@@ -160,8 +162,9 @@ def _hutton32(state: int, around: _Neighbours) -> CaseArray:
 def _hutton_building(state: int, around: _Neighbours) -> CaseArray:
     """Return the next state of an empty or partly built cell (states 0 to 8) in the rule Hutton32.
 
-    If the cell becomes a transmission state, that is rotated by the direction of the incoming
-    signal. Of several signals, the first from the west, south, east or north counts.
+    If the cell becomes a transmission state (an arrow), the arrow is rotated according to the
+    direction of the incoming signal. If several signals arrive, west has priority, then south, east
+    and north.
     """
     west_first = [2, 3, 0, 1]
     pulses = [(side, around.on(side, "ordinary", "special")) for side in west_first]

@@ -53,9 +53,9 @@ def coordinates(position: int) -> tuple[int, int]:
 
 @njit
 def tile_at(arena: int, tile: int) -> int:
-    """Return the memory address of a tile in the grid of tiles at the address `arena`.
+    """Return the memory address of one 28×28 tile of a grid. `arena` is the grid's address.
 
-    The tile is given by its number, `64 * row + column`.
+    `tile` is the tile's index, `64 * row + column`.
     """
     return arena + TILES_START + TILE_BYTES * tile
 
@@ -78,7 +78,7 @@ def slot_of(y: int) -> int:
 
 @njit
 def used_tiles(arena: int) -> tuple[Any, int]:
-    """Return an array of the numbers of the tiles that may hold cells, and how many there are."""
+    """Return the indices of a grid's 28×28 tiles that may hold live cells, and their count."""
     return words_at(arena + 8 * USED_LIST), words_at(arena)[USED_COUNT]
 
 
@@ -90,9 +90,10 @@ def is_awake(arena: int, tile: int) -> bool:
 
 @njit
 def _mark_used(header: Any, row: int, columns: int) -> None:
-    """Record that some tiles in one row, given as the bits of `columns`, may hold cells.
+    """Record that some 28×28 tiles of the grid may hold live cells.
 
-    The statistics that `ships.update_summaries` caches for those tiles are marked as stale.
+    They are in one row of tiles, and `columns` has a bit set for each. The statistics that
+    `ships.update_summaries` caches for those tiles are marked as stale.
     """
     header[STALE + row] |= columns
     new = columns & ~header[USED + row]
@@ -112,10 +113,10 @@ def _wake(header: Any, row: int, columns: int) -> None:
 
 @njit
 def wake_all(arena: int) -> None:
-    """Schedule every tile that may hold cells to be stepped.
+    """Schedule every 28×28 tile of a grid that may hold live cells to be stepped.
 
-    This is needed on changing from two generations at a time to one, since a tile of blinkers looks
-    unchanging only in the former case.
+    Call this when the step size changes from two generations to one. A tile of blinkers is skipped
+    as unchanging at two generations a step, but must not be at one.
     """
     tiles, count = used_tiles(arena)
     for index in range(count):
@@ -158,9 +159,9 @@ def is_alive(arena: int, position: int) -> bool:
 
 @njit
 def list_cells(rows_at: int, tile: int, positions: Any, count: int) -> int:
-    """Append a tile's cells to a list of `count` positions, and return its new length.
+    """Append the positions of a 28×28 tile's live cells to the `count` already in `positions`.
 
-    Return `MOST_CELLS` if the list might overflow.
+    Return the new count, or `MOST_CELLS` if `positions` might overflow.
     """
     words = words_at(rows_at)
     if count + SIDE * SIDE >= MOST_CELLS:
@@ -196,7 +197,7 @@ def sort(numbers: Any, count: int) -> None:
 
 @njit
 def copy(source: int, target: int) -> None:
-    """Copy one grid of tiles, `source`, over `target`, and schedule all its tiles to be stepped."""
+    """Copy the grid `source` over `target`, and schedule each copied 28×28 tile to be stepped."""
     clear(target)
     tiles, count = used_tiles(source)
     for index in range(count):
@@ -209,9 +210,10 @@ def copy(source: int, target: int) -> None:
 
 @njit
 def differences(arena: int, other: int) -> int:
-    """Return the number of cells that differ between two grids of tiles.
+    """Return the number of cells that differ between the grids `arena` and `other`.
 
-    Only the tiles in `used_tiles(arena)` are compared, so `other` must have no cells elsewhere.
+    Only the 28×28 tiles in `used_tiles(arena)` are compared, so `other` must have no live cells
+    elsewhere.
     """
     tiles, count = used_tiles(arena)
     total = 0
@@ -234,9 +236,10 @@ def _tiles_to_wake(changes: int) -> int:
 
 @njit
 def advance(arena: int, kernel: int, steps: int) -> int:
-    """Step the tiles that may be changing `steps` times, and return the number of steps taken.
+    """Advance a grid by `steps` steps, skipping the 28×28 tiles that cannot be changing.
 
-    That is fewer if every tile stopped changing, and -1 if the cells came near the grid's edge.
+    Return the number of steps taken, which is fewer if every tile stopped changing. Return -1 if
+    live cells came near the grid's edge.
     """
     header = words_at(arena)
     for step in range(steps):

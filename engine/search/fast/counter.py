@@ -35,10 +35,11 @@ _MOST_PHASE_BYTES = 32 << 20
 
 @njit
 def _count_pieces(state: Any, total: int, soup: int) -> bool:
-    """Count the separate groups of cells that a soup's ash was split into, and return True.
+    """Add one to the tally of each cluster of cells in a soup's ash, and return True.
 
-    Their `total` indices in the cache of known groups are listed at `layout.FOUND_AT`. If any is
-    not known to be a set of objects that runs the same alone, count none and return False.
+    The buffer `layout.FOUND_AT` holds `total` indices into the cache of known clusters. If any
+    cluster is unidentified, or would evolve differently without the rest of the ash, tally none and
+    return False.
     """
     found = words_at(state[layout.FOUND_AT])
     for index in range(total):
@@ -60,10 +61,11 @@ def _count_pieces(state: Any, total: int, soup: int) -> bool:
 def run_soups(
     state_at: int, soups_at: int, count: int, height: int, width: int, to_beat: int
 ) -> int:
-    """Run soups and count their objects until Python is needed, and return the reason.
+    """Run soups and count their objects in compiled code, until the Python caller has to step in.
 
-    The first soup is number `state[layout.NEXT_SOUP]`. The soup at which it stops has been counted
-    only if the reason is `IS_LONG_LIVED`, which means that it outlived `to_beat` generations.
+    Return a code from `layout.py` that says why, such as `FINISHED` or `CACHE_IS_FULL`. The first
+    soup is number `state[layout.NEXT_SOUP]`. The soup at which the run stops has been counted only
+    if the code is `IS_LONG_LIVED`, which means that the soup outlived `to_beat` generations.
     """
     state = words_at(state_at)
     while state[layout.NEXT_SOUP] < count:
@@ -90,10 +92,10 @@ def run_soups(
 
 
 class SoupCounter:
-    """A runner of soups in compiled code, for one rule and one thread, which counts their ash.
+    """Runs soups in numba-compiled code and counts their ash. Each serves one rule and one thread.
 
-    It owns that code's memory. It caches the objects in each group of cells that it has met, which
-    changes its speed but never its results.
+    An instance owns the memory that the compiled code works in. It also caches which objects each
+    group of ash cells holds. The cache affects speed, but never results.
     """
 
     def __init__(self, rule: Rule) -> None:
@@ -104,18 +106,20 @@ class SoupCounter:
         self._memory = {name: _aligned_words(size) for name, size in layout.BYTES_AT.items()}
         self._pieces = self._memory[layout.PIECES_AT].reshape(-1, layout.PIECE_WORDS)
         self._objects: list[Counter[str]] = []
-        """The counts, by apgcode, of the objects in each group of ash cells met so far.
+        """A list with an item for each distinct cluster of ash cells that soups have left so far.
 
-        The list is in the order of the compiled code's cache of those groups.
+        Each item counts the cluster's objects by apgcode. The indices match those of the cache of
+        clusters in `pieces.py`.
         """
         self._in_other_phase: dict[bytes, tuple[int, Counter[str]]] = {}
-        """A cache of `_identify_piece` results for the other phases of oscillators already met.
+        """Cached results of `_identify_piece` for every later phase of each oscillator identified.
 
-        Each key is the bytes of the list of cells that would be passed to that method.
+        With these, an oscillator is not identified again when it turns up in another phase. Each
+        key is the bytes of the list of cells that would be passed to that method.
         """
         self._phase_bytes = 0
         self.state = state = np.zeros(layout.STATE_WORDS, np.int64)
-        """The array of counters and addresses that the search's compiled functions share.
+        """The array of counters and addresses that the soup search's numba functions share.
 
         The constants in `layout.py` are indices into it.
         """
@@ -169,10 +173,11 @@ class SoupCounter:
             self._objects.append(objects)
 
     def _identify_piece(self, key: Integers) -> tuple[int, Counter[str]]:
-        """Identify the objects in one group of a soup's ash cells, which `key` lists.
+        """Identify the objects in one cluster of nearby ash cells. `key` lists the cluster's cells.
 
         Return a status, and the count of each object by apgcode. The status is `layout.INDEPENDENT`
-        on success, `DEPENDENT` if the group would not run the same alone, or else `UNIDENTIFIED`.
+        on success, `DEPENDENT` if the cluster would evolve differently without the rest of the ash,
+        or else `UNIDENTIFIED`.
         """
         y, x = np.divmod(key >> 2, layout.ROW)
         positions, is_alive = points.ROW * y + x, (key & layout.ALIVE) != 0
@@ -194,7 +199,7 @@ class SoupCounter:
         return result
 
     def _take_counts(self, first: int) -> SoupTotals:
-        """Return the counts of objects that the compiled code has gathered, and reset them."""
+        """Return the counts of ash objects found since the last call, and reset the counters."""
         objects: Counter[str] = Counter()
         samples: dict[str, list[int]] = defaultdict(list)
         pieces = self._pieces[: len(self._objects)]
@@ -210,7 +215,10 @@ class SoupCounter:
         )
 
     def clear_cache(self) -> None:
-        """Forget every group of ash cells identified so far, with any counts not yet collected."""
+        """Empty the cache of identified clusters of ash cells.
+
+        Any counts of those clusters that `_take_counts` has not yet read are lost too.
+        """
         self._pieces[: len(self._objects)] = 0
         self._memory[layout.SLOTS_AT][:] = 0
         self.state[layout.PIECE_COUNT] = self.state[layout.KEYS_LENGTH] = 0
@@ -225,11 +233,11 @@ def _aligned_words(size: int) -> Integers:
 
 
 def _phases_within(rule_table: RuleTable, cells: Points, envelope: Points) -> list[Points]:
-    """Return the phases of a part of a soup's ash, or [] unless it runs the same alone.
+    """Return the phases of part of a soup's ash, or [] if it evolves differently in isolation.
 
-    `envelope` is every cell that the part ever occupies, and none of those has a live neighbour
-    elsewhere in the ash. So the part repeats alone as it did in the ash, unless a cell is born
-    outside `envelope`. The loop therefore always ends.
+    `envelope` is every cell that the part ever occupies in the ash, and no other part of the ash
+    touches it. So in isolation the part either repeats as it did in the ash, or has a birth outside
+    `envelope`. Stepping it until one of those happens therefore always ends.
     """
     phases = [cells]
     while points.find(now := rule_table.step(phases[-1]), envelope)[0].all():
@@ -242,9 +250,10 @@ def _phases_within(rule_table: RuleTable, cells: Points, envelope: Points) -> li
 def has_speed_limit(rule_table: RuleTable, dx: int, dy: int) -> bool:
     """Return whether no pattern in this rule can spread faster than c/4 towards (dx, dy).
 
-    The direction is diagonal, so the limit is one diagonal line of cells in two generations. The
-    test tries every arrangement of the cells that are within two of the origin and at least two
-    such lines behind it, and checks that the origin stays dead for two generations.
+    The direction is diagonal, so the limit means that the greatest `dx * x + dy * y` of any live
+    cell grows by at most 1 in two generations. The test tries every pattern in the 5×5 square round
+    (0, 0) whose cells all have `dx * x + dy * y <= -2`, and checks that the cell (0, 0) stays dead
+    for two generations.
     """
 
     def lives_of_origin(cells: Points) -> Iterator[bool]:

@@ -84,7 +84,10 @@ def kernel_for(circuit: Circuit, generations: int) -> Kernel:
 
 
 def _stepped(circuit: Circuit, cells: list[Vector]) -> list[Vector]:
-    """Return the next generation of a tile's rows. The outermost rows and columns are wrong."""
+    """Return the next generation of a 32×32 block of cells, as vectors of its rows.
+
+    The result's outermost rows and columns are not valid, since their neighbours are unknown.
+    """
     never_odd = Vector(cells[0].builder, _ROWS(0))
 
     @cache

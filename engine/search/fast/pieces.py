@@ -30,7 +30,8 @@ def piece_record(state: Any, number: int) -> Any:
 def _look_up_piece(state: Any, length: int) -> int:
     """Return the index of a group of ash cells in the cache of known groups, adding it if new.
 
-    Its `length` cells must be listed in the buffer `layout.SCRATCH_AT`, as `4 * position + flags`.
+    The group has `length` cells, which must be listed in the buffer `layout.SCRATCH_AT`. Each is
+    written as `4 * (y * ROW + x)` plus the flags `ALIVE` and `IN_ENVELOPE`, where they apply.
     """
     key, keys = words_at(state[layout.SCRATCH_AT]), words_at(state[layout.KEYS_AT])
     arenas.sort(key, length)
@@ -67,10 +68,10 @@ def _look_up_piece(state: Any, length: int) -> int:
 
 @njit
 def _flood(state: Any, start: int, reach: int) -> int:
-    """Flood-fill the ash from the cell `start`, and return the number of cells found.
+    """Flood-fill a soup's ash from the position `start`, and return the number of cells found.
 
-    Cells up to `reach` apart count as connected. Those found are marked as seen, and are listed in
-    the buffer `layout.SCRATCH_AT`.
+    Cells up to `reach` apart count as connected. Each cell found is flagged `_SEEN` in the buffer
+    `layout.GRID_AT`, and is listed in the buffer `layout.SCRATCH_AT`.
     """
     grid, key = bytes_at(state[layout.GRID_AT]), words_at(state[layout.SCRATCH_AT])
     key[0] = 4 * start + grid[start]
@@ -92,9 +93,10 @@ def _flood(state: Any, start: int, reach: int) -> int:
 def split_ash(state: Any, count: int) -> int:
     """Split a settled soup into separate pieces, and return how many there are.
 
-    A piece is an escaped spaceship, or a connected group of the cells that are ever alive in the
-    rest of the ash. Those `count` cells must be listed in the buffer `layout.LISTED_AT`. Each
-    piece's index in the cache of known pieces is written to the buffer `layout.FOUND_AT`.
+    A piece is an escaped spaceship, or a connected group of the cells that are alive in any phase
+    of the remaining ash. The buffer `layout.LISTED_AT` must list all such ash cells, and `count` is
+    their number. Each piece's index in the cache of known pieces is written to the buffer
+    `layout.FOUND_AT`.
     """
     found, key = words_at(state[layout.FOUND_AT]), words_at(state[layout.SCRATCH_AT])
     for number in range(state[layout.SHIP_COUNT]):

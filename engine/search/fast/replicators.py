@@ -24,10 +24,10 @@ _DOUBLINGS = 3
 
 @njit
 def _has_doubled(state: Any, size: int) -> bool:
-    """Return whether some cells that were run alone have become exactly two copies of themselves.
+    """Return whether a pattern that was run in isolation has become exactly two copies of itself.
 
-    The `size` original cells must be sorted in the buffer `layout.LISTED_AT`. What they have become
-    must be on the spare grid `layout.ISOLATION_AT`.
+    The pattern had `size` cells at first, which must be listed, sorted, in the buffer
+    `layout.LISTED_AT`. What it has become must be on the grid at `state[layout.ISOLATION_AT]`.
     """
     first, now = words_at(state[layout.LISTED_AT]), words_at(state[layout.SCRATCH_AT])
     if ships.list_isolated_cells(state) != 2 * size:
@@ -46,9 +46,10 @@ def _has_doubled(state: Any, size: int) -> bool:
 
 @njit
 def _is_distant_replicator(state: Any, size: int) -> bool:
-    """Return whether some cells are far from where the soup began, and copy themselves if alone.
+    """Return whether a group of cells is far from where its soup began, and is a replicator.
 
-    The `size` cells must be listed in the buffer `layout.LISTED_AT`.
+    The group is tested by running it in isolation. It has `size` cells, which must be listed in the
+    buffer `layout.LISTED_AT`.
     """
     isolation, positions = state[layout.ISOLATION_AT], words_at(state[layout.LISTED_AT])
     arenas.sort(positions, size)

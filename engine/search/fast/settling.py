@@ -49,9 +49,9 @@ def load_soup(state: Any, soup_at: int, height: int, width: int) -> None:
 
 @njit
 def _list_awake(state: Any) -> int:
-    """List the live cells in the soup's changing tiles, and return how many there are.
+    """List the live cells in the 28×28 blocks of a soup that are still changing; return how many.
 
-    They are written to the buffer `layout.LISTED_AT`.
+    The cells are written to the buffer `layout.LISTED_AT`.
     """
     main, positions = state[layout.MAIN_AT], words_at(state[layout.LISTED_AT])
     tiles, used = arenas.used_tiles(main)
@@ -65,10 +65,10 @@ def _list_awake(state: Any) -> int:
 
 @njit
 def _list_envelope(state: Any, longest: int) -> int:
-    """Run a copy of the soup until it repeats, and return how many cells are ever alive.
+    """Run a copy of a soup for one period, and return how many cells are alive in any phase.
 
     Those cells are written to the buffer `layout.LISTED_AT`. Return `MOST_CELLS` if the soup does
-    not repeat within `longest` generations.
+    not come back to its present state within `longest` generations.
     """
     main, trial = state[layout.MAIN_AT], state[layout.TRIAL_AT]
     arenas.copy(main, trial)
@@ -95,10 +95,11 @@ def _list_envelope(state: Any, longest: int) -> int:
 
 @njit
 def _try_to_finish(state: Any, longest: int) -> int:
-    """Try to prove that the soup has settled, and return how many cells ever live in its ash.
+    """Try to prove that a soup has settled into periodic ash and escaping spaceships.
 
-    Its spaceships are removed first, and the other cells are listed in the buffer
-    `layout.LISTED_AT`. If the proof fails, put the spaceships back and return -1.
+    On success, remove the spaceships from the grid, list in the buffer `layout.LISTED_AT` the cells
+    that are alive in any phase of the ash, and return how many they are. On failure, leave the grid
+    as it was and return -1.
     """
     first = state[layout.SHIP_COUNT]
     end = ships.find_ships(state, _list_awake(state), _SHIPS_PERIOD, False)
@@ -134,11 +135,12 @@ def _population_period(populations: Any, last: int) -> int:
 
 @njit
 def settle(state: Any) -> int:
-    """Run the loaded soup until it has settled, and return how many cells ever live in its ash.
+    """Run a soup until it settles, and return how many cells are alive in any phase of its ash.
 
-    The ash is left on the grid `layout.MAIN_AT`, and those cells are listed in the buffer
-    `layout.LISTED_AT`. Return `-layout.HAS_REPLICATOR` if a replicator escapes, and
-    `-layout.IS_HARD` if the soup needs the slower, general census.
+    Those cells are listed in the buffer `layout.LISTED_AT`. The soup must be on the grid whose
+    address is `state[layout.MAIN_AT]`, and the ash is left there. Return `-layout.HAS_REPLICATOR`
+    if a replicator is found far from the soup, and `-layout.IS_HARD` if this fast code cannot
+    finish the soup, which then needs the slower `take_census`.
     """
     main, populations = state[layout.MAIN_AT], words_at(state[layout.POPULATIONS_AT])
     state[layout.GENERATION] = state[layout.SHIP_COUNT] = 0
@@ -172,10 +174,12 @@ def settle(state: Any) -> int:
 
 @njit
 def _is_final(state: Any, generation: int, first_ship: int) -> bool:
-    """Return whether a soup has become exactly its final ash and spaceships by `generation`.
+    """Return whether, at `generation`, a soup holds only the objects that it is known to end with.
 
-    The grid `layout.MAIN_AT` must hold the soup, and `layout.TRIAL_AT` the ash in the same phase.
-    Spaceships numbered below `first_ship` have already been removed from the soup.
+    Those are its ash and its escaping spaceships. `state[layout.MAIN_AT]` is the address of the
+    soup's grid, and `state[layout.TRIAL_AT]` that of a grid with the ash in the matching phase. The
+    spaceships are numbered in order of removal from the soup, and those before `first_ship` are
+    already gone.
     """
     main, ash, positions = (
         state[layout.MAIN_AT],
@@ -204,10 +208,10 @@ def _is_final(state: Any, generation: int, first_ship: int) -> bool:
 
 @njit
 def _take_out_ships(state: Any, generation: int, first_ship: int) -> int:
-    """Remove the escaping spaceships that were removed at `generation` when a soup first ran.
+    """On a soup's second run, remove the spaceships that the first run removed at `generation`.
 
-    This keeps a second run of the soup the same as the first. The ships are numbered in order of
-    removal, from `first_ship`. Return the number of the next one to be removed.
+    This keeps the two runs the same. The ships are numbered in order of removal, and `first_ship`
+    is the first not yet removed. Return the value of `first_ship` for the next call.
     """
     end = first_ship
     while (
@@ -220,10 +224,11 @@ def _take_out_ships(state: Any, generation: int, first_ship: int) -> int:
 
 @njit
 def find_lifespan(state: Any, soup_at: int, height: int, width: int, to_beat: int) -> int:
-    """Return the generation in which the soup that has just been run became its final ash.
+    """Return the lifespan of the soup just run: the generation in which it became its final ash.
 
-    The result may be 0 if that is at most `to_beat`. The soup is run again, and only its last few
-    hundred generations are compared with the ash. If they all match, more are compared.
+    If the lifespan is at most `to_beat`, 0 may be returned instead. The soup is run again, and only
+    its last few hundred generations are compared with the ash. If the soup had settled before
+    those, the comparison is repeated from further back.
     """
     main, ash, end = state[layout.MAIN_AT], state[layout.TRIAL_AT], state[layout.GENERATION]
     earliest = max(to_beat, 0) & ~1
