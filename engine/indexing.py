@@ -40,7 +40,10 @@ def locate(key: Any, topology: Topology, extent: Rect | None) -> tuple[Rect, Any
 
 
 def needs_extent(key: Any, topology: Topology) -> bool:
-    """Return whether `world[key]` depends on the pattern's bounds, as `[:5]` on the plane does."""
+    """Return whether `world[key]` depends on the pattern's bounds.
+
+    For example, `world[:5]` does on an infinite grid.
+    """
     if isinstance(key, Rect) or key is None:
         return key is None
     keys = key if isinstance(key, tuple) else (key,)

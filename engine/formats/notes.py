@@ -84,9 +84,9 @@ class NotesBuilder:
 
 
 def note_lines(notes: Notes, name: str, author: str, comment: str) -> bytes:
-    """Return the notes as lines that start with the given prefixes, such as "#N " and "#C ".
+    """Return a pattern's name, author and comments as lines with prefixes such as "#N ".
 
-    Every line gets a prefix, so a line break within a note cannot start a line of cells.
+    Every line gets a prefix, so a line break within a comment cannot start a line of cells.
     """
     text = _as_text(_prefixed(notes, notes.all_comments, name, author, comment))
     _check_size(text)

@@ -62,7 +62,7 @@ def check_writable(
 ) -> None:
     """Refuse a world that .npy cannot hold.
 
-    A world that came from an array may be saved as one again, whatever its rule and edges.
+    A world that came from an array may be saved as an array again, whatever its rule and edges.
     """
     refuse_offset_rows(path, topology)
     refuse_mask(path, topology)

@@ -52,7 +52,7 @@ def is_needed_for(topology: Topology) -> bool:
 def recognises(path: Path) -> bool:
     """Return whether the file is a zip whose first entry is `lifescope.npy`, our header.
 
-    Only the start is examined, so a file that is cut short is recognised too.
+    Only the file's first bytes are examined, so a file that is cut short is recognised too.
     """
     name = f"{_HEADER}.npy".encode()
     with path.open("rb") as file:

@@ -125,9 +125,10 @@ def _rows(source: TextSource, start: int, separator: str) -> Iterator[Row]:
 
 
 def _split_off_labels(rows: Iterator[Row]) -> tuple[list[str], Iterator[Row]]:
-    """Split a table into its last title or header row, and the rows of cells below that.
+    """Split a table into the last of the rows of labels at its top, and the rows of cells below.
 
-    If the first column holds the rows' labels, it is dropped.
+    A row of labels is a title or the columns' names. If the first column holds the rows' names or
+    numbers, that column is dropped.
     """
     empty: list[Row] = []
     header: list[str] = []

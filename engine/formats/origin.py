@@ -13,7 +13,7 @@ from pathlib import Path
 Stamp = tuple[int | str, ...]
 """A file's size, mtime and ctime, and then the SHA-256 of its content if that was read.
 
-Recovery files store a stamp as JSON. Those of version 0.2.0 and earlier have no digest.
+Crash recovery files store this tuple as JSON. Files from 0.2.0 and earlier lack the SHA-256.
 """
 
 _MAX_BYTES_HASHED = 256 << 20  # Hashing a larger file would keep the window waiting.
@@ -71,13 +71,13 @@ OVERRIDE_LOSS = "was opened with another rule or grid than its own"
 
 
 def content_loss(what: str) -> str:
-    """Word the warning that saving over a file would drop `what`, for `Origin.loss`."""
+    """Return a warning, to keep in `Origin.loss`, that saving over a file would drop `what`."""
     return f"has {what}, which saving would drop"
 
 
 def format_loss(name: str) -> str:
-    """Word the warning that saving over a file would change its format, for `Origin.loss`.
+    """Return a warning, to keep in `Origin.loss`, that saving would change a file's format.
 
-    `name` is the file's real format, which differs from the one that its ending selects.
+    `name` is the file's real format, which differs from the format that the file's suffix selects.
     """
     return f"is in {name} format, which lifescope does not write under that name"

@@ -29,7 +29,7 @@ from lifescope.engine.system.memory import Budget
 Fields = dict[str, Any]
 
 GetArray = Callable[[Any], np.ndarray]
-"""A function that returns an array, given its entry in the dict that describes a saved pattern.
+"""A function that takes an entry of the dict describing a saved pattern, and returns an array.
 
 In a pickle the entry is the array itself, but in a crash recovery file it is the array's name.
 """
@@ -102,7 +102,7 @@ class WorldParts(NamedTuple):
 
 
 def describe_world(parts: WorldParts) -> Fields:
-    """Return the plain data that the pickle of a world holds."""
+    """Return a `World`'s pattern and settings as a dict of plain data, ready to be pickled."""
     return {
         "version": _PICKLE_VERSION,
         "name": parts.name,

@@ -45,8 +45,9 @@ def read(stream: BinaryIO, context: ReadContext) -> PatternData:
 def read_with_details(
     stream: BinaryIO, context: ReadContext, is_in_zip: bool = False
 ) -> ReadResult:
-    """Read a pattern and close the stream, as `read` does, but also report on its file.
+    """Read a pattern and close the stream, as `read` does, but return the file's details too.
 
+    The details are the file's format, what was skipped, and which member of a zip was read.
     `is_in_zip` says that the stream is a zip's member, which may not be another zip.
     """
     raw = io.BufferedReader(cast(io.RawIOBase, stream))
@@ -124,7 +125,7 @@ _CHANGES_CELLS = re.compile(r"(?<!\S)(?:PASTE|RANDOMI[ZS]E|KILLGLIDERS)(?!\S)", 
 
 
 def _warn_of_ignored_text(source: TextSource, pattern: PatternData) -> None:
-    """Tell the user if the text round a pattern suggests that it should run differently.
+    """Warn if the text round a pattern suggests that lifescope will not run it as intended.
 
     The text may mention another rule, or hold a LifeViewer script that would change the cells.
     """
@@ -140,7 +141,7 @@ def _warn_of_ignored_text(source: TextSource, pattern: PatternData) -> None:
 
 
 def _warn_of_mentioned_rule(source: TextSource, pattern: PatternData, comments: list[str]) -> None:
-    """Tell the user of a rule that is named in the prose of a pattern with no rule of its own."""
+    """Tell the user of a rule named in a file's comments or prose, if its pattern declares none."""
     if mentioned := rules_in_text.rules_mentioned_in(source.text_before):
         is_stated = any(map(rules_in_text.rule_stated_in, source.text_before))
         if not is_stated and pattern.rule != source.context.default_rule:

@@ -55,9 +55,10 @@ Lines = list[tuple[int, str]]
 
 
 def recognise(source: TextSource) -> tuple[TextFormat, int]:
-    """Return a pattern text's format, and the index of the line on which the pattern starts.
+    """Return a pattern text's format, and the index of the first line after any title.
 
-    The index is into `source.head`, the list of the text's first lines.
+    That line may be a comment, a header or cells. The index is into `source.head`, the list of the
+    text's first lines.
     """
     lines = [(index, line.strip()) for index, line in enumerate(source.head) if line.strip()]
     _check_is_text(source, lines)
@@ -112,7 +113,7 @@ def _is_title(line: str) -> bool:
 
 
 def _is_cells(line: str) -> bool:
-    """Return whether a line looks like a row of a picture, or like two-state RLE."""
+    """Return whether a line looks like a row of cells such as `.O.O`, or like two-state RLE."""
     return bool(plaintext.ROW.fullmatch(line) or _STARTS_WITH_RUNS.fullmatch(line))
 
 

@@ -96,9 +96,10 @@ def read(source: TextSource, start: int) -> PatternData:
 
 
 def _expected_states(source: TextSource, preamble: Preamble) -> tuple[int, int]:
-    """Return how many states an RLE's rule seems to have, and the most that it could have.
+    """Return the likely number of states in an RLE file's rule, and the greatest possible number.
 
-    The two differ for a rule that is given by name, since the file may define it after the cells.
+    The two differ for a rule that is given by name, since a table after the cells may define that
+    rule anew.
     """
     may_be_defined = preamble.rule is not None and not re.match(r"[^:]*[/,]", preamble.rule)
     try:
@@ -138,7 +139,7 @@ def _symbols(first_lines: list[str], states: int) -> dict[str, int]:
 
 
 def _without_comments(source: TextSource, text: str) -> str:
-    """Return RLE text with its comment lines blanked, and add those to `source.notes`.
+    """Add an RLE's comments to `source.notes`, and return its text with those lines blanked.
 
     The blank lines keep the line numbers right.
     """
@@ -152,8 +153,8 @@ def _without_comments(source: TextSource, text: str) -> str:
 def _plain_runs(source: TextSource, line: int, runs: str, states: int) -> str:
     """Clean an RLE's runs for `RunDecoder`, refusing any prose among them.
 
-    A letter from p to y with no capital after it marks a live cell, and becomes `o`. A quick search
-    for single letters comes first, which spares most files the regular expressions.
+    A letter from p to y with no capital after it marks a live cell, and becomes `o`. For speed,
+    each regular expression here is run only if the text has a letter that it could match.
     """
     has_vowel = any(vowel in runs for vowel in "aeiu")
     if states == 2 and has_vowel and (prose := _PROSE.search(runs)):
@@ -201,9 +202,9 @@ def write(pattern: PatternData, budget: Budget) -> Iterator[bytes]:
 def _frame_for(cells: Blocks, bounds: Rect, budget: Budget) -> Rect:
     """Return the rectangle that an RLE's header will declare, usually the cells' bounds.
 
-    When the file is read, its cells are stored in `Blocks`, square patches aligned with that
-    rectangle's corner, and a new alignment may need more patches. So if memory is short, the
-    rectangle is extended up and left to keep the present alignment.
+    Reading the file back stores its cells in 64×64 tiles aligned with that rectangle's corner,
+    which may take more tiles than `cells` has now. So if memory is short, the rectangle is extended
+    up and left to line up with the tiles of `cells`.
     """
     if _MAX_GROWTH * cells.nbytes <= budget.limit:
         return bounds
@@ -213,7 +214,10 @@ def _frame_for(cells: Blocks, bounds: Rect, budget: Budget) -> Rect:
 
 
 def _encode(runs: Runs, column: int, row: int, states: int) -> bytes:
-    """Encode runs of live cells as lines of RLE. The text so far ends at `column` and `row`."""
+    """Encode runs of live cells as lines of RLE.
+
+    `column` and `row` are the position in the pattern that the RLE written so far has reached.
+    """
     rows_down = np.diff(runs.y, prepend=row)
     row_starts = np.flatnonzero(rows_down)
 

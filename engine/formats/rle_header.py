@@ -65,10 +65,11 @@ class Preamble:
     """The keys read so far in an RLE's header, such as "x" and "pos", to notice a repeat."""
 
     def corner_on(self, topology: Topology) -> tuple[int, int]:
-        """Return where an RLE's top left corner goes on this grid, as Golly places it.
+        """Return where an RLE's top left corner goes on the given grid, as Golly places it.
 
-        If the file gives no position, a pattern whose declared size fits the board is centred on
-        it. Any other goes at the board's corner, or at (0, 0) on the plane.
+        If the file gives no position, a pattern whose declared size fits a bounded grid is centred
+        on that grid. Any other pattern goes at the grid's corner, or at (0, 0) on the infinite
+        grid.
         """
         if self.position:
             return self.position
@@ -81,8 +82,8 @@ class Preamble:
 def read_preamble(source: TextSource, start: int) -> tuple[Preamble, int]:
     """Parse an RLE's comments and header into a `Preamble`, and find where its cells start.
 
-    Return the preamble, and the index in `source.head` of the first line of cells. The header is
-    removed from its line there, since cells may follow it on that line.
+    Return the preamble, and the index in `source.head` of the first line of cells. Cells may follow
+    the header on the same line, so the header's text is removed from `source.head`.
     """
     preamble = Preamble()
     header_index = _find_header(source.head, start)
@@ -200,9 +201,10 @@ def _split_number(text: str) -> tuple[str, str]:
 
 
 def _split_rule(text: str) -> tuple[str, str]:
-    """Split the text after `rule =` into the rule and the rest.
+    """Split the text after `rule =` in an RLE header into the rule and the rest.
 
-    A rule such as B3/S23 is one word. A name takes all the words that could belong to it.
+    A rule such as B3/S23 is one word. A rule's name, such as "Day & Night", runs on until a word
+    that contains `$`, `!`, `#` or `(`.
     """
     words = _SPACE_INSIDE_A_RULE.sub("", text).split()
     count = 1

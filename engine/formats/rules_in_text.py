@@ -68,7 +68,7 @@ def trailer_with_definition(trailer: bytes, definition: str) -> bytes:
 
 
 def definition_as_comments(definition: str) -> bytes:
-    """Return a rule's definition as the comment lines that hold it in a macrocell."""
+    """Return a rule's definition as comment lines, for embedding in a macrocell (.mc) file."""
     lines = definition.removesuffix("\n").split("\n") if definition else []
     text = "".join(f"{MACROCELL_PREFIX} {line}".rstrip() + "\n" for line in lines)
     return text.encode(errors="surrogateescape")
@@ -124,7 +124,7 @@ def _is_rule(word: str) -> bool:
 
 
 def _meaning_of(text: str) -> object:
-    """Return a value that is equal for two spellings of a rule, or None if this is not a rule."""
+    """Return a value that is equal for all spellings of a rule, or None if `text` is no rule."""
     try:
         return family_of(text.partition(":")[0])
     except RuleError:

@@ -51,7 +51,7 @@ _CONTENT_LINE = re.compile(r"^[^\S\n]*(?:[^#!\s]|#L |#P )", re.MULTILINE)
 
 @dataclass(frozen=True)
 class ReadContext:
-    """The caller's settings for reading one pattern: its name, a memory limit, and rule choices."""
+    """The settings for reading one pattern, such as its file's name and which rule to use."""
 
     name: str
     """The name of the file or text in messages, such as "gun.rle" or "the clipboard"."""
@@ -59,7 +59,7 @@ class ReadContext:
     default_rule: Rule = LIFE
     """The rule for a pattern that names none."""
     forced_rule: RuleRequest | None = None
-    """The user's choice of rule, which replaces the pattern's own even if that is unknown."""
+    """The rule that the user chose. It replaces the pattern's rule, even an unrecognised one."""
     nearby: tuple[RuleFolder, ...] = ()
     """The folders that are searched first for a rule's file, such as the pattern's own."""
     member: str | None = None
@@ -75,6 +75,7 @@ class TextSource:
 
     def __init__(self, stream: TextIO, context: ReadContext) -> None:
         self.context = context
+        """The prose above the pattern. A pattern with no rule uses any rule named in this prose."""
         self.notes = NotesBuilder(context.name, self.record_loss)
         self.loss = ""
         """A phrase for `Origin.loss` naming the first thing that the reader skipped, or ""."""
@@ -155,7 +156,7 @@ class TextSource:
         return forced, replace(named.grid or Topology(), offset_rows=named.offset_rows)
 
     def _own_rule(self, text: str | None, line: int) -> tuple[Rule, Topology]:
-        """Return the rule and grid that the pattern would have if the user forced none."""
+        """Return the rule and grid that a pattern would have if the user did not override them."""
         text = self._mentioned_rule() if text is None else text
         if text is None:
             return self.context.default_rule, Topology()
@@ -205,7 +206,10 @@ class TextSource:
         self.loss = self.loss or content_loss(what)
 
     def notify(self, notice: str) -> None:
-        """Tell the user how a file was read, as after a guess. `notice` follows the file's name."""
+        """Tell the user how a file was interpreted, such as which rule was assumed.
+
+        The message is the file's name followed by `notice`.
+        """
         notices.tell(printable(f"{self.context.name} {notice}"))
 
     def integer(self, text: str, line: int) -> int:
@@ -234,7 +238,7 @@ class TextSource:
         raise FileError(f"{self.context.name}, line {line}: {cause}")
 
     def _read_head(self) -> list[str]:
-        """Read and return a file's first lines, with enough cells to recognise its format."""
+        """Read and return a pattern file's first lines, enough of them to recognise its format."""
         chunks = []
         content_lines = 0
         while content_lines < _LINES_TO_RECOGNISE and (chunk := self._read()):

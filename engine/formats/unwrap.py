@@ -64,10 +64,10 @@ class Part(NamedTuple):
 
 
 def unwrap(source: TextSource) -> None:
-    """Strip a pattern of whatever it was pasted in, such as a forum post or a code block.
+    """Remove the text that surrounds a pasted pattern, such as a forum post or code fences.
 
-    The lines in `source.head` are rewritten. Most such cases need the whole text in memory, but a
-    bare pattern is still streamed.
+    The lines in `source.head` are rewritten. Removing such text usually loads the whole input into
+    memory, but a bare pattern is still streamed.
     """
     for opens, parts_of in (
         (_QUOTE.match, _quotations),
@@ -98,9 +98,9 @@ def is_only_a_rule(text: str) -> bool:
 
 
 def _comes_first(opens: Callable[[str], object], lines: list[str]) -> bool:
-    """Return whether a line that passes the test `opens` comes before a pattern's first line.
+    """Return whether a line for which `opens(line)` is true comes before a pattern's first line.
 
-    Lines after a pattern has begun do not count, since its comments may hold anything.
+    Lines after a pattern has begun do not count, since the pattern's comments may hold anything.
     """
     for line in map(str.strip, lines[:_MAX_LEADING_LINES]):
         if line and not line.startswith(("#", "!")):
@@ -128,7 +128,7 @@ def _quotations(lines: list[str]) -> list[Part]:
 
 
 def _code_blocks(lines: list[str]) -> list[Part]:
-    """Return each piece of code in a post: between fences, code tags or backticks."""
+    """Return each piece of code in a forum post: between fences, code tags or backticks."""
     text = "\n".join(lines)
     parts = []
     line = place = 0
@@ -178,7 +178,10 @@ def _has_a_pattern(lines: list[str]) -> bool:
 
 
 def _put_rule_last(source: TextSource) -> None:
-    """Move a rule table that a forum post gives above its pattern to below, where RLE has it."""
+    """Move a rule table that a forum post gives above its pattern to below the pattern.
+
+    That is where lifescope's RLE reader looks for a rule's definition.
+    """
     if not rule_file.is_rule("\n".join(source.head)):
         return
     lines = source.read_all()
@@ -236,10 +239,11 @@ def _cut_leading_words(source: TextSource) -> None:
 
 
 def _note_titles(source: TextSource) -> None:
-    """Add the lines above a pattern to `source.text_before`, which is searched for its rule.
+    """Collect in `source.text_before` the lines that precede a pattern, which may name a rule.
 
-    A `#` comment is added only if it is nothing but a rule. A `!` comment never is, since a Life
-    world is saved as `.cells` with whatever comments it has, and must open as Life again.
+    A `#` comment is collected only if it is nothing but a rule. A `!` comment is never collected,
+    since a Life world is saved as `.cells` with whatever comments it has, and must open as Life
+    again.
     """
     for index, line in enumerate(map(str.strip, source.head[:_MAX_LEADING_LINES])):
         if line.startswith("#"):

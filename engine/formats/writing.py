@@ -52,23 +52,26 @@ def _check_text_holds(path: Path, rule: Rule, topology: Topology) -> None:
 
 
 def safe_suffixes(topology: Topology) -> list[str]:
-    """Return the suffixes of the formats that hold all of a world on this grid, commonest first."""
+    """Return the suffixes of the formats that can save a world on this grid without loss.
+
+    The commonest format comes first.
+    """
     return [".npz"] if npz.is_needed_for(topology) else [".rle", ".mc"]
 
 
 def left_out(path: Path, rule: Rule, topology: Topology) -> str:
     """Name what a file saved at `path` would lack of this rule and grid, or return "".
 
-    Only an array format can lack anything and still be allowed by `check_savable`.
+    `check_savable` allows such a loss only for files that hold an array, such as .npy.
     """
     array_format = catalogue.array_format_for(path)
     return array_format.left_out(rule, topology) if array_format else ""
 
 
 def sidecar_loss(path: Path) -> str:
-    """Return a phrase for `Origin.loss` naming other files that saving here would remove.
+    """Return a phrase for `Origin.loss` naming the sidecar files that saving to `path` removes.
 
-    Only a GeoTIFF has such files beside it. With none, return "".
+    Only a GeoTIFF has sidecar files. If no file would be lost, return "".
     """
     return geotiff.sidecar_loss(path) if catalogue.array_format_for(path) is geotiff else ""
 

@@ -15,7 +15,7 @@ from lifescope.engine.grid.ribbon import Ribbon, is_thin
 from lifescope.engine.system.errors import LimitError
 
 Combine = Callable[[Words, Words], Words]
-"""A bitwise function of two patterns' planes. It must give 0 wherever both cells are 0."""
+"""A bitwise function of two patterns' bit-packed cells. It must give 0 where both cells are 0."""
 
 _PART_CELLS = 1 << 23
 
@@ -44,7 +44,7 @@ def overlaid(under: Cells, over: Cells) -> Cells:
 
 
 def erased(cells: Cells, where: Cells) -> Cells:
-    """Return `cells`, cleared wherever the pattern `where` is not 0."""
+    """Return `cells`, with 0 at every position that is live in the second pattern, `where`."""
     return combine(cells, where, lambda kept, gone: kept & ~bits.any_plane(gone))
 
 
@@ -59,9 +59,9 @@ def inverted(cells: Cells, rect: Rect) -> Cells:
 def bounds_of_inverted(cells_in: Callable[[Rect], Cells], rect: Rect) -> Rect | None:
     """Return the bounding box of the dead cells in `rect`, or None if there are none.
 
-    That is `rect` without the wholly live rows and columns along its sides. `cells_in` gives the
-    cells of a rectangle. Only those rows and columns and a few more are read, so the work follows
-    the number of live cells and not the area.
+    The box is found by trimming wholly live rows and columns from the sides of `rect`. `cells_in`
+    gives the cells of a rectangle. Little more than the trimmed part is read, so the work is
+    proportional to the number of live cells and not to the area.
     """
 
     def is_full(strip: Rect) -> bool:
@@ -75,10 +75,10 @@ def bounds_of_inverted(cells_in: Callable[[Rect], Cells], rect: Rect) -> Rect | 
 
 
 def _between_full_rows(is_full: Callable[[Rect], bool], rect: Rect) -> Rect | None:
-    """Return `rect` without the wholly live rows at its top and bottom, or None if all are so.
+    """Return `rect` without the full rows at its top and bottom, or None if every row is full.
 
     `is_full` says whether every cell of a strip of rows is alive. The strip that is tested doubles
-    in height while it is, and halves when it is not.
+    in height after a full strip, and halves after any other.
     """
     most = max(1, _PART_CELLS // max(rect.width, SIDE))
     for from_top in (True, False):
@@ -106,7 +106,7 @@ def cropped(cells: Cells, rect: Rect) -> Cells:
 
 
 def combine(first: Cells, second: Cells, how: Combine) -> Cells:
-    """Apply a bitwise function to two patterns. The result is a `Quadtree` if either one is."""
+    """Apply a bitwise function to two patterns. If either is a `Quadtree`, so is the result."""
     planes = max(first.planes, second.planes)
 
     def merge(one: Words, other: Words) -> Words:
@@ -120,7 +120,7 @@ def combine(first: Cells, second: Cells, how: Combine) -> Cells:
 
 
 def _combine_blocks(first: Blocks, second: Blocks, merge: Combine) -> Blocks:
-    """Apply a bitwise function to two `Blocks`, at every position where either has a block."""
+    """Apply a bitwise function to two `Blocks`, on every 64×64 square where either has cells."""
     x, y = (first.x, first.y) if first.block_count else (second.x, second.y)
     second = second.rebased(x, y)
     keys, places = bits.distinct_pairs(np.concatenate([first.keys, second.keys]))
@@ -148,10 +148,10 @@ def _combine_trees(first: Quadtree, second: Quadtree, merge: Combine) -> Quadtre
 
 
 def _thin_frame(ribbon: Blocks, other: Blocks) -> Rect | None:
-    """Return a long, thin rectangle around both patterns, so they can be combined as a `Ribbon`.
+    """Return a long, thin rectangle around two patterns, so they can be combined as a `Ribbon`.
 
-    Return None if the first is not a `Ribbon`, or if the rectangle would be too thick, or over
-    twice as long as the first pattern's own.
+    Return None if the first pattern is not a `Ribbon`, or if the rectangle would fail `is_thin` or
+    be over twice as long as the first pattern's rectangle.
     """
     if not isinstance(ribbon, Ribbon):
         return None

@@ -77,14 +77,17 @@ def unpack(words: Words, width: int | None = None) -> States:
 
 
 def transposed(words: Words, width: int) -> Words:
-    """Swap the rows and the first `width` columns of `[plane, row, word]`."""
+    """Transpose a bit-packed array of cells, whose rows are `width` cells long.
+
+    Both it and the result are `[bit of the state, row, word]`.
+    """
     return pack(np.ascontiguousarray(unpack(words, width).T), len(words))
 
 
 def with_planes(words: Words, planes: int) -> Words:
-    """Return exactly `planes` planes, by adding empty ones or by dropping the top ones.
+    """Return packed cells with exactly `planes` bit planes, one for each bit of a cell's state.
 
-    Any that are dropped should be empty.
+    Empty planes are added, or those of the highest bits are dropped. Dropped ones should be empty.
     """
     if len(words) >= planes:
         return words[:planes]
@@ -108,7 +111,10 @@ def population(words: Words) -> int:
 
 
 def bounds(words: Words) -> Rect | None:
-    """Return the bounds of the cells in `[plane, row, word]`, from its corner, or None if empty."""
+    """Return the bounding box of the live cells in a bit-packed array, or None if there are none.
+
+    The array is `[bit of the state, row, word]`, and its top left cell is (0, 0).
+    """
     rows = np.flatnonzero(np.bitwise_or.reduce(words, axis=(0, 2)))
     if not len(rows):
         return None
@@ -132,7 +138,8 @@ def highest(words: Words) -> int:
 def distinct_pairs(pairs: Integers) -> tuple[Integers, Integers]:
     """Return the distinct rows of an array of pairs, and each row's index among them.
 
-    This is `np.unique(pairs, axis=0, return_inverse=True)` in another order, and much faster.
+    This is like `np.unique(pairs, axis=0, return_inverse=True)`, but much faster, and the distinct
+    rows are sorted by their second item first.
     """
     order = np.lexsort(pairs.T)
     ordered = pairs[order]
@@ -157,9 +164,9 @@ def bit_range(row: Words) -> tuple[int, int]:
 
 
 def crop(words: Words, left: int, width: int) -> Words:
-    """Cut `width` columns out of bit planes, starting at column `left`, which becomes bit 0.
+    """Cut `width` columns out of an array of cells that are packed 64 to a word along each row.
 
-    The columns must lie within the array.
+    The cut starts at column `left`, which becomes bit 0. The columns must lie within the array.
     """
     first, offset = divmod(left, 64)
     count = words_for(width)
@@ -172,9 +179,9 @@ def crop(words: Words, left: int, width: int) -> Words:
 
 
 def window(words: Words, left: int, width: int) -> Words:
-    """Cut `width` columns out of bit planes, starting at column `left`, which becomes bit 0.
+    """Cut `width` columns out of an array of cells that are packed 64 to a word along each row.
 
-    Any columns that lie outside the array come out empty.
+    The cut starts at column `left`, which becomes bit 0. Columns outside the array come out empty.
     """
     first, offset = divmod(left, 64)
     padded = np.zeros((*words.shape[:-1], words_for(offset + width)), np.uint64)

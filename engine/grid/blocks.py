@@ -32,20 +32,23 @@ MAX_EXTENT = 1 << 60
 _FEW_ROWS, _MANY_BLOCKS = 16, 4096
 
 UNLIMITED = Budget(1 << 62)
-"""A budget without a limit, for cells that are known to fit, such as those held before."""
+"""A memory budget without a limit, for cells known to fit, such as those already held once."""
 
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
-    """Immutable cells in 64×64 blocks. Block n has its corner at `(x, y) + 64 * keys[n]`.
+    """An immutable pattern, stored as the 64×64 squares of cells ("blocks") that are not empty.
 
-    No block is empty.
+    Block n has its corner at `(x, y) + 64 * keys[n]`, where the fields `x` and `y` are an origin.
     """
 
     keys: Integers
     """The position of each 64×64 block of cells, counted in blocks, as `[block, (column, row)]`."""
     words: Words
-    """The cells of each 64×64 block, as bit planes `[plane, block, row]` with a word to a row."""
+    """The cells of each 64×64 block, as `[bit of the state, block, row]`.
+
+    Each item is a 64-bit word, with one bit for each cell of the row.
+    """
     x: int = 0
     y: int = 0
 
@@ -54,16 +57,16 @@ class Blocks:
 
     @classmethod
     def pruned(cls, keys: Integers, words: Words, x: int = 0, y: int = 0) -> "Blocks":
-        """Make `Blocks` from a copy of the given blocks, without those that are empty."""
+        """Make `Blocks` from a copy of the given 64×64 squares of cells, omitting empty ones."""
         filled = bits.any_plane(words).any(axis=1)
         return cls(keys[filled], words[:, filled], x, y)
 
     @classmethod
     def from_bands(cls, rect: Rect, planes: int, band: Callable[[slice], Words]) -> "Blocks":
-        """Make sparse 64×64 blocks from the cells of `rect`, which are read a few rows at a time.
+        """Make `Blocks` from the cells of `rect`, which are read a few rows at a time.
 
-        `band(rows)` gives the bit planes of a range of rows, as `[plane, row, word]`. It is called
-        for each range, from the top down.
+        `band(rows)` gives the cells of a range of rows, packed as `[bit of the state, row, word]`.
+        It is called for each range, from the top down.
         """
         columns = bits.words_for(rect.width)
         strips = bits.words_for(rect.height)
@@ -90,7 +93,7 @@ class Blocks:
 
     @classmethod
     def from_states(cls, states: States, x: int = 0, y: int = 0) -> "Blocks":
-        """Make blocks from an array of states whose top left cell is at (x, y)."""
+        """Make `Blocks` from a 2D array of cell states, whose top left cell is at (x, y)."""
         planes = max(1, int(states.max(initial=0)).bit_length())
         rect = Rect(x, y, states.shape[1], states.shape[0])
         return cls.from_bands(rect, planes, lambda rows: bits.pack(states[rows], planes))
@@ -146,18 +149,19 @@ class Blocks:
         return self
 
     def plain_blocks(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> "Blocks":
-        """Return the cells as real 64×64 blocks, whose `keys` and `words` cost nothing to read.
+        """Return the cells as a plain `Blocks`, whose `keys` and `words` cost nothing to read.
 
-        That is `self` here, but the subclass `Ribbon` has to convert its cells.
+        That is `self` here, but the subclass `Ribbon` stores its cells in another form and has to
+        convert them.
         """
         return self
 
     def in_reading_order(self) -> Iterator["Blocks"]:
-        """Yield the cells as one or more `Blocks`, which follow each other in reading order."""
+        """Yield the pattern in parts, from top to bottom and left to right, each as `Blocks`."""
         return iter([self])
 
     def rebased(self, x: int, y: int) -> "Blocks":
-        """Return the same cells, in 64×64 blocks whose columns and rows count from `(x, y)`."""
+        """Return this pattern unmoved, but stored in a grid of 64×64 squares with origin (x, y)."""
         cells = self.aligned(x, y)
         if not cells.block_count:
             return replace(cells, x=x, y=y)
@@ -188,7 +192,10 @@ class Blocks:
         return Blocks.pruned(keys, words, self.x - right, self.y - down)
 
     def within(self, area: Rect) -> Integers:
-        """Return the indices of the 64×64 blocks in `area`, which is measured in blocks."""
+        """Return the indices into `keys` of the stored 64×64 squares of cells that lie in `area`.
+
+        `area` is measured in those squares, not in cells.
+        """
         if area.height <= _FEW_ROWS and self.block_count > _MANY_BLOCKS:
             return self._search(area)
         column, row = self.keys.T
@@ -250,10 +257,10 @@ class Blocks:
             yield rows, bits.unpack(words[:, rows], rect.width)
 
     def dense_bands(self, rect: Rect) -> Iterator[tuple[int, Words]]:
-        """Yield bit planes as wide as `rect`, in bands that cover the rows which hold cells.
+        """Yield (top row, cells) for horizontal bands that together cover the live cells.
 
-        Each band comes after its top row's number, counted from the top of `rect`. The cells must
-        lie within the rows of `rect`.
+        Each band is as wide as `rect`, and is packed as `[bit of the state, row, word]`. Its top
+        row is counted from the top of `rect`. The live cells must lie within the rows of `rect`.
         """
         if self.bounds:
             # Each band searches all the keys, so there must not be many bands.

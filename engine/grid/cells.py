@@ -35,10 +35,10 @@ _WEIGHTS = np.frombuffer(random.Random(0).randbytes(16 * SIDE), np.uint64).resha
 
 
 def cells_from_bands(rect: Rect, planes: int, band: Callable[[slice], Words]) -> Blocks:
-    """Return the cells of `rect` as `Blocks`, or as a `Ribbon` if it is long and thin.
+    """Return the cells of `rect` as `Blocks`, or as a `Ribbon` if `rect` is long and thin.
 
-    `band(rows)` gives the bit planes of a range of rows, as `[plane, row, word]`. It is called for
-    each range, from the top down.
+    `band(rows)` gives the cells of a range of rows, packed as `[bit of the state, row, word]`. It
+    is called for each range, from the top down.
     """
     if not is_thin(rect.width, rect.height):
         return Blocks.from_bands(rect, planes, band)
@@ -90,8 +90,8 @@ def read_cells(fields: dict[str, Any], get_array: Callable[[Any], np.ndarray]) -
 def fingerprint(cells: Cells) -> int:
     """Return a quick hash of every cell's position and state, for noticing that cells recur.
 
-    Equal cells in the same kind of container have equal fingerprints, whatever the order of their
-    blocks or the depth of their tree. Unequal cells nearly always have different ones.
+    Equal patterns in the same class of container have equal hashes, whatever order their parts are
+    stored in and however deep their quadtree. Unequal patterns nearly always have different hashes.
     """
     if isinstance(cells, Quadtree):
         return _hash_tree(cells)
@@ -113,7 +113,8 @@ def _hash_blocks(cells: Blocks) -> int:
 def _hash_tree(tree: Quadtree) -> int:
     """Hash a quadtree's cells, from the leaves up to the few nodes that cover the pattern.
 
-    The levels above those only add empty space, of which equal trees may have different amounts.
+    Higher levels are skipped: they only add empty space, and two trees with the same cells may have
+    different numbers of them.
     """
     if (bounds := tree.bounds) is None:
         return 0

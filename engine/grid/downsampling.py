@@ -24,7 +24,10 @@ Counts = NDArray[np.unsignedinteger]
 
 
 def count_in_squares(words: Words, shift: int) -> Counts:
-    """Count the set bits of `[row, word]` in each square of side `2**shift`, for a shift from 1."""
+    """Count the set bits in each square of side `2**shift` of a bitmap, for `shift >= 1`.
+
+    The bitmap `words` is indexed `[row, word]`.
+    """
     side = 1 << min(shift, 40)
     counts: Counts
     if shift < 3:
@@ -62,7 +65,10 @@ def density(counts: Counts, shift: int) -> States:
 
 
 Decode = Callable[[Words], Words]
-"""A function that converts a universe's bit planes to planes of the states' binary digits."""
+"""A function that converts packed cells from an engine's own encoding of states to binary.
+
+In the result, bit plane n holds bit n of each cell's state number.
+"""
 StateColours = NDArray[np.uint8]
 """The colour of each of the 256 states, as `[state, (red, green, blue)]`."""
 Sums = NDArray[Any]
@@ -93,16 +99,18 @@ def _coverage() -> States:
 
 
 COVERAGE = _coverage()
-"""The opacity of a zoomed-out texel, indexed by the share of its cells that are alive, in 255ths.
+"""The opacity of a zoomed-out texel, indexed by the share of its cells that are alive.
 
-Shares under a half get more than their due, so that a lone cell never vanishes.
+Both run from 0 to 255. Below a half, the opacity is higher than the share, so that a lone cell
+never vanishes.
 """
 
 
 def sums_by_state(palette: StateColours) -> NDArray[np.uint16]:
-    """Return `[state, (red, green, blue, 1)]`, whose rows add up to give cells' mean colour.
+    """Return a table with a row `(red, green, blue, 1)` for each state, for averaging colours.
 
-    The row for state 0 is all zeros, so dead cells are not counted.
+    Adding up the rows of some cells gives their total colour, and the count to divide it by. The
+    row for state 0 is all zeros, so dead cells are not counted.
     """
     table = np.ones((256, 4), np.uint16)
     table[:, :3] = palette
@@ -154,8 +162,8 @@ def colour_sums(
 ) -> Sums:
     """Total the red, green and blue of the live cells in each texel, and count those cells.
 
-    A texel is `2**shift` cells wide. `halvings` is the number of times that the rows of the bit
-    planes have already been halved by sampling.
+    A texel is `2**shift` cells wide. `words` holds the bit-packed cells, and `halvings` is how many
+    times sampling has already halved its number of rows.
     """
     by_state = len(words) <= _FEW_PLANES
     # The squares that are summed first lie within a word, and are merged afterwards.
@@ -184,10 +192,11 @@ def colour_sums(
 
 
 def _pieces(words: Words, down: int, size: int) -> Iterator[tuple[int, int, Words]]:
-    """Cut bit planes into pieces of about `size` words, and yield (texel row, word, piece).
+    """Cut a bit-packed array of cells into pieces of about `size` words.
 
-    The first two say where the piece starts, and a texel is `2**down` rows of cells high. A piece
-    has whole rows if they are short enough, and otherwise is part of one row of texels.
+    Yield (index of its first texel row, index of its first word in a row, piece) for each piece. A
+    texel is `2**down` rows of cells high. A piece has whole rows if they are short enough, and
+    otherwise is part of one row of texels.
     """
     width = min(words.shape[2], size >> down)
     height = ((size >> down) // width) << down
@@ -196,7 +205,7 @@ def _pieces(words: Words, down: int, size: int) -> Iterator[tuple[int, int, Word
 
 
 def merged_sums(sums: Sums, across: int, down: int) -> Sums:
-    """Merge the colour totals `[row, column, 4]` of texels into those of larger texels.
+    """Merge texels' colour totals, `[row, column, (red, green, blue, cells)]`, into larger texels.
 
     Each result adds up `2**across` columns and `2**down` rows.
     """
@@ -208,9 +217,10 @@ def merged_sums(sums: Sums, across: int, down: int) -> Sums:
 
 
 def _by_state(state_bits: Words, shift: int, table: Words) -> Words:
-    """Total the colours of the cells in each texel, by counting its cells of each state.
+    """Sum the red, green and blue of the live cells under each texel of a zoomed-out image.
 
-    This is fast if there are few states.
+    Each state's colour is multiplied by the number of cells in that state, which is fast if there
+    are few states.
     """
     rows, columns = state_bits.shape[1:]
     total = np.zeros(
@@ -227,9 +237,9 @@ def _by_state(state_bits: Words, shift: int, table: Words) -> Words:
 
 
 def _by_cell(state_bits: Words, across: int, down: int, packed: Words) -> Words:
-    """Total the colours of the cells in each texel, by looking up one cell at a time.
+    """Sum the red, green and blue of the live cells under each texel, one cell at a time.
 
-    `packed` has a word for each state, which holds its red, green and blue and a count of 1.
+    `packed[state]` is a 64-bit word that holds the state's red, green and blue, and a count of 1.
     """
     states = bits.unpack(state_bits)
     if missing := -len(states) % (1 << down):
@@ -241,9 +251,9 @@ def _by_cell(state_bits: Words, across: int, down: int, packed: Words) -> Words:
 
 
 def _sampled(words: Words, halvings: int) -> Words:
-    """Halve the height of bit planes `halvings` times, by keeping one cell of each vertical pair.
+    """Halve the height of a bit-packed array of cells `halvings` times, by sampling.
 
-    A dead cell is kept only if both cells of the pair are dead.
+    One cell of each vertical pair is kept: the live one, or a pseudo-random one if both are alive.
     """
     for halving in range(halvings):
         if words.shape[1] % 2:

@@ -65,7 +65,7 @@ class Rect(NamedTuple):
         return Rect(self.y, self.x, self.height, self.width)
 
     def rows(self, rows: slice) -> "Rect":
-        """Return the part of this rectangle that lies in `rows`, where its top row is 0."""
+        """Return a slice of this rectangle's rows, counting from 0 at this rectangle's top."""
         return Rect(self.x, self.y + rows.start, self.width, rows.stop - rows.start)
 
     def overlap(self, other: "Rect") -> "Rect | None":
@@ -79,7 +79,7 @@ class Rect(NamedTuple):
         return shared if shared.width > 0 and shared.height > 0 else None
 
     def union(self, other: "Rect") -> "Rect":
-        """Return the smallest rectangle that contains both."""
+        """Return the smallest rectangle that contains this rectangle and `other`."""
         return Rect.between(
             min(self.x, other.x),
             min(self.y, other.y),
@@ -92,7 +92,7 @@ class Rect(NamedTuple):
         return self.overlap(other) == other
 
     def coarsened(self, shift: int) -> "Rect":
-        """Return the squares of side `2**shift` that this rectangle touches, counted in squares."""
+        """Return this rectangle with its coordinates divided by `2**shift`, rounded outwards."""
         # Shifting rounds down, so shifting the negative rounds up.
         right = -(-self.right >> shift)
         bottom = -(-self.bottom >> shift)

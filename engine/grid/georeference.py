@@ -25,20 +25,24 @@ class Georeference:
     """The numbers of rows and columns in the array or map that a world was made from."""
     dtype: np.dtype[Any]
     bounds: tuple[float, float, float, float] | None = None
-    """The left, bottom, right and top in map coordinates, or None for a plain array."""
+    """The grid's left, bottom, right and top in geographic coordinates, or None if it has none."""
     crs: Any = None
     """The map's coordinate reference system, if it has one."""
     nodata: float | None = None
     """The value that marks a cell as having no data, if there is one."""
     hexagons: str | None = None
-    """The shape of hexagonal cells, "flat" or "pointy", or None for rectangles.
+    """The orientation of hexagonal cells, "flat" or "pointy" at the top, or None for rectangles.
 
-    In the array of a flat grid, each row is a column of the map, so the row number grows with x.
+    With flat-topped hexagons, each row of the array runs north to south, so the row number grows
+    with x.
     """
     shifted_rows: str = "odd"
-    """The rows of a hexagonal grid's array that sit half a cell further along: "odd" or "even"."""
+    """The rows of a hexagonal grid's array that are offset by half a cell: "odd" or "even".
+
+    The offset is towards higher column numbers.
+    """
     first_middle: tuple[float, float] | None = None
-    """The map coordinates of the centre of cell [0, 0] if cells are hexagons, or else None."""
+    """The geographic coordinates of cell [0, 0]'s centre if cells are hexagons, or else None."""
 
     @classmethod
     def of_grid(cls, grid: Any) -> "Georeference":
@@ -84,7 +88,7 @@ class Georeference:
         return replace(cls(**with_tuples), dtype=np.dtype(fields["dtype"]))
 
     def fits(self, topology: Topology) -> bool:
-        """Return whether a world's grid is still the size of the array or map it came from."""
+        """Return whether a world is still the size of the array or GIS raster it was made from."""
         return self.shape == (topology.height, topology.width)
 
     @property
@@ -126,10 +130,10 @@ class Georeference:
         return float(self.nodata).is_integer() and limits.min <= self.nodata <= limits.max
 
     def with_usable_nodata(self, states: int) -> "Georeference":
-        """Return this `Georeference` with a nodata value that can mark a map's missing cells.
+        """Return this `Georeference` with a nodata value that can mark a GIS raster's gaps.
 
-        If the present value cannot, a new one is chosen. The dtype is widened if it has no value to
-        spare beyond the rule's number of `states`.
+        If the present value cannot, a new one is chosen. `states` is the rule's number of states,
+        and the dtype is widened if those would use up all its values.
         """
         if self.can_mark_missing:
             return self
@@ -139,9 +143,9 @@ class Georeference:
         return replace(self, dtype=dtype, nodata=np.iinfo(dtype).max)
 
     def values(self, states: States, masked: Flags | None = None) -> NDArray[Any]:
-        """Convert states to the dtype of the array or map that their world was made from.
+        """Convert cell states to the dtype of the array or GIS raster that they first came from.
 
-        Any masked cells get its nodata value.
+        Cells that are True in `masked` get the value `self.nodata`.
         """
         values = states.astype(self.dtype)
         if not np.array_equal(values, states):

@@ -76,7 +76,7 @@ HEXAGONAL_FLIP_Y = Symmetry((1, 0), (-1, -1))
 
 
 def _group(rotation: Symmetry) -> tuple[Symmetry, ...]:
-    """Return every rotation that repeating this one gives, and the mirror image of each."""
+    """Return every rotation made by repeating `rotation`, and the mirror image of each."""
     rotations = [IDENTITY]
     while (following := rotations[-1].then(rotation)) != IDENTITY:
         rotations.append(following)
@@ -91,7 +91,10 @@ Position = tuple[int, int]
 
 
 def turned_hexagons(cells: Blocks, symmetry: Symmetry, pivot: Position, budget: Budget) -> Blocks:
-    """Rotate or reflect hexagonal cells, on sheared rows, about the cell `pivot`."""
+    """Rotate or reflect a pattern of hexagonal cells about the cell `pivot`.
+
+    The cells are in Golly's coordinates, which shear the hexagonal grid into a square one.
+    """
     if (bounds := cells.bounds) is None:
         return cells
     builder = BlocksBuilder(budget)
@@ -106,10 +109,10 @@ def turned_hexagons(cells: Blocks, symmetry: Symmetry, pivot: Position, budget: 
 
 
 def shear_at(y: int, shifted: int | None) -> int:
-    """Return the amount that x grows in row y on converting from offset rows to sheared ones.
+    """Return the number to add to x in row y, to convert a hexagonal grid to Golly's coordinates.
 
-    `shifted` is the parity of y in the offset rows that sit half a cell to the right, or None if
-    the rows are not offset.
+    The conversion is from a layout in which every other row sits half a cell to the right.
+    `shifted` is `y % 2` for those rows, or None if there is nothing to convert.
     """
     return 0 if shifted is None else (y + shifted) // 2
 
@@ -117,8 +120,8 @@ def shear_at(y: int, shifted: int | None) -> int:
 def sheared(cells: Blocks, shifted: int | None, budget: Budget, sign: int = 1) -> Blocks:
     """Convert hexagonal cells from offset rows to Golly's sheared rows, or back if `sign` is -1.
 
-    In offset rows, every other row sits half a cell to the right, and `shifted` is the parity of y
-    in those. If it is None, the cells are returned unchanged.
+    With offset rows, each row where `y % 2 == shifted` sits half a cell to the right. If `shifted`
+    is None, the cells are returned unchanged.
     """
     if shifted is None or (bounds := cells.bounds) is None:
         return cells

@@ -36,7 +36,7 @@ LEAF_LEVEL = 4
 LEAF_SIDE = 16
 BLOCK_LEVEL = 6
 MAX_LEVEL = 2048
-"""The greatest depth of a quadtree. Compiled code recurses once a level, on small stacks."""
+"""The greatest depth allowed for a quadtree, so that recursion in compiled code fits the stack."""
 
 Nodes = NDArray[np.int32]
 
@@ -48,7 +48,7 @@ class Quadtree:
     Node 0 of each level is the empty square, and no other node is empty or unreachable.
 
     The root is node 1 of the top level, or node 0 if there are no cells. As in Golly's macrocell
-    files, its south-eastern quarter starts at (0, 1). Its level is at least 7.
+    files, the root's south-eastern quarter starts at (0, 1). The root's level is at least 7.
     """
 
     leaves: Words
@@ -123,15 +123,15 @@ class Quadtree:
 
     @cached_property
     def block_count(self) -> int:
-        """The number of 64×64 blocks that the cells would take as `Blocks`."""
+        """The number of 64×64 squares that hold live cells, which `Blocks` would have to store."""
         ones = np.minimum(np.arange(len(self.nodes(BLOCK_LEVEL))), 1)
         *_, (_, counts) = self._totals(ones, BLOCK_LEVEL)
         return int(counts[self.root])
 
     def _totals(self, counts: NDArray[Any], start: int) -> Iterator[tuple[int, NDArray[Any]]]:
-        """Add up a count for each quadtree node of level `start`, through every level above it.
+        """Sum `counts`, a number for each quadtree node of level `start`, under each higher node.
 
-        Yield (level, total for each of its nodes), from `start` up to the root.
+        Yield (level, sum for each node of that level), from `start` up to the root.
         """
         yield start, counts
         for level in range(start + 1, self.level + 1):
@@ -172,10 +172,10 @@ class Quadtree:
         return margin + int(lines[0] if side < 2 else LEAF_SIDE - 1 - lines[-1])
 
     def grid(self, area: Rect, level: int) -> Nodes:
-        """Return the nodes of one level that lie in `area`, as `[row, column]`.
+        """Return the quadtree's nodes of one level that lie in `area`, as `[row, column]`.
 
-        `area` is measured in those nodes from the root's corner, and must lie within the root. Only
-        they and their ancestors are visited.
+        `area` is in units of `2**level` cells from the root's corner, and must lie within the root.
+        Only those nodes and their ancestors are visited.
         """
         held = Rect(0, 0, 1, 1)
         grid = np.array([[self.root]], np.int32)
@@ -220,7 +220,7 @@ class Quadtree:
         return bits.highest(self.leaves)
 
     def blocks(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> Blocks:
-        """Expand the tree into blocks, or raise `LimitError` at once if they would not fit."""
+        """Convert the quadtree to `Blocks`, or raise `LimitError` at once if memory is short."""
         budget.check(
             2 * 8 * SIDE * self.planes * self.block_count, "holding every cell separately", way_out
         )
@@ -287,7 +287,10 @@ class Quadtree:
 
 
 def _table(children: NDArray[Any]) -> Nodes:
-    """Return a quadtree level as `[node, quarter]`: the empty node, then the given nodes."""
+    """Return one level of a quadtree as an array with a row of four child indices for each node.
+
+    Row 0 is the empty node, and the given nodes follow.
+    """
     return np.pad(children.reshape(-1, 4).astype(np.int32), ((1, 0), (0, 0)))
 
 
@@ -303,9 +306,9 @@ def _joined(count: int, parent: Integers, halves: Integers) -> Nodes:
 
 
 def _are_root_quarters(keys: Integers, offset: tuple[int, int]) -> bool:
-    """Return whether some quadtree nodes are all among the four that meet at the origin.
+    """Return whether quadtree nodes of one level all touch the origin, as a root's quarters do.
 
-    If so, they can be the root's quarters. Their positions, counted in nodes, are `offset + keys`.
+    `offset + keys[n]` is the (column, row) of node n, in units of a node's width.
     """
     return all(
         int(column.min()) + shift >= -1 and int(column.max()) + shift <= 0

@@ -28,14 +28,14 @@ class Raster:
     """An image of cells, in which each texel covers a square of side `2**shift`.
 
     Texel `[row, column]` has its corner at `(x + (column << shift), y + (row << shift))`.
-    Everything outside the raster is empty. A texel is one of three things:
+    Everything outside the image is empty. A texel is one of three things:
 
     - At shift 0, a state.
     - Above shift 0, a density: the share of cells that are not 0, in 255ths. It is rounded up, so
       that a lone glider never vanishes.
     - A colour, if `texels` is `[row, column, (red, green, blue, alpha)]`. Alpha is the share that
-      is not background, raised for a world by `downsampling.COVERAGE`. The other three are sRGB
-      times alpha.
+      is not background. For a cellular automaton, low shares are increased through the lookup table
+      `downsampling.COVERAGE`. The other three are sRGB times alpha.
     """
 
     texels: States
@@ -48,7 +48,7 @@ class Raster:
         return self.texels.ndim == 3
 
     def rect_in(self, other: "Raster") -> Rect:
-        """Return the area that this image covers, in the texels of `other`, which has its scale."""
+        """Return the area that this image covers, in texels of `other`, an image at equal zoom."""
         left, top = (self.x - other.x) >> other.shift, (self.y - other.y) >> other.shift
         return Rect(left, top, *self.texels.shape[1::-1])
 
@@ -57,7 +57,7 @@ BLANK = Raster(np.zeros((0, 0), np.uint8))
 
 
 def of_cells(cells: Cells, view: Rect, shift: int, palette: StateColours | None = None) -> Raster:
-    """Return an image of the cells in `view`. Their planes must be the bits of the states."""
+    """Return an image of the cells in `view`. Their states must be stored in plain binary."""
     if isinstance(cells, Quadtree):
         return _of_quadtree(cells, view, shift, palette)
     return of_blocks(cells, view, shift, _identity, palette)
@@ -101,7 +101,7 @@ def of_blocks(
 ) -> Raster:
     """Return an image of the cells in `view`, for cells that are held as `Blocks`.
 
-    `decode` converts the blocks' bit planes to the bits of the states.
+    `decode` converts the cells' states from an engine's own encoding to plain binary.
     """
     if isinstance(cells, Ribbon):
         flat = of_dense(
@@ -156,12 +156,18 @@ def of_blocks(
 
 
 def _channels(palette: StateColours | None) -> tuple[int, ...]:
-    """Return the array shape of a zoomed-out texel: (4,) for RGBA, or () without a palette."""
+    """Return the array shape of one texel that covers many cells.
+
+    With a palette it is (4,), for RGBA. Without one it is (), as the texel holds only a density.
+    """
     return () if palette is None else (4,)
 
 
 def _strip(words: Words) -> Words:
-    """Lay blocks side by side, converting `[plane, block, row]` to `[plane, row, word]`."""
+    """Lay bit-packed 64×64 squares of cells side by side, as one strip that is 64 cells high.
+
+    This converts `[bit of the state, square, row]` to `[bit of the state, row, word]`.
+    """
     return np.ascontiguousarray(words.swapaxes(1, 2))
 
 
@@ -173,9 +179,10 @@ def _texels_of_whole_blocks(
     decode: Decode,
     palette: StateColours | None,
 ) -> States:
-    """Return a raster's texels in `area`, zoomed out until each covers whole 64×64 blocks of cells.
+    """Return an image's texels in `area`, at a zoom where a texel is at least 64 cells wide.
 
-    `words` holds the blocks, and `texel` gives the flat index of the texel that each lies in.
+    `words` holds 64×64 squares of cells, packed as `[bit of the state, square, row]`. `texel[n]` is
+    the flat index of the texel in which square n lies.
     """
 
     def total(amounts: Sums) -> Sums:
@@ -193,7 +200,7 @@ def _texels_of_whole_blocks(
 def _of_quadtree(
     cells: Quadtree, view: Rect, shift: int, palette: StateColours | None = None
 ) -> Raster:
-    """Return an image of a quadtree's cells in `view`. Its planes must be the states' bits."""
+    """Return an image of a quadtree's cells in `view`. States must be stored in plain binary."""
     if cells.bounds is None or (seen := view.overlap(cells.bounds)) is None:
         return BLANK
     x, y = cells.corner

@@ -33,7 +33,7 @@ LONG = 1 << 16
 
 
 def is_thin(width: int, height: int) -> bool:
-    """Return whether a rectangle is so long and narrow that 64×64 blocks would waste memory on it.
+    """Return whether a rectangle is so long and narrow that 64×64 tiles of cells waste memory.
 
     Its cells are then better held as a `Ribbon`.
     """
@@ -41,15 +41,19 @@ def is_thin(width: int, height: int) -> bool:
 
 
 class Ribbon(Blocks):
-    """The cells of a long, thin rectangle, held as a few lines of bits along its long side.
+    """The cells of a long, thin rectangle, bit-packed along its long side to save memory.
 
     It can be used wherever `Blocks` can. But reading `keys` or `words` converts all the cells to
-    64×64 blocks each time, without checking the memory budget. A caller that needs those should
-    call `plain_blocks` once instead.
+    64×64 squares each time, without checking the memory budget. A caller that needs those two
+    attributes should call `plain_blocks` once instead.
     """
 
     def __init__(self, rect: Rect, lines: Words) -> None:
         self.rect = rect
+        """The cells, packed 64 to a word, as `[bit of the state, line, word]`.
+
+        A line is a row if `self.rect` is wide, or a column if it is tall.
+        """
         self.lines = lines
         """The cells' bit planes, as `[plane, line, word]`.
 
@@ -58,13 +62,19 @@ class Ribbon(Blocks):
 
     @classmethod
     def blank(cls, rect: Rect, planes: int) -> "Ribbon":
-        """Make a `Ribbon` with no live cells. The caller may fill in `lines` before sharing it."""
+        """Make a `Ribbon` that covers the long, narrow rectangle `rect` with dead cells.
+
+        The caller may write cells into its array `lines` until other code is given the `Ribbon`.
+        """
         thickness, length = sorted((rect.width, rect.height))
         return cls(rect, np.zeros((planes, thickness, bits.words_for(length)), np.uint64))
 
     @classmethod
     def of(cls, cells: Blocks, rect: Rect) -> "Ribbon":
-        """Return cells as a `Ribbon` that covers the thin `rect`, which must contain them."""
+        """Return the cells as a `Ribbon`, the compact storage for a long, narrow rectangle.
+
+        That rectangle is `rect`, which must contain the cells.
+        """
         if isinstance(cells, Ribbon) and cells.rect == rect:
             return cells
         return cls.of_parts([cells], rect)

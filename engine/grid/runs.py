@@ -30,23 +30,26 @@ class Runs(NamedTuple):
 
     @classmethod
     def of_cells(cls, live: list[tuple[int, int]]) -> "Runs":
-        """Make a run of one live cell at each (x, y)."""
+        """Run-length encode a list of live cells (x, y), giving each cell a run of length 1."""
         x, y = np.array(live, np.int64).reshape(-1, 2).T
         return cls(x, y, np.ones_like(x), np.ones(len(x), np.uint8))
 
 
 def _changes(*columns: Integers) -> Integers:
-    """Return 0, and each index at which any of the parallel arrays differs from the item before."""
+    """Return the indices at which runs of equal items start in some parallel arrays.
+
+    They are index 0, and each index at which any array's item differs from the one before.
+    """
     differs = np.logical_or.reduce([column[1:] != column[:-1] for column in columns])
     return np.concatenate([[0], np.flatnonzero(differs) + 1])
 
 
 class BlocksBuilder:
-    """Collects horizontal runs of equal cells, in any order, into sparse 64×64 `Blocks`.
+    """Collects horizontal runs of equal cells, in any order, into the 64×64 tiles of a `Blocks`.
 
-    It raises `LimitError` if they exceed the memory budget. Blocks would waste memory on a long,
-    thin pattern, so whenever many of them lie in a line they are converted to a `Ribbon`. The
-    ribbons are joined at the end, or converted back if the pattern is not thin.
+    It raises `LimitError` if the tiles exceed the memory budget. Tiles would waste memory on a
+    long, thin pattern, so whenever many tiles lie in a line they are converted to a `Ribbon`. The
+    ribbons are joined at the end, or converted back to tiles if the pattern is not thin.
     """
 
     def __init__(self, budget: Budget) -> None:
@@ -187,7 +190,7 @@ def runs_of(cells: Blocks, whole_rows: bool = True) -> Iterator[Runs]:
 
 
 def _runs_of_part(cells: Blocks, bounds: Rect, whole_rows: bool) -> Iterator[Runs]:
-    """Yield the horizontal runs of equal cells in some 64×64 blocks, in batches.
+    """Yield the horizontal runs of equal cells in one part of a pattern, in batches.
 
     x and y count from the top left of `bounds`.
     """

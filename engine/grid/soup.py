@@ -56,18 +56,21 @@ class SoupFamily:
 
     family: str
     endings: tuple[str, ...]
-    """The endings of a soup symmetry's name, such as the "_1" of D8_1.
+    """The suffixes of a soup symmetry's name, such as the "_1" of D8_1.
 
-    They are indexed by how many of the soup's width and height are even. A symmetry that only
-    mirrors top and bottom has two endings, since only the height matters.
+    The soup's size picks the suffix: the index is the number of even values in (width, height). A
+    symmetry that only mirrors top and bottom has two suffixes, and the height alone picks one.
     """
     wedge: Wedge
     turns: tuple[Symmetry, ...]
-    """The symmetries that copy the soup's random part to the rest. Each doubles what is filled."""
+    """The rotations and reflections that copy a symmetric soup's random part to the rest.
+
+    Each one doubles the filled area.
+    """
 
     @property
     def needs_square(self) -> bool:
-        """Whether the soup must be square, because some symmetry swaps rows and columns."""
+        """Whether a soup with this symmetry must be square, as the symmetry swaps x and y."""
         return any(turn.east[1] for turn in self.turns)
 
     @property
@@ -76,7 +79,7 @@ class SoupFamily:
         return all(turn in OF_HEXAGONS for turn in self.turns)
 
     def name_for(self, width: int, height: int) -> str:
-        """Return this symmetry's name for a soup of this size, with its ending, as in D8_1."""
+        """Return this symmetry's full name, such as D8_1, for a soup of the given size."""
         sides = (height,) if len(self.endings) == 2 else (width, height)
         return self.family + self.endings[sum(side % 2 == 0 for side in sides)]
 
@@ -91,7 +94,7 @@ class SoupFamily:
         return bits.low_bits((stop - left).clip(0)) & ~bits.low_bits((first - left).clip(0))
 
     def completed(self, wedge: Blocks, frame: Rect) -> Blocks:
-        """Return the whole symmetric soup in `frame`, given the cells of its random part."""
+        """Return the symmetric soup that fills the rectangle `frame`, given its random part."""
         cells = wedge
         for turn in self.turns:
             if isinstance(cells, Ribbon):
@@ -104,7 +107,7 @@ class SoupFamily:
 
 
 def _turned_lines(ribbon: Ribbon, turn: Symmetry) -> Words:
-    """Return the bit planes of a `Ribbon` after it is mirrored, or turned by 180 degrees."""
+    """Return the bit-packed cells of a long, thin pattern, flipped in x, y or both by `turn`."""
     flips_x, flips_y = (step < 0 for step in turn.map(1, 1))
     along, across = (flips_y, flips_x) if ribbon.is_tall else (flips_x, flips_y)
     lines = ribbon.lines[:, ::-1] if across else ribbon.lines

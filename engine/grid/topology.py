@@ -25,11 +25,11 @@ Flags = NDArray[np.bool_]
 
 @dataclass(frozen=True, eq=False)
 class Mask:
-    """The cells of a finite grid that stay dead for ever, such as those beyond a coastline.
+    """The cells of a finite grid that stay dead for ever, such as the sea on a map of an island.
 
-    They are stored as 0 even while a B0 rule's other cells are stored inverted, so code that
-    counts, draws or saves cells need not know of them. Only stepping, editing and inverting must
-    skip them.
+    They are always stored as 0, even in generations when a B0 rule stores its other live cells as 0
+    and dead cells as 1. So code that counts, draws or saves cells need not know of them. Only code
+    that steps, edits or swaps live and dead cells must skip them.
     """
 
     cells: Blocks
@@ -37,7 +37,10 @@ class Mask:
 
     @classmethod
     def of(cls, masked: Flags | None) -> "Mask | None":
-        """Make the mask for a board with the array's shape, or return None if no cell is masked."""
+        """Make a `Mask` of the cells that stay dead, from an array with a boolean for each cell.
+
+        The array covers the whole of a finite grid. Return None if it has no True value.
+        """
         if masked is None or not masked.any():
             return None
         board = Rect.centred(masked.shape[1], masked.shape[0])
@@ -53,7 +56,7 @@ class Mask:
         return self.cells.states(rect).view(bool)
 
     def cleared(self, cells: Cells) -> Cells:
-        """Return the cells with the masked ones cleared to 0."""
+        """Return the pattern with 0 in every cell that this `Mask` keeps dead for ever."""
         return algebra.erased(cells, self.cells.cropped(cells.bounds)) if cells.bounds else cells
 
     def __eq__(self, other: object) -> bool:
@@ -69,7 +72,7 @@ PARITIES = ("even", "odd")
 """The words for the values 0 and 1 of `Topology.offset_rows`."""
 
 SIDE_DIGITS = 30
-"""The most digits in a grid's width, height or shift."""
+"""The most digits in a grid's width or height, or in the offset between its joined edges."""
 
 _SIDE = rf"(\d{{1,{SIDE_DIGITS}}})(\*)?([+-]\d{{1,{SIDE_DIGITS}}})?"
 _GRID = re.compile(rf"([PDTKCS])(?:{_SIDE}(?:,{_SIDE})?)?", re.IGNORECASE)
@@ -106,28 +109,33 @@ class Topology:
     Such a grid is spelled `:D`. Otherwise they match the background, as on Golly's `:P` grids.
     """
     offset_rows: int | None = None
-    """The parity of the rows that sit half a cell to the right, on GridKit's hexagons.
+    """The parity of the rows that sit half a cell to the right, on a hexagonal grid.
 
-    The top row is 0, and the parity is spelled `@even` or `@odd`. It is None for squares, and for
+    Rows are numbered from 0 at the top, and the parity is written `@even` or `@odd` after the rule.
+    The GridKit library lays hexagons out this way. The value is None for square cells, and for
     Golly's hexagons, whose rows are sheared instead.
     """
     mask: Mask | None = None
     """The cells that stay dead for ever, which only a finite grid can have.
 
-    The grid's spelling, such as `:T30,20`, does not record them.
+    The grid's text notation, such as `:T30,20`, does not record them.
     """
 
     @classmethod
     def with_dead_edges(cls, width: int, height: int) -> "Topology":
         """Make a grid whose edges are not joined, with dead cells beyond them.
 
-        Under a B0 rule those stay dead (`truly_dead`) only if the grid is finite. An endless strip
-        of live background could not be stored, so there the outside must match the background.
+        Under a B0 rule the outside cells stay dead (`truly_dead`) only if the grid is finite. An
+        endless strip of live background could not be stored, so outside an infinite grid the cells
+        must match the background.
         """
         return cls(Surface.PLANE, width, height, truly_dead=bool(width and height))
 
     def resized(self, width: int, height: int) -> "Topology":
-        """Return a grid with the same edges and a new size, without any mask or offset rows."""
+        """Return a grid of a new size, whose edges join in the same way as this grid's.
+
+        Its `mask` and `offset_rows` are reset to None.
+        """
         # Parsing brings a shift within the new size.
         return _parse_grid(str(replace(self, width=width, height=height)).removeprefix(":"))
 
@@ -158,11 +166,11 @@ class Topology:
 
     @property
     def is_thin(self) -> bool:
-        """Whether the grid is so long and narrow that 64×64 blocks would be mostly empty."""
+        """Whether the grid is so long and narrow that 64×64 tiles of cells are mostly empty."""
         return is_thin(self.width, self.height)
 
     def span(self, rect: Rect) -> Rect:
-        """Return the grid's rectangle, taking the extent of `rect` along each endless side."""
+        """Return the grid's rectangle, using the extent of `rect` along any infinite axis."""
         grid = Rect.centred(self.width, self.height)
         across = grid if self.width else rect
         down = grid if self.height else rect
@@ -171,14 +179,14 @@ class Topology:
     def extent(self, bounds: Rect | None) -> Rect | None:
         """Return the area in which to show a pattern that has these bounds on this grid.
 
-        It covers the whole grid along each finite side, and the pattern along each endless side. It
-        is None for an empty pattern on a tube or the plane.
+        It covers the whole grid along each finite axis, and the pattern along each infinite axis.
+        It is None for an empty pattern if either axis is infinite.
         """
         rect = self.rect or bounds
         return rect and self.span(rect)
 
     def holds(self, rect: Rect | None) -> bool:
-        """Return whether a rectangle lies within the grid. None, for no cells, always does."""
+        """Return whether `rect` lies within the grid, or True if `rect` is None (no cells)."""
         return rect is None or self.span(rect).contains(rect)
 
     def source_of(self, x: Coordinates, y: Coordinates) -> tuple[Coordinates, Coordinates]:
@@ -219,9 +227,10 @@ PLANE = Topology()
 
 
 def split_rule(text: str) -> tuple[str, int | None, Topology | None]:
-    """Split text such as `B2/S34@odd:T30,20` into the rule's text, the offset rows and the grid.
+    """Split text such as `B2/S34@odd:T30,20` into the rule's text, a row parity and the grid.
 
-    Either of the last two is None if the text does not give it.
+    The parity, from `@even` or `@odd`, says which rows of hexagons sit half a cell to the right.
+    The parity or the grid is None if the text does not give it.
     """
     own, colon, suffix = text.partition(":")
     grid = _parse_grid("".join(suffix.split())) if colon else None

@@ -29,30 +29,30 @@ from lifescope.engine.system import variables
 from lifescope.engine.system.variables import Variable
 
 _SMALL_CELLS = 1 << 20
-"""The size in cells up to which an array that overlaps a model's state counts as part of it.
+"""The most cells in an array that is saved in snapshots for sharing memory with a model's state.
 
-A larger array that a step function uses is taken for input data, and left out of snapshots, unless
-the state itself has an array at least a quarter as large.
+A larger array is taken for input data that the state was sliced from, and is left out. The limit
+rises to four times the size of the state's largest array, if that is more.
 """
 _MOST_GHOST_CELLS = 8
-"""The widest border of padding, in cells, for an array to count as a padded copy of the state.
+"""The widest border, in cells, that is recognised as padding round a simulation's state array.
 
-A step function may keep a global `Z` with such a border, and return `Z[1:-1, 1:-1]` as the state.
+A `step` function may keep a global `Z` with such a border, and return `Z[1:-1, 1:-1]` as the state.
 """
 
 
 Binding = Variable | tuple[int, Any]
 """A name that may refer to part of a model's state.
 
-It is a `Variable` of the step function, or a pair for a key or attribute: the index of its dict or
-object in `StateAliases._holders`, and the key or the attribute's name.
+It is either a `Variable` of the model's `step` function, or a pair (index, name). The index picks a
+dict or object from `StateAliases._holders`, and the name is one of its keys or attributes.
 """
 
 
 class StateAliases:
-    """The variables, objects and dicts through which a step function reaches its model's state.
+    """The variables, objects and dicts through which a model's `step` function reaches the state.
 
-    These are the ways other than its argument, such as a global array or a method's `self`.
+    Examples are a global array or a method's `self`. The function's state argument is not included.
     """
 
     def __init__(self, step: Any, state: Any) -> None:
@@ -62,6 +62,7 @@ class StateAliases:
         # A far larger array is input data, even if the state began as a slice of it.
         most_cells = max([_SMALL_CELLS, *(4 * array.size for array in arrays)])
         self._ignores_argument = variables.ignores_first_argument(step)
+        """The variables of a model's `step` function whose arrays are not part of the state."""
 
         def is_in_state(value: Any) -> bool:
             if not isinstance(value, np.ndarray) or id(value) in ids:
@@ -114,7 +115,11 @@ class StateAliases:
         """Whether the step function changed the model's state in place on its first step."""
 
     def roots(self, state: Any) -> tuple[Any, ...]:
-        """Return a model's state, with the variables and objects that a snapshot must also save."""
+        """Return all that a snapshot of a simulation must save, starting with its state.
+
+        The rest is the globals, nonlocals and objects through which its `step` function reaches the
+        state.
+        """
         values = tuple((one.name, one.value) for one in self._variables)
         return state, values, self._owner, *self._holders, *self._arguments
 
@@ -129,8 +134,9 @@ class StateAliases:
     def first_snapshot(self, state: Any) -> SavedState:
         """Take the snapshot of a model's generation 0.
 
-        An object that contains the state may also contain something uncopyable, such as an open
-        file. That is left out, of this snapshot and all later ones.
+        The snapshot includes objects that refer to the state, such as the `self` of a `step`
+        method. Any uncopyable value in those, such as an open file, is left out of this and all
+        later snapshots.
         """
         try:
             return self.snapshot(state)
@@ -148,7 +154,10 @@ class StateAliases:
         return SavedState.take(self.roots(state), instances, self._uncopied, first)
 
     def restore(self, snapshot: SavedState) -> Any:
-        """Put a snapshot back into the step function's variables, and return the model's state."""
+        """Rewind a simulation to a snapshot, and return the restored state.
+
+        The globals and nonlocals through which its `step` function reaches the state are reset too.
+        """
         state, saved, *_ = snapshot.restore()
         values = dict(saved)
         for variable in self._variables:
@@ -188,10 +197,10 @@ class StateAliases:
         self._first_checksums = parts.checksums([state]) if self._last_seen else None
 
     def state_after_step(self, state: Any, returned: Any) -> Any:
-        """Return a model's new state, which is whatever its step function returned.
+        """Return a model's new state, which is whatever its `step` function returned.
 
-        If it returned None, return the old state, updated from any variable or attribute that held
-        part of the state and that the function has reassigned.
+        If `step` returned None, return the old state, updated with what `step` assigned to any
+        global, nonlocal or attribute that used to hold part of the state.
         """
         before, self._last_seen = self._last_seen, self._bindings()
         first_checksums, self._first_checksums = self._first_checksums, None
@@ -230,9 +239,9 @@ class StateAliases:
 
 
 def _named_in(holder: Any) -> dict[Any, Any]:
-    """Return a dict itself, or an object's attributes as a dict.
+    """Return an object's attributes as a dict, or `holder` itself if it is already a dict.
 
-    Functions, modules and objects that snapshots never copy give an empty dict.
+    The result is empty for a function, a module, or an object for which `is_never_copied` is true.
     """
     if isinstance(holder, dict):
         return holder

@@ -24,10 +24,14 @@ Checksums = frozenset[int]
 
 
 class FirstStepChecks:
-    """Compares a model's state before and after its first steps, and tells the user of mistakes."""
+    """Warns of bugs in the user's `step` function, such as a missing `return`.
+
+    It finds them by comparing the model's state before and after each of the first few steps.
+    """
 
     def __init__(self, model: "PythonModel", aliases: StateAliases) -> None:
         self._model, self._aliases = model, aliases
+        """The number of steps that changed a global or nonlocal array but not the model's state."""
         self._first_step: tuple[Checksums, dict[str, float], Checksums] | None = None
         """A record of the model's latest step from generation 0, to see if a rerun differs.
 
@@ -40,12 +44,12 @@ class FirstStepChecks:
 
     @property
     def is_watching(self) -> bool:
-        """Whether the model's next step is still to be checked for mistakes, by `around_step`."""
+        """Whether `around_step` should still look for bugs in the user's `step` function."""
         return self._still_steps_left > 0 or (self._checks_repeats and not self._model.generation)
 
     @contextmanager
     def around_step(self, parameters: dict[str, float]) -> Iterator[None]:
-        """Check the model's step that is taken in the `with` block, and warn of likely mistakes."""
+        """Wrap one call of the user's `step` function, and warn of bugs like a missing return."""
         is_first, before = not self._model.generation, self._checksums()
         outside = self._outside_checksums() if self._still_steps_left else {}
         yield
@@ -70,7 +74,7 @@ class FirstStepChecks:
     ) -> None:
         """Warn the user if a model's first step gives another result when it is run again.
 
-        It counts only if the state and the parameters were the same both times.
+        The warning is given only if the state and the parameters were the same both times.
         """
         earlier, self._first_step = self._first_step, (before, parameters, after)
         if earlier and earlier[:2] == (before, parameters) and earlier[2] != after:
@@ -108,7 +112,7 @@ class FirstStepChecks:
             )
 
     def _is_drawn_array(self) -> bool:
-        """Return whether the model's state is a numpy array that is shown as is, and not all 0.
+        """Return whether the model has no `view` function, and its state is a nonzero numpy array.
 
         An array of zeros may just be waiting for the user to paint in it.
         """

@@ -19,10 +19,10 @@ def is_data_array(thing: object) -> bool:
 
 
 def time_dimension(data: Any) -> Any:
-    """Return the dimension of a DataArray to play as a film's frames, or None.
+    """Return the dimension of a DataArray to play as the frames of an animation, or None.
 
-    It is the one named "time", or else the last if that is neither x nor y and cannot be colour
-    channels. An array of only two dimensions is always a still picture.
+    It is the dimension named "time". Failing that it is the last dimension, unless that is x or y
+    or could be colour channels. An array of only two dimensions is always a still picture.
     """
     if data.ndim < 3:
         return None

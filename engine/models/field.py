@@ -18,7 +18,7 @@ CHANNELS = 3, 4
 """The lengths of a last axis that is taken as colour: RGB and RGBA."""
 
 FieldLayout = tuple[Georeference, Orientation]
-"""The shape, map position and orientation of a model's array, which stay the same as it runs."""
+"""The shape, geographic position and orientation of a model's array, fixed for the whole run."""
 _UNCHANGED = Orientation()
 
 
@@ -33,9 +33,9 @@ class Field:
 
     @classmethod
     def of(cls, view: Any, earlier: FieldLayout | None = None) -> "Field":
-        """Make a `Field` of the array that a model shows.
+        """Make a `Field` from `view`, the array to draw for one frame of a simulation.
 
-        `earlier` is the map position and orientation of a previous frame, which are then kept.
+        If `earlier` is given, the new frame reuses the geographic position and orientation in it.
         """
         georeference, orientation = earlier or (None, _UNCHANGED)
         values = array_of(view)
@@ -73,7 +73,7 @@ class Field:
 
     @property
     def board(self) -> Rect:
-        """The array's rectangle in cell coordinates, centred on (0, 0) as a world's board is."""
+        """The rectangle of cells that a model's displayed array covers, centred on (0, 0)."""
         height, width = self.georeference.shape
         return Rect.centred(width, height)
 
@@ -86,7 +86,7 @@ class Field:
         return Topology(width=width, height=height, offset_rows=shifted)
 
     def part(self, rows: slice, columns: slice) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
-        """Return some rows and columns of a model's array, and a mask of the cells with no data.
+        """Return the slice `[rows, columns]` of a model's array, and a mask of cells with no data.
 
         The mask is None if every cell has data.
         """
@@ -115,7 +115,7 @@ def is_colour(values: NDArray[Any]) -> bool:
 
 
 def array_of(thing: Any) -> NDArray[Any]:
-    """Convert what a model shows to a numpy array of bools or reals, with no copy if possible."""
+    """Convert an array-like to a numpy array of bools or reals to draw, avoiding a copy."""
     array = to_numpy(thing, "the array to draw", keeps_mask=True)
     if array.dtype.kind not in NUMBER_KINDS:
         what = "complex numbers" if array.dtype.kind == "c" else describe_value(thing)

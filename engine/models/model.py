@@ -20,7 +20,7 @@ Index = tuple[NDArray[np.intp], NDArray[np.intp]]
 
 
 class ModelSnapshot(Protocol):
-    """A model's state at one generation. Only the model that took it knows what is inside."""
+    """A saved copy of a model's state at one generation, which only that model can interpret."""
 
     nbytes: int
 
@@ -37,7 +37,7 @@ class Model(Protocol):
     budget: Budget
     """The model's memory limit. The window keeps snapshots in up to a quarter of it."""
     parameters: Mapping[str, Parameter]
-    """The slider range and first value of each of the model's parameters, by name."""
+    """The slider range and initial value of each of the model's parameters, by name."""
     values: dict[str, float]
     """The present value of each parameter, which the next step will use."""
     measure_names: tuple[str, ...]
@@ -60,7 +60,7 @@ class Model(Protocol):
         """Advance the model one generation, recording its parameters' values for `repeat_step`."""
 
     def repeat_step(self) -> None:
-        """Redo a step that the model has taken before, with the parameter values of that time."""
+        """Redo a step that the model has taken before, with the parameter values it used then."""
 
     def field(self) -> Field:
         """Return the array to draw for the present generation."""
@@ -97,5 +97,5 @@ class Model(Protocol):
         """Return a value that changes with the model's state, to notice changes by other code."""
 
     def shares_state_with(self, other: "Model") -> bool:
-        """Return whether stepping this model may change the other's state."""
+        """Return whether stepping this model may change the state of the model `other`."""
         return False

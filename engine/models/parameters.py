@@ -11,7 +11,10 @@ _LARGEST_SLIDER_VALUE = 1e38  # Sliders have single precision.
 
 
 class Parameter(NamedTuple):
-    """The range and first value of a model's parameter, which is an integer if all three are."""
+    """The minimum, maximum and initial value of a model's parameter.
+
+    The parameter takes only integer values if all three numbers are integers.
+    """
 
     low: float
     high: float

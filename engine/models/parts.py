@@ -105,7 +105,10 @@ def is_array(part: Any) -> bool:
 
 
 def fill(array: Any, saved: Any) -> bool:
-    """Overwrite an array with saved values, and return whether it could hold them."""
+    """Overwrite an array with saved values, and return whether that succeeded.
+
+    On failure, as when the shapes or dtypes differ, the array is left unchanged.
+    """
     if array.shape != saved.shape:
         return False
     if hasattr(array, "iloc"):
@@ -186,7 +189,7 @@ def attributes_of(part: Any) -> dict[str, Any]:
 
 
 def contents_of(container: Any) -> tuple[Any, dict[str, Any]]:
-    """Return shallow copies of a container's items and of its attributes."""
+    """Return a container's items and its attributes, as two new collections of the same objects."""
     items: Any = None
     if isinstance(container, _RANDOM_GENERATORS):
         items = container.__getstate__()
@@ -221,13 +224,13 @@ def set_contents(container: Any, items: Any, attributes: dict[str, Any]) -> None
 
 
 def checksums(roots: Iterable[Any]) -> frozenset[int]:
-    """Return a set of checksums, one for each array or container nested in `roots`."""
+    """Return a set with a checksum of the contents of each array or container within `roots`."""
     held = tuple(roots)
     return frozenset(map(checksum, parts_of([held])))
 
 
 def checksum(part: Any) -> int:
-    """Return a checksum of an array, or of the numbers and strings directly in a container."""
+    """Return a checksum of an array, or of a container's top-level numbers and strings."""
     if isinstance(part, _RANDOM_GENERATORS) and not isinstance(part, random.SystemRandom):
         return hash(repr(part.__getstate__()))
     if not is_array(part):

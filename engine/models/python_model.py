@@ -93,9 +93,9 @@ class PythonModel(Model):
         return self._view is None
 
     def shares_state_with(self, other: Model) -> bool:
-        """Return whether stepping one model may change the other's state.
+        """Return whether stepping this model may change the state of the model `other`.
 
-        Models that share only some arrays, such as a map of heights, are taken to just read those.
+        If the models share only some arrays, such as a map of heights, those are assumed read-only.
         """
         if not isinstance(other, PythonModel):
             return False
@@ -174,7 +174,7 @@ class PythonModel(Model):
 
     @contextmanager
     def restored_afterwards(self) -> Iterator[None]:
-        """Undo the model's steps on leaving the `with` block, if its state can be copied."""
+        """On leaving the `with` block, undo any steps taken, if the model's state can be copied."""
         snapshot, generation, log = None, self.generation, list(self._parameter_log)
         with suppress(Exception):
             snapshot = self._aliases.snapshot(self._state)
@@ -186,7 +186,10 @@ class PythonModel(Model):
                 self._parameter_log = log
 
     def describe(self) -> dict[str, Any]:
-        """Describe the model for a pickle, with plain data and the user's own objects alone."""
+        """Return the model as a dict to pickle, which holds no instance of lifescope's classes.
+
+        Its values are plain data, or objects that the user supplied.
+        """
         if name := self._aliases.variable_with_state:
             raise OptionError(
                 f"step keeps the state in the variable {name}, which a pickle cannot hold",
