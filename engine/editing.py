@@ -142,8 +142,8 @@ class FloatingCells:
     def put_at(self, cell: Position, shifted: int | None, budget: Budget) -> "FloatingCells":
         """Return this pending paste moved so that its cell (0, 0) lands on `cell`.
 
-        `shifted` is the parity of the destination grid's rows that sit half a cell to the right, or
-        None if no rows do. The paste must start on a grid with no such rows.
+        The paste's own rows must not be offset, but the destination grid's may be. `shifted` is the
+        parity of the destination's rows that sit half a cell to the right, or None if no rows do.
         """
         x, y = cell
         cells = self.cells.moved(x + orientations.shear_at(y, shifted), y)

@@ -3,13 +3,13 @@
 Read `universe.py` first: it is the contract that every algorithm keeps.
 
     universe.py        the base class of all universes
-    dense/             a bounded grid or a tube, with every cell stored and stepped
+    dense/             a grid with at most one endless side, with every cell stored and stepped
     tiles/             the plane or a sparse grid, in tiles that sleep once they settle
     hashlife/          the plane, as a quadtree that remembers its results
     larger_than_life/  the plane or a grid, under a Larger than Life rule
     gpu/               a board on the GPU, which is driven by a child process
 
-    factory.py         makes the universe for a named engine
+    factory.py         makes the universe for an engine: "numpy", "numba", "gpu" or "hashlife"
     loading.py         imports numba in the background, while stepping goes on
     activity.py        estimates what a grid would cost on a dense board, and in tiles
     auto/              measures the engines, and moves a world to the fastest

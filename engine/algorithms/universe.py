@@ -67,7 +67,9 @@ class Universe(ABC):
         """The number of bytes that count against the memory budget. It must be cheap to read."""
 
     def allow(self, budget: Budget) -> None:  # noqa: B027
-        """Limit future growth to `budget`. Memory already held is kept, even if it is more."""
+        """Limit the memory that the cells may grow to. Memory already held is kept, even if
+        more.
+        """
 
     def trim(self) -> None:  # noqa: B027
         """Free caches and spare capacity, which only make stepping faster."""

@@ -126,7 +126,7 @@ class WriteBuffer:
         return self._selector.factory.budget.limit // block_bytes
 
     def _replace_buffer_by(self, change: Cells) -> None:
-        """Apply `change` to the cells, and clear the buffered edits; `change` must include them."""
+        """Apply `change`, which must include all the buffered edits, and empty the buffer."""
         with deferred_interrupt():
             if change.bounds:
                 self._selector.toggle(change)

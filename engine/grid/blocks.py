@@ -251,7 +251,11 @@ class Blocks:
         return bits.unpack(self.dense(rect), rect.width)
 
     def state_bands(self, rect: Rect) -> Iterator[tuple[slice, States]]:
-        """Yield the states in a rectangle a few rows at a time, each with its slice of the rows."""
+        """Yield the cells of a rectangle in bands of a few rows.
+
+        Each item is a Python `slice` that picks the band's rows, and an array of the states in
+        them.
+        """
         words = self.dense(rect)
         for rows in bits.pieces(rect.height, bits.words_for(rect.width)):
             yield rows, bits.unpack(words[:, rows], rect.width)

@@ -69,7 +69,7 @@ class Mask:
 Coordinates = NDArray[np.int64]
 
 PARITIES = ("even", "odd")
-"""The words for the values 0 and 1 of `Topology.offset_rows`."""
+"""The names, in text, of the values 0 and 1 of `Topology.offset_rows`."""
 
 SIDE_DIGITS = 30
 """The most digits in a grid's width or height, or in the offset between its joined edges."""

@@ -29,10 +29,10 @@ class SavedState:
     """A Python model's snapshot: the saved contents of each array and container in its state."""
 
     values: Any
-    """A deep copy of a model's state when the snapshot was taken. `restore` returns a copy of it.
+    """A model's state as it was when the snapshot was taken. `restore` returns a copy of it.
 
-    Arrays and containers whose contents `restore` overwrites are not copied: this refers to the
-    originals.
+    It holds references to the user's own arrays and containers, whose contents are saved
+    separately, and deep copies of everything else.
     """
     arrays: list[tuple[Any, Any]]
     """A pair (array, copy of its values) for each of a model's arrays that a snapshot saved.
@@ -120,10 +120,9 @@ class SavedState:
         return copy.deepcopy(self.values, memo)
 
     def release_unused_arrays(self, in_use: Iterable[Any]) -> None:
-        """Stop `restore` from overwriting arrays that the model has left unchanged and dropped.
+        """Stop `restore` from overwriting any array that a step replaced without changing it.
 
-        A model drops an array when a step returns a new one. The user may then put the old array to
-        another use.
+        The model no longer uses such an array, so the user may put it to another use.
         """
         used = {id(parts.memory_owner(one)) for one in parts.parts_of(in_use, self.shared)}
         self._released |= {

@@ -40,7 +40,7 @@ class Plot:
     least: float
     most: float
     is_complete: bool
-    """Whether the graph skips no generation, so `least` and `most` are its quantity's extremes."""
+    """Whether the plot skips no generation, so `least` and `most` are the series' true extremes."""
 
 
 class SeriesLog:

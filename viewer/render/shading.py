@@ -144,10 +144,11 @@ def _tone_palette(stops: Sequence[ArrayLike], is_bold: bool) -> NDArray[np.float
 
 @lru_cache(maxsize=9)
 def with_mask(cells: Raster, mask: Raster, rule: Rule, theme: Theme, colours: Colours) -> Raster:
-    """Return an RGBA raster of a world's cells, drawn on top of its masked area.
+    """Return an RGBA raster of a world's cells, drawn over the colour of its masked cells.
 
-    It is transparent where the colour of state 0 should show. The rasters `cells` and `mask` must
-    have been made for the same view.
+    Masked cells are those that the user has fixed as always dead, such as the sea round an island.
+    The result is transparent where the colour of state 0 should show. The rasters `cells` and
+    `mask` must have been made for the same view.
     """
     layers = [(_mask_colours(mask, theme), mask)]
     if cells.texels.size:

@@ -195,7 +195,7 @@ class SharedClock:
         self._go(next(known, _moved(before, now - before[leader])))
 
     def _when_idle(self, then: Callable[[], None]) -> None:
-        """Stop stepping this clock's worlds, and call `then` once every world's `Worker` is idle.
+        """Stop all the worlds that run side by side, and call `then` once each `Worker` is idle.
 
         Every world's `Report` of its state is then up to date.
         """

@@ -147,7 +147,7 @@ def step_leaves(header: int, groups_at: int, count: int, generations: int, resul
 
 @inlined
 def _inner_halves(west: int, east: int) -> int:
-    """Return the middle 16 columns of two 16×16 quadtree leaves that lie side by side.
+    """Return the middle 16 columns of four rows of two quadtree leaves that lie side by side.
 
     Each argument, like the result, is one 64-bit word that holds four rows of 16 cells.
     """

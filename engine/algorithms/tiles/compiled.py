@@ -11,9 +11,10 @@ them all: when it has done its share of work, when it runs short of spare tiles 
 outbox, or when another has kept it waiting too long.
 
 A tile on a bounded grid's edge is stepped into scratch memory, from which only the grid's own cells
-are copied. The ghosts of those that changed are then set (see `border.py`), and wake rows as any
-change does. A ghost may share its word with another thread's cells, so the copying and the setting
-of ghosts are both done under the edge lock.
+are copied. Where edges are joined, each edge cell has a copy, a *ghost cell*, just outside the
+opposite edge (see `border.py`). When an edge cell changes, its ghost is updated, and the rows next
+to the ghost are marked for stepping. A ghost may lie in the same 64-bit word as another thread's
+cells, so all threads share one lock, which they hold while they copy edge tiles and update ghosts.
 """
 
 # mypy: allow-untyped-decorators

@@ -106,8 +106,9 @@ def _next_layer(
     """Build the layer of a rule table's decision diagram that branches on one more cell.
 
     Return the layer, and the nodes that it leads to. Each node is an integer whose bits are the
-    transitions that still match. `members` gives the sets of states that the transitions accept, as
-    booleans `[set, group of states that behave alike]`.
+    transitions that still match. `members` gives the sets of states that the transitions accept,
+    as a boolean array with a row for each set, and a column for each group of states that behave
+    alike.
     """
     kinds = members.shape[1]
     work.add(kinds * len(cell.moves) * (5 + len(cell.sure) * _PER_BIT_OF_MASK))
