@@ -122,7 +122,10 @@ def _with_mask_of(own: Topology, grid: Topology) -> Topology:
 def apply_overrides(
     pattern: PatternData, overrides: Overrides, name: str, budget: Budget
 ) -> PatternData:
-    """Return the pattern with the user's rule and grid. `name` is used in messages."""
+    """Return a copy of `pattern`, changed to the rule and grid that the user asked for.
+
+    Error messages call the pattern `name`.
+    """
     rule, topology = overrides.apply_to(pattern.rule, pattern.topology)
     cells = conversion.without_marks(pattern.cells, pattern.rule, rule)
     bounds = cells.bounds

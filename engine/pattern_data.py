@@ -69,7 +69,8 @@ class PatternData:
     def same_as(self, other: "PatternData") -> bool:
         """Return whether two patterns have the same rule, grid, generation and cells.
 
-        The grids must also mask out the same cells. Names, authors and comments may differ.
+        If either grid has a mask (a set of cells that always stay dead), the masks must match too.
+        Names, authors and comments may differ.
         """
         return (
             self.rule_text == other.rule_text
@@ -80,9 +81,10 @@ class PatternData:
         )
 
     def with_true_cells(self, cells: Cells) -> "PatternData":
-        """Return this pattern with new cells, given in their real states.
+        """Return a copy of this pattern that holds `cells`, in which 0 always means dead.
 
-        They are inverted for storage if a B0 rule calls for that in this generation.
+        Under a rule with B0, some generations are stored with live and dead swapped. This method
+        makes that swap if the pattern's generation needs it.
         """
         # Inverting is its own inverse.
         return replace(self, cells=replace(self, cells=self.topology.unmasked(cells)).true_cells)

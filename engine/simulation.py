@@ -164,5 +164,5 @@ class Simulation:
 
 
 def model_of(simulation: Simulation) -> PythonModel:
-    """Return a simulation's internals, which the viewer works on."""
+    """Return the `PythonModel` that a `Simulation` wraps, for the viewer to work on directly."""
     return simulation._model

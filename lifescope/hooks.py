@@ -1,6 +1,7 @@
-"""A function that the engine needs from the viewer, which the engine may not import.
+"""A hook through which the engine calls the viewer to draw a `World` for a notebook.
 
-`lifescope/__init__.py` fills it in, and that file runs before any other of ours.
+The engine may not import the viewer. So `lifescope/__init__.py` sets the hook, and that file runs
+before any other of ours.
 """
 
 from collections.abc import Callable

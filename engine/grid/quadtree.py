@@ -189,7 +189,10 @@ class Quadtree:
         return grid
 
     def dense(self, rect: Rect) -> Words:
-        """Return a rectangle's bit planes as `[plane, row, word]`, with 0 outside the tree."""
+        """Return the bit planes of the cells in `rect`, as `[plane, row, word]`.
+
+        Cells outside the square that this `Quadtree` covers are 0.
+        """
         local = rect.moved(*(-side for side in self.corner))
         area = local.coarsened(BLOCK_LEVEL)
         wanted = Rect(*(4 * number for number in area))

@@ -35,7 +35,7 @@ class Raster:
       that a lone glider never vanishes.
     - A colour, if `texels` is `[row, column, (red, green, blue, alpha)]`. Alpha is the share that
       is not background. For a cellular automaton, low shares are increased through the lookup table
-      `downsampling.COVERAGE`. The other three are sRGB times alpha.
+      `downsampling.COVERAGE`. Red, green and blue are sRGB values times alpha.
     """
 
     texels: States

@@ -1,6 +1,7 @@
-"""The cells of a long, thin rectangle, which 64×64 blocks would inflate up to 64 times.
+"""Compact storage for the cells of a long, thin rectangle.
 
-A *ribbon* holds them as a few *lines* of bits that run along the long side. So a tall one is held
+Our usual storage, in blocks of 64×64 cells, would take up to 64 times the memory. A *ribbon* holds
+the cells as a few *lines* of bits that run along the long side. So a tall rectangle is held
 transposed, with a line for each column:
 
     wide:  O..O.OO..O ──► line 0        tall:  O .
@@ -9,8 +10,8 @@ transposed, with a line for each column:
                                                │ ╰──► line 1
                                                ╰────► line 0
 
-Outside this package only the thin board, which steps the lines themselves, knows of ribbons. Other
-code sees `Blocks`.
+Outside this package only `ThinBoard`, which steps long, thin grids directly on these lines, knows
+of ribbons. Other code sees the usual `Blocks`.
 """
 
 import itertools
@@ -55,9 +56,9 @@ class Ribbon(Blocks):
         A line is a row if `self.rect` is wide, or a column if it is tall.
         """
         self.lines = lines
-        """The cells' bit planes, as `[plane, line, word]`.
+        """The bit planes of a long, thin rectangle of cells, as `[plane, line, word]`.
 
-        A line is a row of a wide rectangle, or a column of a tall one.
+        A line is a row if the rectangle is wide, or a column if it is tall.
         """
 
     @classmethod

@@ -164,8 +164,8 @@ class BlocksBuilder:
 def _thin_frame(parts: list[Blocks]) -> Rect | None:
     """Return the bounds of several patterns together, if a `Ribbon` would hold them best.
 
-    That is so if the bounds are long and thin, and 64×64 blocks would waste at least half of their
-    space. Otherwise return None.
+    That is so if the bounds are long and thin, and the blocks of 64×64 cells that store the
+    patterns add up to at least twice the area of the bounds. Otherwise return None.
     """
     frame = reduce(Rect.union, (part.bounds for part in parts if part.bounds))
     block_area = SIDE * SIDE * sum(part.block_count for part in parts)

@@ -1,7 +1,7 @@
-"""The shape of a grid: its size, how its edges join, and any cells that are masked.
+"""The shape of a grid: its size, how its edges join, and any cells that a mask keeps dead.
 
 These are Golly's bounded grids, which are written after the rule, as in B3/S23:T30,20. A *board* is
-finite, a *tube* has one endless side, and *the plane* has two.
+finite, a *tube* is infinite in width or in height, and *the plane* is infinite in both.
 """
 
 import re
@@ -27,9 +27,9 @@ Flags = NDArray[np.bool_]
 class Mask:
     """The cells of a finite grid that stay dead for ever, such as the sea on a map of an island.
 
-    They are always stored as 0, even in generations when a B0 rule stores its other live cells as 0
-    and dead cells as 1. So code that counts, draws or saves cells need not know of them. Only code
-    that steps, edits or swaps live and dead cells must skip them.
+    They are always stored as 0, even in generations when a B0 rule stores the rest of the grid
+    inverted (live as 0, dead as 1). So code that counts, draws or saves cells need not know of
+    them. Only code that steps, edits or inverts the grid must skip them.
     """
 
     cells: Blocks
@@ -134,7 +134,7 @@ class Topology:
     def resized(self, width: int, height: int) -> "Topology":
         """Return a grid of a new size, whose edges join in the same way as this grid's.
 
-        Its `mask` and `offset_rows` are reset to None.
+        The new grid's `mask` and `offset_rows` are None.
         """
         # Parsing brings a shift within the new size.
         return _parse_grid(str(replace(self, width=width, height=height)).removeprefix(":"))
@@ -151,11 +151,11 @@ class Topology:
 
     @property
     def cell_count(self) -> int:
-        """The number of cells in a finite grid, not counting the masked ones."""
+        """The number of cells in a finite grid, not counting any that its `mask` keeps dead."""
         return self.width * self.height - (self.mask.cells.population if self.mask else 0)
 
     def unmasked(self, cells: Cells) -> Cells:
-        """Return the cells with any that are masked cleared to 0."""
+        """Return `cells`, with 0 wherever this grid's `mask` keeps a cell permanently dead."""
         return self.mask.cleared(cells) if self.mask else cells
 
     @property

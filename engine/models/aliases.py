@@ -29,10 +29,11 @@ from lifescope.engine.system import variables
 from lifescope.engine.system.variables import Variable
 
 _SMALL_CELLS = 1 << 20
-"""The most cells in an array that is saved in snapshots for sharing memory with a model's state.
+"""The size limit, in cells, for saving an array whose memory overlaps a model's state.
 
-A larger array is taken for input data that the state was sliced from, and is left out. The limit
-rises to four times the size of the state's largest array, if that is more.
+Snapshots of the model include such an array up to this size. A larger one is taken for input data
+that the state was sliced from, and is left out. The limit rises to four times the size of the
+state's largest array, if that is more.
 """
 _MOST_GHOST_CELLS = 8
 """The widest border, in cells, that is recognised as padding round a simulation's state array.
@@ -87,7 +88,10 @@ class StateAliases:
             # Such a function may swap the state with a spare array, as in `Z, new = new, Z`.
             self._variables += [o for o in others if o.is_assigned and o not in self._variables]
         self._last_held = {one: one.value for one in self._variables}
-        """The value of each step function variable when it last held part of the model's state."""
+        """A dict from each variable that a model's `step` function uses to an earlier value.
+
+        That value is the one from when the variable last referred to part of the model's state.
+        """
         self.outside = others
         """The step function's variables that hold arrays outside the model's state."""
         self._arguments = list(filter(is_alias, arguments))
@@ -100,9 +104,9 @@ class StateAliases:
             and id(value) not in ids
             and (value is self._owner or any(map(is_in_state, _named_in(value).values())))
         ]
-        """The objects and dicts that a model's step function uses and that hold part of its state.
+        """The objects and dicts through which a model's `step` function reaches the model's state.
 
-        They are not themselves in the state. If the step function is a method, its `self` counts.
+        Each refers to part of the state from outside it. If `step` is a method, its `self` counts.
         """
         self._uncopied: list[Any] = []
         """The uncopyable values, such as open files, in objects that contain the model's state.

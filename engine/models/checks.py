@@ -33,14 +33,15 @@ class FirstStepChecks:
         self._model, self._aliases = model, aliases
         """The number of steps that changed a global or nonlocal array but not the model's state."""
         self._first_step: tuple[Checksums, dict[str, float], Checksums] | None = None
-        """A record of the model's latest step from generation 0, to see if a rerun differs.
+        """A record of the last time the model stepped from generation 0 to 1.
 
-        It holds checksums of the state before, the parameters, and checksums of the state after.
+        It is kept to see if a rerun differs. It holds checksums of the state before, the model's
+        parameters, and checksums of the state after.
         """
         self._checks_repeats = True
         self._still_steps_left = _MOST_STILL_STEPS
         self._steps_outside = 0
-        """The number of steps that left the model's state unchanged but changed another array."""
+        """The number of steps that changed only arrays outside the model's state."""
 
     @property
     def is_watching(self) -> bool:

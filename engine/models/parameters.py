@@ -36,7 +36,8 @@ def parse_parameters(given: Mapping[str, Sequence[float]] | None) -> dict[str, P
 def items_by_name(given: object, what: str, example: str) -> list[tuple[str, Any]]:
     """Return the items of the user's dict, or raise `OptionError` unless its keys are text.
 
-    The error calls the argument `what`, and shows `example` as a valid one. None has no items.
+    The error calls the argument `what`, and shows `example` as a valid one. If `given` is None,
+    return an empty list.
     """
     if given is None:
         return []

@@ -103,7 +103,7 @@ class PythonModel(Model):
         return any(parts.share_mutable_state(*pair) for pair in product(ours, theirs))
 
     def step(self) -> None:
-        """Call the user's step function once, recording its parameters for `repeat_step`."""
+        """Call the user's step function once, and log the model's settings for `repeat_step`."""
         values, log = dict(self.values), self._parameter_log
         while log and log[-1][0] >= self.generation:
             log.pop()

@@ -31,8 +31,8 @@ class SavedState:
     values: Any
     """A model's state as it was when the snapshot was taken. `restore` returns a copy of it.
 
-    It holds references to the user's own arrays and containers, whose contents are saved
-    separately, and deep copies of everything else.
+    This saved value holds references to the user's own arrays and containers, whose contents are
+    saved separately, and deep copies of everything else.
     """
     arrays: list[tuple[Any, Any]]
     """A pair (array, copy of its values) for each of a model's arrays that a snapshot saved.

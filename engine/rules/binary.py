@@ -15,8 +15,9 @@ their background is always dead.
     true cells     ..O..  OO.OO  .O.O.
     stored cells   ..O..  ..O..  .O.O.
 
-The odd generations are inverted, or all of them if a cell survives among live neighbours only. For
-rules without B0, stored and true cells are the same.
+The odd generations are inverted. But if a live cell whose neighbours are all alive survives (as
+with S8), the background stays alive, so every generation is inverted. For rules without B0, stored
+and true cells are the same.
 """
 
 import base64

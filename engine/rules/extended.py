@@ -1,7 +1,7 @@
 """History, Super and Investigator: three families that add states to a two-state rule.
 
 Each is spelled as the base rule and a suffix, as in LifeHistory or B36/S23Super, and behaves as it
-does in Golly. Their planes are the bits of the state.
+does in Golly. Cells are stored in bit planes, one for each bit of the state number.
 """
 
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,8 @@
 """Generations rules: a cell that fails to survive passes through every higher state, then dies.
 
-Only cells in state 1 count as neighbours, so plane 0 holds exactly those. The other planes hold a
-dying cell's *age* in binary, which is its state minus one.
+Cells are stored in bit planes. Only cells in state 1 count as neighbours, so bit plane 0 holds
+exactly those. The other bit planes hold a dying cell's *age* in binary, which is its state minus
+one.
 """
 
 import re

@@ -9,8 +9,9 @@ There are three notations:
 R is the range, C the number of states, M whether the middle cell counts, S and B the counts for
 survival and birth, and N the shape of the neighbourhood.
 
-These rules have no circuit, and run in `algorithms/larger_than_life/`. Their cells are never
-inverted for B0: a finite board holds the true cells, and the plane is refused.
+Unlike other rules, these are not compiled to bitwise logic; `algorithms/larger_than_life/` steps
+them. With B0 (birth on no neighbours), their cells are never stored inverted: a finite grid holds
+the cells as they are, and an infinite grid is refused.
 """
 
 import re

@@ -33,7 +33,10 @@ _CELL_ORDERS = (
     (0, 1, 3, 2, 5, 6, 7, 8, 4),
 )
 _FEW_GATES = 30
-"""The number of gates below which a circuit is good enough to skip the slower searches."""
+"""The number of logic gates below which a Boolean formula for a rule is small enough.
+
+Once such a formula is found, the slower ways of searching for a smaller one are skipped.
+"""
 
 
 class _Basis(NamedTuple):

@@ -95,9 +95,10 @@ def _run_with_census(soup: States, number: int, rule: Rule) -> SoupTotals:
 
 
 def _classify_by_growth(cells: Blocks, number: int, rule: Rule) -> SoupTotals:
-    """Return the totals for a soup too large for a census, tallied as one object like `zz_LINEAR`.
+    """Return the `SoupTotals` for one soup that has grown too large for a census.
 
-    That code is chosen by how the soup's population grows in its early generations.
+    The whole soup is tallied as one object, under an apgcode such as `zz_LINEAR`. The apgcode is
+    chosen by how the soup's population grows in its early generations.
     """
     replay = Replay(UniverseFactory(live_rule(rule), PLANE, _BUDGET), cells, 0, lambda: False)
     code = irregular_code(replay.populations(0, _GROWTH_GENERATIONS))

@@ -40,7 +40,7 @@ class WriteError(FileError):
 
 
 class InUseError(WriteError):
-    """Another program has the file open, which on Windows prevents replacing it."""
+    """The error raised when Windows cannot replace a file because another program has it open."""
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:

@@ -198,9 +198,9 @@ class ChildProcess:
         self._process.wait()
 
     def _disown(self) -> None:
-        """Close the pipes to a child process that this process inherited by being forked.
+        """In a forked process, close the inherited pipes to the original process's child.
 
-        Left open, these copies would keep that child alive.
+        Left open, the fork's copies of the pipes would keep that child alive.
         """
         pipes: list[Any] = [self._to_child, self._from_child]
         for pipe in pipes:

@@ -38,11 +38,12 @@ _MOST_COUNTED_WHILE_MOVING = 1 << 20  # A larger selection is counted only while
 
 
 class Document:
-    """The content of one tab, with its worker, player and camera, and some optional parts.
+    """One tab's world or model, with its worker thread, playback controls and camera.
 
-    Make one with `of_world` or `of_model`. A part that does not apply is None, so callers test for
-    the part that they need, and never for the kind of content. A document keeps its content for
-    life: opening another file makes another document.
+    Make one with `of_world` or `of_model`. Some attributes, such as `editor` and `parameters`,
+    apply to only one kind of content and are otherwise None. So callers test for the attribute that
+    they need, and never for the kind of content. A document keeps its content for life: opening
+    another file makes another document.
     """
 
     tools: Tools

@@ -1,4 +1,4 @@
-"""The worker's side of drawing, copying a selection and following a ship."""
+"""Jobs for a tab's background thread: edit cells with the pen, copy a selection, follow a ship."""
 
 from dataclasses import replace
 from fractions import Fraction

@@ -1,7 +1,8 @@
-"""Editing a world: drawing, the selection, the paste, the rule and the notes.
+"""Editing a world: drawing, selecting and pasting cells, and setting its rule and its notes.
 
-Commands and gestures become jobs for the worker. All the state here belongs to the window's thread,
-so a job that changes the selection or the paste returns the new one as its result.
+The notes are its name, author and comments. Commands and gestures become jobs for the tab's
+background thread. All the state here belongs to the window's thread, so a job that changes the
+selection, or the cells waiting to be pasted, returns the new value as its result.
 """
 
 from collections.abc import Callable
@@ -312,7 +313,7 @@ class Editor(Tools):
         self._edit(lambda content: work(content.automaton, selected(content)), then)
 
     def _selected(self) -> Callable[[WorldContent], Rect]:
-        """Capture the selected area now, and return a function that gives it when called later.
+        """Return a function that, called later, gives the `Rect` that is selected now.
 
         The function raises `OptionError` if nothing was selected, or the grid has changed since.
         """

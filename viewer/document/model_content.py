@@ -1,8 +1,8 @@
-"""The half of a model's document that only its worker touches.
+"""The data of a tab that shows a user's grid model. Only the tab's background thread touches it.
 
-The model's field (the array that it shows) is coloured here. While a large field is moving, only a
-sample of its cells is read for each frame. Once it is still, idle time goes on the exact raster and
-the exact limits of its numbers.
+The model's field (the array that it shows) is coloured here. While a large field is changing, only
+a sample of its cells is read for each frame. Once it is still, idle time goes on computing the
+exact image, and the field's exact minimum and maximum.
 """
 
 import time
@@ -113,7 +113,7 @@ class ModelContent(Content):
         return _RasterSpec(scale, area, request.shift)
 
     def refit_limits(self) -> None:
-        """Forget the numbers seen so far, and fit the colour scale to the array that is shown."""
+        """Fit the colour scale to the model's array as it is now, forgetting its past extremes."""
         self.seen = limits.first_limits(self.model, self.field)
 
     def _index_of(self, cell: tuple[int, int]) -> tuple[int, int] | None:

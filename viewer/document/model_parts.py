@@ -1,4 +1,8 @@
-"""The optional parts of a document that a model brings, apart from its `Painter`."""
+"""The helper objects of a tab that shows a user's grid model.
+
+They hold the model's parameters and its colour range, and guard the calls to the user's code.
+Painting on the model's array is handled elsewhere, by `Painter`.
+"""
 
 import logging
 import threading

@@ -1,9 +1,10 @@
-"""A model's past: snapshots of its state, between which steps are taken again.
+"""A model's past generations, each restored by stepping again from a snapshot of its state.
 
-A repeated step gets the parameters that it had the first time. Stepping or painting in the past
-starts a different future, so the later snapshots are dropped. Paint cannot be replayed, so the
-snapshots that hold it are the last to be thinned, and a stroke can be undone only until the model
-moves in time. A recording needs no snapshots, as all its frames are at hand.
+A repeated step gets the parameters that it had the first time. The user may also paint on the
+model's array with the pointer. Stepping or painting in the past starts a different future, so the
+later snapshots are dropped. Painting cannot be replayed, so the snapshots that hold it are the last
+to be discarded to make room, and a stroke can be undone only until the model goes to another
+generation. A `Recording`, which plays an array of ready-made frames, needs no snapshots.
 """
 
 import math
@@ -36,7 +37,10 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
     """A model's history, for rewinding and undo, with a log of its `measures` functions' values."""
 
     def __init__(self, model: Model, on_change: Callable[[], None]) -> None:
-        """Start a timeline that calls `on_change` whenever the model's state may have changed."""
+        """Start keeping a model's past states, so that the user can go back to them.
+
+        `on_change` is called whenever the model's state may have changed.
+        """
         self.most_snapshot_bytes = model.budget.limit // 4
         self.interrupter = Interrupter()
         """The means for another thread to interrupt a step."""

@@ -1,4 +1,7 @@
-"""Cells that follow the pointer until they are placed. A paste is made and changed on a worker."""
+"""A *paste*: cells that follow the pointer until the user places them in the world.
+
+A paste is made and changed on the tab's background thread.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -50,7 +53,10 @@ class Paste:
     """
     rule: Rule
     remark: str = ""
-    """A message for the user about how a difference in rules affects the pasted cells or world."""
+    """A message for the user if the pasted pattern's rule differs from the world's, or else empty.
+
+    It may say, for example, that the world takes the pattern's rule.
+    """
 
     @classmethod
     def of(cls, pattern: PatternData, budget: Budget) -> "Paste":

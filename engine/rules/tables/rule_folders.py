@@ -52,7 +52,7 @@ class RuleFolder(NamedTuple):
     files: Callable[[], Mapping[str, RuleFile]]
     """A function that lists the rule files by their names, including the suffix."""
     is_users: bool = True
-    """Whether the user put the rule files there, as opposed to an installed program.
+    """Whether this folder's rule files are the user's own, rather than an installed program's.
 
     Only the user's files may override a built-in rule name like Coral.
     """

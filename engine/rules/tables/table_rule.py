@@ -1,4 +1,7 @@
-"""`TableRule`, the rule that comes from a table, a tree or a Python function, and its circuits."""
+"""`TableRule`: a rule defined by a Golly rule table, a Golly rule tree or a Python function.
+
+This module also turns such a rule into the bitwise logic that computes each cell's next state.
+"""
 
 import hashlib
 import math

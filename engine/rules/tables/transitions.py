@@ -29,7 +29,8 @@ from lifescope.engine.system.errors import LimitError, quoted
 MAX_TRANSITIONS = 250_000
 """The most transitions that a `TransitionList` holds, with variables and symmetries expanded.
 
-A table with more is still accepted if its diagram can be made within `MAX_WORK`.
+A rule table with more is still accepted if it can be turned into a decision diagram (a graph that
+finds the next state by testing one cell at a time) within `MAX_WORK`.
 """
 MAX_WORK = 1_400_000
 """The most work allowed for parsing a rule table and turning it into a decision diagram.
@@ -281,9 +282,10 @@ class PermuteGroup(NamedTuple):
     transitions: Numbers
     """The index in the whole rule table of each transition in this `PermuteGroup`."""
     sets: Numbers
-    """For some transitions of a rule table, the distinct sets of states named for the neighbours.
+    """The distinct sets of neighbour states that each transition in this `PermuteGroup` uses.
 
-    The array is `[transition, set]`, and holds indices into `Transitions.members`.
+    A rule table's transition gives each neighbour a set of states that it may be in. The array is
+    `[transition, set]`, and holds indices into `Transitions.members`.
     """
     needs: tuple[int, ...]
     """How many neighbours a rule table's transition requires in each of its sets of states.

@@ -1,10 +1,10 @@
-"""An arena: a fixed square of tiles, in which only the tiles near a change are stepped.
+"""An arena: a fixed square grid of cells, in tiles that are stepped only when near a change.
 
 Functions take an arena by its address; `layout.py` describes its memory. A tile has two copies of
-its cells, since a step reads one and writes the other. If it does not change, both are the same, so
-it can *sleep*, which means that it is not stepped. When a step is two generations, tiles of
-blinkers sleep too. The outermost tiles are never stepped: cells that come near them have outgrown
-the arena.
+its cells, since a step reads one and writes the other. If a tile does not change, its two copies
+are the same, so the tile can *sleep*, which means that it is not stepped. When a step is two
+generations, tiles of blinkers sleep too. The outermost tiles are never stepped: cells that come
+near them have outgrown the arena.
 """
 
 # mypy: allow-untyped-decorators
@@ -140,7 +140,10 @@ def clear(arena: int) -> None:
 
 @njit
 def toggle(arena: int, positions: Any, count: int) -> None:
-    """Flip the cells at the first `count` positions, and schedule the tiles near them to step."""
+    """Flip the cells listed in `positions[:count]`, in the grid at the address `arena`.
+
+    The grid is stepped in square tiles, so also schedule the tiles near those cells to be stepped.
+    """
     for index in range(count):
         x, y = coordinates(positions[index])
         rows = ints_at(cells_at(arena, TILES_ACROSS * (y // SIDE) + x // SIDE))

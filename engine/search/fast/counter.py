@@ -92,10 +92,11 @@ def run_soups(
 
 
 class SoupCounter:
-    """Runs soups in numba-compiled code and counts their ash. Each serves one rule and one thread.
+    """Runs soups in numba-compiled code and counts their ash.
 
-    An instance owns the memory that the compiled code works in. It also caches which objects each
-    group of ash cells holds. The cache affects speed, but never results.
+    An instance serves one rule and one thread, and owns the memory that the compiled code works in.
+    It also caches which objects each group of ash cells holds. The cache affects speed, but never
+    results.
     """
 
     def __init__(self, rule: Rule) -> None:
@@ -134,8 +135,9 @@ class SoupCounter:
     def run(self, soups: States, first: int, to_beat: int) -> tuple[SoupTotals, list[int]]:
         """Run soups numbered from `first`, and count the objects that they leave.
 
-        Return the totals, and the numbers of the soups that the compiled code could not finish,
-        which are not in the totals. Only lifespans over `to_beat` generations are reported.
+        Return a `SoupTotals`, and the numbers of the soups that the compiled code could not finish,
+        which are not in the totals. The totals record a soup's lifespan only if it is over
+        `to_beat` generations.
         """
         state, soups = self.state, np.ascontiguousarray(soups, np.uint8)
         state[layout.NEXT_SOUP] = state[layout.ALL_GENERATIONS] = 0

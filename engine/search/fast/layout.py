@@ -1,4 +1,4 @@
-"""The layout of the memory that the search's compiled functions share.
+"""The layout of the memory shared by the compiled functions that run random soups.
 
 Those functions take only integers and allocate nothing. So each record is an array of 64-bit words,
 and the constants here are the indices of its fields, as in `ship[PERIOD]`. A name that ends in
@@ -6,8 +6,8 @@ and the constants here are the indices of its fields, as in `ship[PERIOD]`. A na
 
 Most functions take `state`, the record of one thread that leads to everything else. They pass cells
 to each other in two buffers: the *cell list* at `LISTED_AT`, and the *scratch list* at
-`SCRATCH_AT`. Both hold *positions*. In an arena, the cell at (x, y) has the position
-`y * ROW + x`.
+`SCRATCH_AT`. Both hold *positions*. In an *arena* (a fixed square grid on which cells are stepped),
+the cell at (x, y) has the position `y * ROW + x`.
 """
 
 from itertools import accumulate

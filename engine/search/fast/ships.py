@@ -12,8 +12,8 @@ rest of the soup goes on to do. Such a ship is a *leader*, and is removed at onc
     .O / . / . / . . O
     O / . / . / . OOO
 
-Any other ship stays until the rest has settled. It then gets a box that glides at its speed, and is
-removed if that box never comes near the ash or another ship's box.
+Any other ship stays until the rest has settled. It is then enclosed in a rectangle that moves
+with it, and is removed if that rectangle never comes near the ash or another ship's rectangle.
 """
 
 # mypy: allow-untyped-decorators
@@ -70,7 +70,7 @@ def toggle_ships(state: Any, first: int, end: int) -> None:
 
 @njit
 def isolate_ship(state: Any, number: int) -> None:
-    """Copy one ship onto an emptied scratch grid, where it can be stepped away from the soup."""
+    """Copy one of a soup's ships onto an emptied scratch grid, where it can be run alone."""
     arenas.clear(state[layout.ISOLATION_AT])
     arenas.toggle(
         state[layout.ISOLATION_AT],
@@ -81,7 +81,7 @@ def isolate_ship(state: Any, number: int) -> None:
 
 @njit
 def list_isolated_cells(state: Any) -> int:
-    """List the live cells of the scratch grid on which an object is stepped away from the soup.
+    """List the live cells of the scratch grid on which one object from a soup is run alone.
 
     Write the cells' positions to the buffer `layout.SCRATCH_AT`, and return how many there are.
     """
@@ -221,11 +221,13 @@ def can_any_meet(state: Any, first: int, end: int) -> bool:
 
 @njit
 def update_summaries(arena: int) -> int:
-    """Recount the cells of each tile that may have changed, and return the total population.
+    """Recount each tile of a grid that may have changed, and return the total population.
 
-    Each tile caches its population, and a bit mask for each of the four diagonal directions. A mask
-    has a bit for each diagonal line that runs across its direction, set if the line holds a live
-    cell. Bit 0 is for the line that is furthest in that direction.
+    Each tile (a square of cells) caches its population, and a bit mask for each of the four
+    diagonal directions. The masks show how far the live cells reach, for finding ships that have
+    outrun the rest. The north-west mask, say, has a bit for each line of cells that runs from
+    south-west to north-east, set if the line holds a live cell. Bit 0 is for the line furthest
+    north-west.
     """
     header = words_at(arena)
     tiles, used = arenas.used_tiles(arena)
