@@ -349,7 +349,8 @@ class Automaton:
     def _inverted(self, states: States, rect: Rect) -> States:
         """Convert the stored cells in `rect` to their real states, or back again.
 
-        The two differ only while a B0 rule inverts the stored cells. Masked cells are 0 in both.
+        The two differ only while a B0 rule inverts the stored cells. Any cells that the grid keeps
+        permanently dead are 0 in both.
         """
         if not self.inverted_area:
             return states
@@ -357,7 +358,7 @@ class Automaton:
         return states ^ (~mask.read(rect) if mask else np.uint8(1))
 
     def locate(self, key: Any) -> tuple[Rect, Any]:
-        """Return the rectangle that `world[key]` reads, and an index into an array of it."""
+        """Return the rectangle that `world[key]` reads, and a numpy index into its cell states."""
         # On the plane, finding the extent takes a look at every cell.
         extent = self.extent if needs_extent(key, self.topology) else None
         return locate(key, self.topology, extent)
@@ -413,7 +414,10 @@ class Automaton:
                 self.on_edit(cells_from_states(flips, rect.x, rect.y))
 
     def fill(self, states: States) -> None:
-        """Give a new board its first cells, as an array of states. Masked cells must be 0."""
+        """Give a new finite grid its first cells, as an array of states.
+
+        The array must be 0 at any cells that the grid keeps permanently dead.
+        """
         check_state(int(states.max(initial=0)), self.rule)
         assert self.topology.rect
         self.selector.fill(self.topology.rect, self._inverted(states, self.topology.rect))

@@ -57,7 +57,10 @@ class Universe(ABC):
         self.generation += generations
 
     def use_numba(self) -> None:  # noqa: B027
-        """Switch from numpy to numba, which is already loaded. Other engines ignore the call."""
+        """Step these cells with numba instead of numpy from now on. numba is already loaded.
+
+        The GPU and HashLife engines ignore the call.
+        """
 
     # Memory.
 

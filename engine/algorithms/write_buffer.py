@@ -1,9 +1,9 @@
 """Collects a run of small writes, so that the universe takes them as one edit.
 
-An edit may cost a universe as much as all of its cells do: tiles are linked again, a tree is
-rebuilt, a tube or regions are laid out again. Setting n cells one at a time would then take n²
-time. So small writes are XORed into a dictionary of 64×64 blocks, and small reads XOR those with
-the universe's cells. Stepping, and any look at all the cells, first flushes the buffer.
+One edit may make a `Universe` rebuild the whole data structure that holds its cells, such as a
+quadtree. Setting n cells one at a time would then take n² time. So small writes are XORed into a
+dictionary of blocks of 64×64 cells, and small reads XOR those with the universe's cells. Stepping,
+and any look at all the cells, first flushes the buffer.
 
 The first few writes after a flush go straight to the universe, which refuses at once any that does
 not fit the budget. If buffered writes prove not to fit, they stay in the buffer. The cells can
@@ -38,7 +38,10 @@ _REACH = MAX_EXTENT // 4  # A write further than this from the buffer's origin i
 
 
 class WriteBuffer:
-    """A buffer of edits to the cells that a `Selector` holds. No edit may bypass the buffer."""
+    """A buffer of edits to a world's cells. No edit may bypass the buffer.
+
+    The cells themselves are held by a `Selector`.
+    """
 
     def __init__(self, selector: Selector) -> None:
         self._selector = selector
@@ -49,9 +52,10 @@ class WriteBuffer:
         Each value has shape (bits in a state, 64 rows, 1), with a row's 64 cells in one integer.
         """
         self._origin = 0, 0
-        """The (x, y) of the top left cell of block (0, 0), among the 64×64 blocks of edits.
+        """The (x, y) at which block (0, 0) starts, in a buffer of edits to blocks of 64×64 cells.
 
-        It is the top left corner of the last rectangle of cells that was written without buffering.
+        This point is the top left corner of the last rectangle of cells that was written directly
+        instead of being buffered.
         """
         self._direct_writes = 0
         self._read_only_copy: Universe | None = None
@@ -152,9 +156,10 @@ class WriteBuffer:
         return changed
 
     def _split(self, rect: Rect) -> Iterator[tuple[_Key, _Slices, _Slices]]:
-        """Yield the key of each 64×64 block that `rect` touches, and where the two overlap.
+        """Yield the (column, row) of each block of 64×64 cells that `rect` touches.
 
-        The overlap is given twice: as a numpy index into `rect`, and as one into the block.
+        With each comes their overlap, twice: as a numpy index into `rect`, and as one into the
+        block.
         """
         columns = list(_split_range(rect.x - self._origin[0], rect.width))
         for row, rect_rows, block_rows in _split_range(rect.y - self._origin[1], rect.height):

@@ -44,7 +44,7 @@ class Trajectories(NamedTuple):
 
     @classmethod
     def of(cls, phases: Iterable[Points], velocity: tuple[float, float]) -> "Trajectories":
-        """Return the smallest box that glides at `velocity` and always encloses an object.
+        """Return the smallest box that moves at a steady `velocity` and always encloses an object.
 
         `phases` are the object's cells in generations 0, 1, 2 and so on.
         """
@@ -65,11 +65,17 @@ class Trajectories(NamedTuple):
         )
 
     def only(self, which: NDArray[np.bool_] | Sequence[int]) -> "Trajectories":
-        """Return the boxes, with their velocities, that a boolean mask or index list selects."""
+        """Return the bounding boxes and velocities of some objects, such as ships.
+
+        `which` selects the objects, as a boolean mask or a list of indices.
+        """
         return Trajectories(self.low[which], self.high[which], self.velocity[which])
 
     def hull(self) -> "Trajectories":
-        """Return one box that encloses all of these boxes as they travel at one shared velocity."""
+        """Return one moving box that encloses all of these objects' moving bounding boxes.
+
+        The boxes must share one velocity, which the result has too.
+        """
         low, high = self.low.min(0, keepdims=True), self.high.max(0, keepdims=True)
         return Trajectories(low, high, self.velocity[:1])
 

@@ -100,7 +100,7 @@ class Census:
         return {code: self.places_of(code, self.generation) for code in self.objects}
 
     def places_of(self, code: str, generation: int) -> list[Rect]:
-        """Return the bounds, in reading order, of each object with this code in a generation.
+        """Return the bounds, in reading order, of each object with this apgcode in a generation.
 
         Before the pattern has settled, they are where the objects will be when it does. The bounds
         of an object that lies across a grid's joined edges stick out beyond the edge.
@@ -117,7 +117,7 @@ class Census:
         return sorted(rects, key=lambda rect: (rect.y, rect.x))
 
     def _rects(self, cycle: Cycle, time: int) -> list[Rect]:
-        """Return the bounding box of each occurrence in the ash of one kind of object.
+        """Return the bounding box of every copy of one object, `cycle`, that the ash contains.
 
         The boxes are those of generation `ash_generation + time`.
         """
@@ -137,7 +137,7 @@ class Census:
 def two_state_census(pattern: PatternData, budget: Budget, stop: Stop, limit: int) -> Census:
     """Take the census of a pattern in a two-state rule.
 
-    It gives up after `limit` generations, or sooner if the pattern grows large.
+    Stop waiting for the pattern to settle after `limit` generations, or sooner if it grows large.
     """
     factory = UniverseFactory(pattern.rule, pattern.topology, budget)
     replay = Replay(factory, pattern.cells.blocks(budget), pattern.generation, stop)

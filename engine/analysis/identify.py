@@ -11,7 +11,8 @@ Here 4 matches 10. The period is the least divisor of 6 after which generation 4
 Bisection then finds the first generation that recurs after 3 more, which is 2.
 
 A pattern whose parts move apart never repeats, but it may be ash with escaping ships, a gun or a
-puffer. The census's proofs are tried for those from time to time, and once more at the end.
+puffer. From time to time, and once more at the end, `prove_outcome` tries to prove that the pattern
+is one of these three.
 """
 
 import math

@@ -2,8 +2,9 @@
 
 Heat, volatility and mod are as the Life Lexicon defines them; `Identity` explains each.
 
-An apgcode stands for two-state cells on the plane, so a pattern that depends on its grid has none.
-In a B0 rule the code is that of the stored cells, which are what the plane would hold.
+An apgcode stands for two-state cells on the infinite grid, so a pattern that depends on its own
+grid has none. A B0 rule turns the empty background alive, so its cells are stored inverted while
+the background is alive. The apgcode describes that stored form, as it would on the infinite grid.
 
 The *rule range* is the minimum and the maximum rule in which the pattern runs the same. A family of
 rules sorts the 512 neighbourhoods into classes, each with one outcome. The minimum rule has only

@@ -59,9 +59,9 @@ def prove_outcome(run: PatternRun, generation: int, counts: Integers) -> Ash | E
 def prove_settled(run: PatternRun, generation: int, lag: int = _PATCH_PERIOD) -> Ash | None:
     """Try to prove that the pattern is ash in `generation`, by simulating its next generations.
 
-    `lag` is the population's period. Attempts that simulate few generations go first. They cost
-    less, and a ship's path is then less likely to touch an object that the ship is moving away
-    from.
+    `lag` is the population's period. The proof is tried with a short simulation first, then with
+    longer ones. A short one costs less. It is also less likely to fail because the cells that a
+    ship passes through come close to an object that the ship is only moving away from.
     """
     blocks = max(1, run.replay.at(generation).block_count)
     # An object's period may not show in the population, so older runs try longer spans. A run of

@@ -46,9 +46,9 @@ _STRIDES = 1, 2, 4, 6, 12, 24, 60, 120
 def generations_to_sample(replay: Replay, limit: int, work: int) -> Iterator[int]:
     """Yield generations to compare with each other, to find a cycle within `limit` generations.
 
-    `work` is a second limit, on the number of occupied 64×64 blocks summed over the generations
-    stepped. When `limit` or `work` is reached, a short run of consecutive generations ends the
-    sequence.
+    `work` is a second limit, on the number of non-empty blocks of 64×64 cells summed over the
+    generations stepped. Most samples are many generations apart. On reaching either limit, finish
+    with enough consecutive generations to span the widest such gap, so that no period is missed.
     """
     start = generation = replay.start
     blocks = replay.at(start).block_count

@@ -1,4 +1,4 @@
-"""Splits a cycle into objects: the smallest parts that would each run the same alone.
+"""Splits a periodic pattern into objects: the smallest parts that would each run the same alone.
 
 Live cells that touch, in one generation or from one to the next, form an *island*. Every live
 neighbour of a live or newborn cell is in that cell's island. So one island can affect another in
@@ -38,10 +38,10 @@ _PLANE = Unfolding(PLANE, None)
 _LARGEST_CACHED = 400  # The most cells in a shape whose objects are cached.
 
 Gap = frozenset[tuple[int, int]]
-"""A description of a dead cell that lies between islands (groups of touching live cells).
+"""A frozenset describing a dead cell that lies between islands (groups of touching live cells).
 
-The set has a pair for each neighbouring island: the island's label, and the bits that the island
-sets in the 9-bit number of the dead cell's 3×3 neighbourhood.
+The frozenset has a pair for each neighbouring island: the island's label, and the bits that the
+island sets in the 9-bit number of the dead cell's 3×3 neighbourhood.
 """
 PlacedCycle = tuple[Cycle, int]
 """A pair of a periodic object, as a `Cycle`, and its position.

@@ -14,10 +14,11 @@ neighbour, so they cannot affect each other during the span:
    tests that from the ships' trajectories. Where edges are joined and that test does not apply or
    fails, the pattern is run until every ship has gone right round the grid.
 
-A cluster at the *boundary*, which is next to an edge, a seam or a masked cell, may not run as it
-would on the plane. So it is not stepped alone, but is judged by its real cells in each generation
-of the span. Once unfolded, most such clusters are an ordinary cycle of the plane. The others depend
-on their grid, as this line does, which goes right round a narrow torus:
+A cluster is at the *boundary* if it is next to an edge (joined to another or not) or to a cell that
+is kept permanently dead. It may not run as it would on the infinite grid. So it is not stepped
+alone, but is judged by its real cells in each generation of the span. Once any pieces on either
+side of joined edges are put together, most such clusters repeat just as on the infinite grid. The
+others depend on their grid, as this line does, which goes right round a narrow torus:
 
     │....│
     │OOOO│     Such a cycle is split into objects with the grid's own neighbours.
@@ -50,7 +51,7 @@ _LONGEST_LAP_WORK = 10**8  # The limit of blocks × generations in a lap.
 
 
 class PatternRun:
-    """A pattern's rule, grid and live-cell positions in each generation, for a census's proofs."""
+    """A pattern's rule, grid and live cells in each generation, for proving how it ends up."""
 
     def __init__(self, replay: Replay) -> None:
         self.replay = replay

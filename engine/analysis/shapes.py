@@ -2,8 +2,8 @@
 
 `shape_of` puts cells in a canonical form, which is equal for two sets exactly if one is the other
 moved. Only moves that keep the cells' future count: those along an endless side, or round a torus
-with no mask. On any other grid the position is part of the form. So is which way up the triangles
-are, in a triangular rule.
+with no permanently dead cells. On any other grid the position is part of the form. So is which way
+up the triangles are, in a triangular rule.
 
 On the plane, the canonical form is the cells as seen from the corner of their bounds. On a torus a
 pattern may lie across the seam, or fill the grid, and so has no such corner. It is seen from a live
@@ -72,8 +72,8 @@ class Torus:
         Positions are measured from one live cell, the *anchor*. Also return the x and y of every
         cell that, as the anchor, would give the same bytes.
 
-        There must be at least one live cell, and the block coordinates `cells.keys` must be
-        relative to the torus's corner.
+        There must be at least one live cell. `cells` is stored in blocks of 64×64 cells, whose
+        positions, `cells.keys`, must be relative to the torus's corner.
         """
         if cells.population * _WORDS_PER_CELL < self.height * bits.words_for(self.width):
             return self._anchored_as_list(cells, budget)
@@ -134,7 +134,7 @@ class Torus:
         return _CellList(x, row_ys[row], states[row, x])
 
     def _anchors(self, cells: _CellList) -> Integers:
-        """Return the x and y of the live cells from which to measure a pattern on a torus.
+        """Return the x and y of the live cells that may serve as a pattern's origin on a torus.
 
         Each live cell gets a hash of how the others lie round it, and the cells with the least hash
         are chosen. So the choice does not depend on where the pattern is.
@@ -275,7 +275,7 @@ def displacement(before: Shape, after: Shape, topology: Topology) -> tuple[int, 
 
 
 def allows_moves(topology: Topology) -> bool:
-    """Return whether this grid has an axis along which a pattern's position does not matter."""
+    """Return whether this grid has an axis along which any moved pattern still evolves the same."""
     return not topology.rect or (topology.surface is Surface.TORUS and not topology.mask)
 
 

@@ -1,4 +1,6 @@
-"""Converts between the cells of a grid and points on the plane, where objects are told apart.
+"""Converts between the cells of any grid, such as a torus, and points on the infinite grid.
+
+A census works on those points when it splits a pattern into separate objects.
 
 Points are measured from the grid's corner. A hexagonal grid with offset rows is sheared, so that
 its points follow Golly's convention for hexagons.

@@ -96,7 +96,7 @@ class KernelBuilder:
         self.kept: list[object] = []
 
     def keep_alive(self, owner: object) -> None:
-        """Keep `owner` alive as long as the kernel, whose code holds an address within it."""
+        """Keep `owner` alive as long as the compiled function, which uses `owner`'s memory."""
         self.kept.append(owner)
 
     def stack_words(self, words: int) -> Any:

@@ -59,7 +59,10 @@ class NotesBuilder:
             self.add(line[1:].removeprefix(" "))
 
     def add_trailer(self, text: str) -> None:
-        """Add the text after an RLE's `!`, cut short so that every format can still save it."""
+        """Add to a pattern's notes the text that follows the closing `!` in its RLE file.
+
+        The text is cut short so that every file format can still save it.
+        """
         room = _MAX_WRITTEN - _FIELDS_OVERHEAD - len("".join(self._fields.values()))
         room -= sum(len(line) + _LINE_OVERHEAD for line in _lines_of(self._comments))
         if len(text) > MAX_NOTES:

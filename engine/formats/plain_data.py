@@ -60,7 +60,7 @@ def read_pattern(fields: Fields, get_array: GetArray) -> PatternData:
 
 
 def describe_rule(rule: Rule, topology: Topology) -> Fields:
-    """Describe a rule and its grid, without the grid's mask."""
+    """Describe a rule and its grid, leaving out which cells the grid keeps permanently dead."""
     return {
         "rule": spell(rule, topology),
         # The rule's text says whether the outside stays dead for ever only if the rule has B0.

@@ -101,7 +101,7 @@ def rule_stated_in(line: str) -> str | None:
 
 
 def rules_mentioned_in(lines: Iterable[str], other_than: Rule | None = None) -> list[str]:
-    """List the different rules that the lines mention, each as it is first spelled."""
+    """List the different automaton rules that lines of prose mention, each as first spelled."""
     found: dict[object, str] = {}
     for line in lines:
         names = map("".join, _NAME_IN_PROSE.findall(line))

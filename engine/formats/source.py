@@ -82,7 +82,10 @@ class TextSource:
         self.embedded_rule: EmbeddedRule | None = None
         """A rule table that the pattern's file defines. A reader sets it before calling `rule`."""
         self.text_before: list[str] = []
-        """The prose above the pattern. A rule that it names counts if the pattern names none."""
+        """The lines of prose above the pattern in a file.
+
+        If the pattern names no rule, a rule named in this prose is used.
+        """
         self.text_after: list[str] = []
         """The prose that followed the pattern, if it was cut out of a forum post or the like."""
         self.lacks_rule = False
@@ -126,7 +129,7 @@ class TextSource:
         return self.head
 
     def lines(self, start: int = 0) -> Iterator[tuple[int, str]]:
-        """Yield (line number, stripped text) for each line of a pattern but the first `start`."""
+        """Yield (line number, stripped text) for each line of a pattern, skipping `start` lines."""
         for first, text in self.chunks(start):
             yield from enumerate(map(str.strip, text.removesuffix("\n").split("\n")), first)
 

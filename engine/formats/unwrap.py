@@ -190,9 +190,10 @@ def _put_rule_last(source: TextSource) -> None:
 
 
 def _pattern_after_rule(lines: list[str]) -> int | None:
-    """Return the index of the first line of an RLE that follows a rule's definition, or None.
+    """Return the line index at which an RLE starts, in a file that first defines a rule, or None.
 
-    An RLE in the prose above the rule's transitions is only an example, and does not count.
+    An RLE in the file's description, above the rule's transitions, is only an example and is
+    ignored.
     """
     has_begun = False
     for index, line in enumerate(lines):

@@ -29,9 +29,10 @@ def check_savable(
 ) -> None:
     """Raise `FileError` if a world with this rule and grid cannot be saved at `path`.
 
-    That is so if the name gives no format, if the format would lose the states, the rule, the edges
-    or a mask, or if the destination cannot be written. No cells are needed, so a caller can ask
-    before a long run. `georeference` is that of the array that the world came from, if any.
+    That is so if the file name gives no format, if the destination cannot be written, or if the
+    format would lose the states, the rule, how the grid's edges behave or which cells are
+    permanently dead. No cells are needed, so a caller can ask before a long run. `georeference` is
+    that of the array that the world came from, if any.
     """
     if array_format := catalogue.array_format_for(path):
         array_format.check_writable(path, rule, topology, georeference)
@@ -122,7 +123,10 @@ def as_rle(pattern: PatternData, budget: Budget) -> str:
 
 
 def _write_gzipped(file: BinaryIO, parts: Iterator[bytes], path: Path) -> None:
-    """Gzip chunks of bytes into a file, refusing so many that lifescope could not reopen it."""
+    """Gzip chunks of bytes into a file.
+
+    Raise `LimitError` if their uncompressed total is too large for lifescope to reopen the file.
+    """
     with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed:
         for part in parts:
             packed.write(part)

@@ -21,8 +21,8 @@ Working on them:
 Where they lie:
 
     geometry.py      `Rect`
-    topology.py      a grid's size, its edges and its mask
-    georeference.py  a board's position on a map
+    topology.py      a grid's size, its edges and which of its cells are permanently dead
+    georeference.py  a finite grid's position on a geographic map
 
 Containers, rasters and grids never change once they are made, so threads may share them.
 """

@@ -95,8 +95,8 @@ def with_masks(cells: Any) -> Any:
 def rows_and_columns(shape: tuple[int, ...], what: str = "the array") -> tuple[int, ...]:
     """Return the (rows, columns) of an array's shape, or refuse a shape that is not 2-D.
 
-    An axis of length 1 is dropped, since maps come as (1, rows, columns) and grey images as (rows,
-    columns, 1).
+    An axis of length 1 is dropped, since geographic rasters come as (1, rows, columns) and grey
+    images as (rows, columns, 1).
     """
     sides = shape
     if len(shape) == 3 and 1 in (shape[0], shape[2]):

@@ -1,7 +1,8 @@
 """Sparse cells in 64×64 blocks, so that memory follows the cells and never the bounding box.
 
-A block is 64 words in each plane, one to a row. Its key is its column and row, counted in blocks
-from (x, y). Blocks with no cells are left out, and the rest are in no particular order.
+For each bit of the cells' states, a block has 64 words of 64 bits, one to a row. A block's key is
+its column and row, counted in blocks from (x, y). Blocks with no cells are left out, and the rest
+are in no particular order.
 
     (x, y) ┌──────┐      ┌──────┐
            │ 0, 0 │      │ 2, 0 │
@@ -32,7 +33,7 @@ MAX_EXTENT = 1 << 60
 _FEW_ROWS, _MANY_BLOCKS = 16, 4096
 
 UNLIMITED = Budget(1 << 62)
-"""A memory budget without a limit, for cells known to fit, such as those already held once."""
+"""A memory budget without a limit, for cells known to fit, such as those already in memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,7 +204,7 @@ class Blocks:
         return np.flatnonzero(across & (row >= area.y) & (row < area.bottom))
 
     def _search(self, area: Rect) -> Integers:
-        """Find by bisection the indices of the 64×64 blocks that lie in `area`.
+        """Find by bisection the stored blocks of 64×64 cells in `area`, and return their indices.
 
         `area` is measured in blocks, not in cells.
         """
@@ -217,7 +218,10 @@ class Blocks:
 
     @cached_property
     def _sorted_keys(self) -> tuple[Integers, Integers, Integers]:
-        """The indices, columns and rows of the 64×64 blocks, sorted by row and then by column."""
+        """The stored blocks of 64×64 cells, sorted by row and then by column.
+
+        The three arrays give each block's index in `keys`, its column and its row.
+        """
         numbers = np.lexsort(self.keys.T)
         return numbers, self.keys[numbers, 0], self.keys[numbers, 1]
 

@@ -90,8 +90,9 @@ def read_cells(fields: dict[str, Any], get_array: Callable[[Any], np.ndarray]) -
 def fingerprint(cells: Cells) -> int:
     """Return a quick hash of every cell's position and state, for noticing that cells recur.
 
-    Equal patterns in the same class of container have equal hashes, whatever order their parts are
-    stored in and however deep their quadtree. Unequal patterns nearly always have different hashes.
+    Equal patterns have equal hashes if both are `Blocks`, both `Ribbon` or both `Quadtree`,
+    whatever the storage order of the blocks or the depth of the tree. Unequal patterns nearly
+    always have different hashes.
     """
     if isinstance(cells, Quadtree):
         return _hash_tree(cells)

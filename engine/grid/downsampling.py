@@ -162,8 +162,8 @@ def colour_sums(
 ) -> Sums:
     """Total the red, green and blue of the live cells in each texel, and count those cells.
 
-    A texel is `2**shift` cells wide. `words` holds the bit-packed cells, and `halvings` is how many
-    times sampling has already halved its number of rows.
+    A texel is `2**shift` cells wide. `words` holds the bit-packed cells. The caller has already
+    halved the height of `words` `halvings` times, by keeping one cell of each vertical pair.
     """
     by_state = len(words) <= _FEW_PLANES
     # The squares that are summed first lie within a word, and are merged afterwards.

@@ -69,7 +69,7 @@ class Rect(NamedTuple):
         return Rect(self.x, self.y + rows.start, self.width, rows.stop - rows.start)
 
     def overlap(self, other: "Rect") -> "Rect | None":
-        """Return the rectangle of the cells in both, or None if there are none."""
+        """Return the intersection of this rectangle and `other`, or None if they share no cells."""
         shared = Rect.between(
             max(self.x, other.x),
             max(self.y, other.y),

@@ -22,7 +22,7 @@ class Georeference:
     """
 
     shape: tuple[int, ...]
-    """The numbers of rows and columns in the array or map that a world was made from."""
+    """The numbers of rows and columns in the array or geographic raster that a world came from."""
     dtype: np.dtype[Any]
     bounds: tuple[float, float, float, float] | None = None
     """The grid's left, bottom, right and top in geographic coordinates, or None if it has none."""
@@ -118,9 +118,9 @@ class Georeference:
 
     @property
     def can_mark_missing(self) -> bool:
-        """Whether the map has a nodata value that can mark missing cells.
+        """Whether the geographic raster has a nodata value that can mark missing cells.
 
-        The value must fit the map's dtype, and be neither 0 nor 1, which mean dead and alive.
+        The value must fit the raster's dtype, and be neither 0 nor 1, which mean dead and alive.
         """
         if self.nodata is None or self.nodata in (0, 1) or self.dtype.kind == "b":
             return False

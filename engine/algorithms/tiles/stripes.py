@@ -1,4 +1,6 @@
-"""How threads share the tiles: each steps one *stripe*, a range of tile rows or of tile columns.
+"""How threads share the work of stepping a pattern that is stored as tiles of 64×64 cells.
+
+Each thread steps one *stripe*, a range of tile rows or of tile columns.
 
     ┌──────────────────────┐
     │ thread 0's tiles   ──┼──► outbox ─┐    A thread never marks another thread's tile as dirty.
@@ -34,10 +36,10 @@ Each mask has a bit for each row of the 64×64 tile just stepped. They say which
 cell, which in their leftmost cell, and which in their rightmost cell.
 """
 COUNTS = 23
-"""The index, in a thread's private array, of a pointer to an array of population changes.
+"""The index, in a thread's private state array, of a pointer to its population changes.
 
-For each generation g, the thread writes to the second array the population of its tiles at g minus
-their population at g - 2. The pointer is 0 if cells are not being counted.
+Each thread steps its own part of the grid. For each generation g, it records that part's population
+at g minus its population at g - 2. The pointer is 0 if cells are not being counted.
 """
 OUTBOXES = 24
 """The index, in a thread's private array, of the first of two buffers of outgoing messages."""
@@ -67,9 +69,10 @@ SINGLE_STRIPE = Y, [-4 * MAX_EXTENT, 4 * MAX_EXTENT]
 
 
 def thread_state_words(planes: int) -> int:
-    """Return the number of 64-bit words in the private array of a thread that steps tiles.
+    """Return the length, in 64-bit words, of the private array of a thread that steps cells.
 
-    That includes a gap at the end, so that no two threads share a cache line.
+    The array holds the thread's bookkeeping and scratch space. The length includes a gap at the
+    end, so that no two threads share a cache line.
     """
     return SCRATCH + planes * TILE_WORDS + 16
 

@@ -1,9 +1,9 @@
 """Marks the rows that a change can affect as needing a step (*wakes* them), in numba.
 
-It also makes the tiles that are missing. This is what `TileStore.write_and_wake` and
-`TileStore.add` do, but one tile at a time and safely on several threads. Stepping a tile gives
-three masks of the rows that changed: anywhere, in the first column, and in the last. Those decide
-what is woken:
+The grid is stored as *tiles* of 64×64 cells, and a tile is created when a change first reaches it.
+`TileStore.write_and_wake` and `TileStore.add` also wake rows and create tiles, but this module does
+so one tile at a time and safely on several threads. Stepping a tile gives three bit masks of the
+rows that changed: anywhere, in the first column, and in the last. Those decide what is woken:
 
     corner │ north: its last row      │ corner     Above and below, only if the first or the last
     ───────┼──────────────────────────┼───────     row changed, which is also copied to the halo
@@ -138,7 +138,10 @@ def neighbour(records: Any, table: Any, shared: Any, tile: int, side: int) -> in
 
 @compiled(3, "void")
 def index_tiles(records_at: int, table_at: int, shared_at: int) -> None:
-    """Update the hash table of 64×64 tiles by position, with any that Python code has created."""
+    """Add new tiles of 64×64 cells to the hash table that maps a position to its tile.
+
+    The new tiles are those that Python code, rather than compiled code, has created.
+    """
     records, table, shared = words_at(records_at), words_at(table_at), words_at(shared_at)
     for tile in range(shared[INDEXED], shared[USED]):
         x, y = records[tile * RECORD_WORDS + X], records[tile * RECORD_WORDS + Y]

@@ -54,7 +54,7 @@ def find(text: str) -> str | None:
 
 
 def suggest(text: str) -> WayOut:
-    """Return advice for a name that is not built in, with a similar name if there is one."""
+    """Return advice for an unknown pattern name, with a similar built-in name if there is one."""
     close = difflib.get_close_matches(text.lower(), names(), 1, cutoff=0.75)
     return f"did you mean {close[0]}?" if close else Advice.KNOWN_PATTERN
 
