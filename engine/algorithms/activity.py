@@ -1,7 +1,9 @@
-"""How much of a bounded grid is changing, and what it would cost to step in tiles or on a board.
+"""How much of a bounded grid is changing, and what each way of storing it would cost to step.
 
-The unit of cost is the time that one thread takes to step one word of a dense board, on the same
-back end. That keeps the costs much the same for every rule and machine.
+One way keeps only the occupied 64×64 tiles of cells. The other keeps every cell in one array.
+
+The unit of cost is the time that one thread takes to step one 64-cell word of that array, with the
+same library (numpy or numba). That keeps the costs much the same for every rule and machine.
 """
 
 from typing import NamedTuple

@@ -1,7 +1,8 @@
-"""Makes the universe for a named engine, or says why that engine cannot run the world.
+"""Makes the object that holds and steps a world's cells (its *universe*) for a named engine.
 
-The policies in `auto/` get their universes, compiled code and GPU only from a `UniverseFactory`, so
-a test can replace them all with a subclass.
+If that engine cannot run the world, it says why. The code in `auto/`, which chooses among the
+engines, gets its universes, compiled code and GPU only from a `UniverseFactory`, so a test can
+replace them all with a subclass.
 """
 
 import math
@@ -110,7 +111,8 @@ class UniverseFactory:
     def suits_tiles(self) -> bool:
         """Whether the sparse tile algorithm can run this rule on this grid.
 
-        It needs empty space to be stored as 0, and coordinates that fit in a machine word.
+        The algorithm needs empty space to be stored as 0, and coordinates that fit in a machine
+        word.
         """
         topology = self.topology
         if self.is_larger_than_life:

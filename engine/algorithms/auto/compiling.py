@@ -2,7 +2,7 @@
 
 A world starts on numpy, which needs no loading or compiling, so a short job is done before numba
 could have started. It moves once the stepping done lately, with that still to come, repays the
-wait. The universe stays the same; only its back end changes.
+wait. The cells stay where they are; only the code that steps them changes.
 """
 
 from lifescope.engine.algorithms.auto.selector import LOADING_COST, Policy
@@ -41,7 +41,7 @@ class CompilePolicy(Policy):
         )
 
     def _move_to_numba(self, request: Request) -> None:
-        """Switch the world to numba if it has loaded, and otherwise leave it loading."""
+        """Switch the world to numba if numba is ready, and otherwise let numba go on loading."""
         selector = self.selector
         if selector.load("numba", request):
             universe = selector.lead.universe

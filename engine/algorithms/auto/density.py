@@ -90,7 +90,7 @@ class DensityPolicy(Policy):
                 self._move_to_other()
 
     def _measure_activity(self, request: Request) -> Activity | None:
-        """Return counts of the grid's occupied and changing areas, or None if not yet known.
+        """Return how many of the grid's 64×64 tiles are occupied and changing, or None if unknown.
 
         A grid stored as one whole array is measured only if storing it as sparse tiles might be
         faster. This method must then be called twice: first to copy a sample of the cells, and two

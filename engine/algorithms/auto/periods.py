@@ -13,7 +13,8 @@ A wrong period is not proposed again: the fingerprint that proposed it is forgot
 stride comes before the next proposal.
 
 A stride is counted in generations, but is meant as a time. Stepping may slow a thousandfold within
-one, as when HashLife hands over to tiles. So a stride or a proof that is long overdue is dropped.
+one, as when HashLife hands over to an engine that steps every generation. So a stride or a proof
+that is long overdue is dropped.
 
 A ship repeats in another place. Along a side that is endless or wraps straight round, moving the
 cells changes nothing in their future. So they are compared from their own top left corner, and if

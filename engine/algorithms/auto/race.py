@@ -1,16 +1,19 @@
-"""The policy that races tiles against HashLife on the plane.
+"""The policy that races two algorithms on the infinite grid, and keeps the faster.
+
+One is HashLife. The other, *tiles*, steps 64×64 squares of cells a generation at a time.
 
 Nothing but running it tells how well a pattern memoises, and HashLife starts slowly even where it
-ends up a million times faster. The universe that holds the world's cells is the *lead*. Now and
-then a universe of the other kind, the *rival*, starts from a copy of those cells. The two take
-turns on the one thread, and the world only ever shows the lead's cells.
+ends up a million times faster. A *universe* holds cells and steps them by one algorithm. The one
+that holds the world's cells is the *lead*. Now and then a universe of the other kind, the *rival*,
+starts from a copy of those cells. The two take turns on the one thread, and the world only ever
+shows the lead's cells.
 
     lead    ━━━━━━━━━━ ━ ━ ━ ━━━━━━━━━━━━━━━━━━━━ ━ ━ ━
     rival             ╰━ ━ ━ loses               ╰━ ━ ━ ━━━━━━━━━━━━━ now the lead
             │ pause   │ race │ twice the pause   │ race │
 
-Each slice of the lead's earns the rival credit, in seconds, which it spends on slices of its own.
-How much depends on how the rival is doing:
+Each turn of the lead's earns the rival credit, in seconds, which it spends on turns of its own. How
+much depends on how the rival is doing:
 
     still on trial, or clearly faster     16 seconds for each of the lead's
     HashLife, slower but promising        up to 4, and ever fewer
@@ -20,8 +23,8 @@ The rival takes over once it has caught up and is clearly faster, or is first at
 before the next race doubles each time, so races take a shrinking share of a long run and the choice
 does not flap.
 
-The policy also moves tiles that run out of memory to HashLife, whose tree may be smaller. On a
-bounded grid it acts only while `Selector.is_on_plane`.
+The policy also moves a pattern whose tiles run out of memory to HashLife, whose tree may be
+smaller. On a bounded grid it acts only while `Selector.is_on_plane`.
 """
 
 from contextlib import suppress
@@ -265,10 +268,11 @@ class RacePolicy(Policy):
     # Judging the rival.
 
     def _give_credit(self, rival: TimedUniverse, lead_seconds: float, request: Request) -> None:
-        """Give more time to a rival engine whose speed is being measured, or else drop it.
+        """Give more time to a rival engine whose speed is being measured, if it may yet be faster.
 
-        The extra time is in proportion to `lead_seconds`, the duration of the current engine's last
-        turn at stepping.
+        Drop the rival if it no longer looks promising, or if memory cannot hold both it and the
+        current engine. The extra time is in proportion to `lead_seconds`, the duration of the
+        current engine's last turn at stepping.
         """
         if not self._both_fit:
             self._end_race()
@@ -321,9 +325,9 @@ class RacePolicy(Policy):
 
 
 def _can_record(rival: TimedUniverse, record: PopulationRecord) -> bool:
-    """Return whether the engine `rival` can continue a list of every generation's population.
+    """Return whether the engine `rival` can continue `record`, a list of populations.
 
-    HashLife cannot, as it jumps over generations. Nor can an engine whose copy of the cells is
-    already past the last generation in the list, `record`.
+    The list needs every generation, so HashLife, which jumps over them, cannot. Nor can an engine
+    whose copy of the cells is already past the last generation in the list.
     """
     return not rival.universe.jumps and rival.universe.generation <= record.reached

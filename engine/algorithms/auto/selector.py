@@ -1,15 +1,18 @@
-"""The selector, which holds a world's universe, and the base class of the policies that it runs.
+"""The `Selector`, which chooses how a world is stepped, and the base class of its policies.
 
-Each slice of stepping, and each edit, passes inwards through a list of policies to the universe,
-as a web request passes through middleware. A policy may act before it passes the call on, or
-afterwards, or instead.
+The selector holds the *universe*, the object that stores and steps the world's cells. Each *policy*
+makes one kind of decision, such as when to change to a faster engine or to skip whole periods.
+
+Each short burst of stepping, and each edit, passes inwards through a list of policies to the
+universe, as a web request passes through middleware. A policy may act before it passes the call on,
+or afterwards, or instead.
 
     Selector.advance ──► policy ──► policy ──► policy ──► the lead universe steps
                             │          │          │
                             └──────────┴──────────┴─► may replace `Selector.lead`
 
 The *lead* is the universe whose cells are the world's. Policies do not know of each other: they
-share only the selector's attributes, and its helpers for weighing and making a move.
+share only the selector's attributes, and its helpers for weighing and making a change of engine.
 """
 
 import time

@@ -1,7 +1,7 @@
-"""The parts from which a run is made: its request, its measured speed, and its populations.
+"""The parts of a run of many generations: its goal, its measured speed, and its populations.
 
-A long run is done in slices of a few milliseconds, so that it can be stopped, and so that the
-selector can change the engine between two of them.
+A long run is done in slices of a few milliseconds, so that it can be stopped, and so that a faster
+engine can take over between two of them.
 """
 
 from collections import deque
@@ -33,7 +33,8 @@ _MOST_REPEATED = 1 << 22  # The generations that `repeat` adds in a slice, or el
 class PopulationRecord:
     """The population of every generation of a run, even if the engine changes on the way.
 
-    Counts are stored by generation, so two engines being compared may record the same ones.
+    Each count is stored at its generation's index, so it does no harm if two engines both step and
+    record the same generation.
     """
 
     def __init__(self, start: int, population: int, generations: int) -> None:

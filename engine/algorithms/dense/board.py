@@ -3,8 +3,9 @@
 `BoardBase` reads and edits cells through whole rows, wherever those are kept; the GPU's boards
 derive from it too. `Board` keeps the rows in two numpy arrays, and steps from one into the other.
 
-*State bits* are the binary digits of the cells' state numbers. A rule may encode them as different
-planes that need fewer gates, so rows go through `Rule.encode` and `Rule.decode`.
+*State bits* are the binary digits of the cells' state numbers. A rule may encode them as other bit
+planes, which take fewer bitwise operations to step, so rows go through `Rule.encode` and
+`Rule.decode`.
 """
 
 from abc import abstractmethod
@@ -40,7 +41,8 @@ class BoardBase(Universe):
     _steps_true_cells: bool
     """Whether cells that a B0 rule stores inverted must be un-inverted before each step.
 
-    That is so when some cells must stay dead: those beyond the grid's edges, or masked-out ones.
+    That is so when some cells must stay dead: those beyond the grid's edges, or those that the user
+    has excluded from the grid with a mask.
     """
 
     @abstractmethod

@@ -64,7 +64,7 @@ class Edges:
 
     @property
     def nbytes(self) -> int:
-        """The bytes in the lists that say which cell to copy to each place just outside the grid.
+        """The size in bytes of the lists of which cell to copy to each place just outside the grid.
 
         Only edges that are joined with a flip, a turn or a shift need those lists.
         """
@@ -90,7 +90,7 @@ class Edges:
             cells[:, -1] = cells[:, 1]
 
     def clear(self, cells: Words) -> None:
-        """Set every ghost cell to 0."""
+        """Set to 0 the border of extra cells that lies just outside the grid."""
         cells[:, 0] = cells[:, -1] = 0
         cells[:, :, 0] = cells[:, :, self.words + 1] = 0
         cells[:, :, self.words] &= bits.last_word_mask(self.width)

@@ -69,7 +69,7 @@ def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) 
         counted: Any,
         *earlier: Any,
     ) -> tuple[Any, list[Any]]:
-        """Generate code that steps one SIMD vector of cells, and points to the next row down.
+        """Generate code that steps one SIMD vector of cells and then moves its pointers down a row.
 
         `earlier` has what `Circuit.along_row` gave for the row above, and then for this row.
         """

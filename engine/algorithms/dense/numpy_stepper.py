@@ -1,7 +1,7 @@
-"""Steps a board with numpy, in bands small enough to stay in the processor's cache.
+"""Steps a finite grid with numpy, in bands of rows small enough to stay in the processor's cache.
 
-Each plane is treated as one long run of words, in which a word's neighbours lie 1 and `stride`
-words away.
+Each bit plane (one bit of every cell's state) is treated as one long run of words, in which a
+word's neighbours lie 1 and `stride` words away.
 """
 
 import numpy as np

@@ -1,7 +1,7 @@
-"""What follows from a grid's size: which kind of board holds it, its memory, and its threads.
+"""Works out from a grid's size how to store its cells, and the memory and threads they need.
 
-These are worked out without making a board, so that a grid that is too large can be refused and the
-"auto" engine can estimate costs.
+These are worked out without allocating the cells, so that a grid that is too large can be refused
+and the "auto" engine can estimate costs.
 """
 
 from typing import NamedTuple
@@ -58,7 +58,11 @@ def board_bytes(width: int, height: int, rule: Rule, topology: Topology) -> int:
 
 
 def dense_bytes(width: int, height: int, rule: Rule, topology: Topology) -> int:
-    """Return the bytes that a `Board` needs for two generations, any mask, and its ghost cells."""
+    """Return the bytes that a `Board` needs to hold a grid of this size.
+
+    That covers two generations, the border of extra cells just outside the grid, and any mask of
+    cells that must stay dead.
+    """
     edges = Edges(topology, width, height)
     # A mask is held twice: as it was given, and laid out as a bit plane.
     planes = 2 * rule.planes + (2 if topology.mask else 0)

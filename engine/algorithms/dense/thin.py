@@ -1,13 +1,13 @@
-"""A grid so long and thin that a plain board would be mostly ghost cells and padding.
+"""A grid so long and thin that an ordinary `Board`, a padded 2D array, would be mostly padding.
 
-Its cells are a `Ribbon`: a few long lines of bits. To step them, a small plain board slides along
-the ribbon as a *window*, one *stretch* at a time. The window includes a margin at both ends. Wrong
+Its cells are a `Ribbon`: a few long lines of bits. To step them, a small `Board` slides along the
+ribbon as a *window*, one *stretch* at a time. The window includes a margin at both ends. Wrong
 values creep into the margins by a cell a generation, and only the stretch between them is kept:
 
     ribbon    ═══════════╪═══════════╪═══════════╪═════
     window            ░░░│  stretch  │░░░
 
-A tall ribbon is held transposed, so its window runs the transposed circuit.
+A tall ribbon is held transposed, so its window runs the rule with x and y swapped.
 """
 
 from dataclasses import replace

@@ -7,8 +7,8 @@ uses the GPU, and the parent keeps what it needs to go on without it. Only `chil
      │      └──────► a board on the CPU, once the GPU has failed
      └─► Journal
 
-    backend.py        what the rest of the engine calls: make a board, or ask what the GPU can do
-    guarded.py        the universe, which keeps a journal and moves to the CPU if the GPU fails
+    backend.py        what the rest of the engine calls: make a grid, or ask what the GPU can do
+    guarded.py        keeps a journal of edits, to rebuild the grid on the CPU if the GPU fails
     remote_board.py   the stand-in for a board that is in the child
     process.py        calls functions in the child, and gives up on a child that hangs
     child/            the boards, kernels and device, which live in the child

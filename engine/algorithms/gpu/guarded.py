@@ -1,7 +1,8 @@
-"""The universe for a board on the GPU, which carries on if the GPU fails.
+"""Holds and steps a finite grid, a *board*, on the GPU, and carries on if the GPU fails.
 
 The master copy of the cells is a *journal* in this process: a checkpoint, and every edit and skip
-since. Stepping needs no entry, as each entry has its generation.
+since. A *skip* passes over generations without stepping them, when the cells are known to repeat.
+Stepping needs no entry, as each entry has its generation.
 
     checkpoint      edit   edit       skip            now
         ●────────────○──────○──────────○┄┄┄┄┄┄○────────┤   generations
@@ -261,10 +262,10 @@ class GuardedBoard(Universe):
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
-        """Discard the working copy of the grid if the `with` block fails.
+        """Discard the copy of the grid that is being stepped if the `with` block fails.
 
-        The copy is rebuilt when next needed. `GpuError` and `Abandoned` are swallowed, and other
-        exceptions propagate.
+        That copy is rebuilt from a checkpoint and a log of edits when next needed. `GpuError` and
+        `Abandoned` are swallowed, and other exceptions propagate.
         """
         try:
             yield

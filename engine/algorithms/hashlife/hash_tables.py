@@ -259,7 +259,8 @@ def join_all(header: int, groups_at: int, count: int, joined_at: int) -> int:
     Write the nodes' numbers to `joined_at`. Return 0, or `ABORT` if there is no room for a node.
 
     A search of the hash table waits for memory twice: for a slot, and then for the node that the
-    slot names. So each pass prefetches what the next will need, and many searches wait together.
+    slot names. So a batch of searches is done in three loops, which prefetch the slots, prefetch
+    the nodes, and compare. Many searches then wait together.
     """
     pool = words_at(header)
     nodes_at = pool[ITEMS]

@@ -1,9 +1,10 @@
 """Generates the code that steps HashLife's smallest squares, for one rule.
 
-Several squares of 32×32 cells are stepped side by side, so that a vector holds one row of each:
+Several squares of 32×32 cells are stepped side by side, so that a vector holds one row of each. The
+rows of one bit plane (one bit of every cell's state) come together:
 
     row 0    │ square 0 │ square 1 │ square 2 │ square 3 │
-    row 1    │ square 0 │ square 1 │ square 2 │ square 3 │      and then the rows of the next plane
+    row 1    │ square 0 │ square 1 │ square 2 │ square 3 │      and then the next bit plane's rows
      ...
 
 A square's rim lacks its outer neighbours, so wrong values creep in by a cell each generation and

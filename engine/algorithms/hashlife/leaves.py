@@ -1,7 +1,8 @@
 """The base case of HashLife's recursion, in numba: it steps four leaves to give their middle leaf.
 
-One plane of a leaf is 16 rows of 16 bits, four rows to a word. The kernel steps several 32×32
-squares side by side (see `kernel.py`), so their leaves are rearranged on the way in and out:
+A leaf is 16×16 cells. Each bit of the cells' states is stored as 16 rows of 16 bits, four rows to a
+word. The kernel steps several 32×32 squares side by side (see `kernel.py`), so their leaves are
+rearranged on the way in and out:
 
     groups of four leaves ─► interleave ─► kernel ─► deinterleave the middles ─► intern as leaves
 """

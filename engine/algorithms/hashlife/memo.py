@@ -90,10 +90,7 @@ class Pool:
         self.unindexed = range(1, self.used)
 
     def index(self, most: int) -> None:
-        """Add to this pool's hash table some of the quadtree nodes or leaves that it lacks.
-
-        The argument `most` limits how many are added.
-        """
+        """Add up to `most` stored quadtree nodes or leaves to the hash table, if it lacks any."""
         if numbers := self.unindexed[:most]:
             hash_tables.index_items(
                 self._header.ctypes.data, self._pool_offset, numbers.start, numbers.stop
@@ -256,10 +253,10 @@ class Memo:
     def make_room(self, keep_results: bool = True) -> bool:
         """Enlarge the array of quadtree nodes or leaves that has filled up, or collect garbage.
 
-        Garbage is collected only if the memory budget is used up, and this call only starts that.
-        Return whether it did. In either case the caller must call `catch_up` afterwards. Without
-        `keep_results`, a collection keeps only the current pattern, and no memoised HashLife
-        results.
+        Garbage is collected only if the memory budget is used up, and this call only starts the
+        collection. Return whether a collection was started. In either case the caller must call
+        `catch_up` afterwards. Without `keep_results`, a collection keeps only the current pattern,
+        and no memoised HashLife results.
         """
         wanted = [
             min(pool.capacity * (2 if pool.is_full else 1), _MAX_CAPACITY) for pool in self._pools

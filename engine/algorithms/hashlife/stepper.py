@@ -34,7 +34,10 @@ Square = tuple[list[int], int]
 
 
 class HashLifeStepper:
-    """The owner of a `Memo`, which advances a pattern by HashLife, 2**n generations at a time."""
+    """An object that advances a pattern by HashLife, 2**n generations at a time.
+
+    It keeps the quadtree and the memoised results in its own `Memo`.
+    """
 
     def __init__(self, cells: Quadtree, rule: Rule, budget: Budget) -> None:
         self.memo = Memo(cells, rule, budget)

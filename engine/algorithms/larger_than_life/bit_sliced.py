@@ -1,9 +1,9 @@
-"""A faster way to step a busy two-state grid at a short range: pack its cells as bits.
+"""A faster way to step a busy two-state Larger than Life grid if the neighbourhood is small.
 
-The sums are *bit-sliced*. Each binary digit of a sum is a bit plane with 64 cells to a word, and
-numbers are added by logic gates, as in hardware. Going down a strip one vector wide, the kernel
-sums each row once for each distinct row of the neighbourhood, and keeps those sums while the row is
-in reach:
+The cells are packed as bits, and the sums of their live neighbours are *bit-sliced*. Each binary
+digit of a sum is a bit plane with 64 cells to a word, and numbers are added by logic gates, as in
+hardware. Going down a strip one vector wide, the kernel sums each row once for each distinct row of
+the neighbourhood, and keeps those sums while the row is in reach:
 
     row y - 2    sums, from four rows ago ─┐
       ...                                  ├─► row y of the next generation
@@ -63,10 +63,11 @@ def can_be_bit_sliced(rule: LargerThanLife) -> bool:
 
 
 def _add_numbers(numbers: list[Number], most: int) -> Number:
-    """Generate the logic gates that add up `numbers`, and return their total, at most `most`.
+    """Generate the logic gates that add up `numbers`, and return their total.
 
-    Each number is a list of bit vectors, one for each binary digit. Each full adder takes three
-    bits of one digit, and leaves their sum in that digit and a carry in the next one up.
+    The total gets only as many binary digits as `most` has; any higher carry is dropped. Each
+    number is a list of bit vectors, one for each binary digit. Each full adder takes three bits of
+    one digit, and leaves their sum in that digit and a carry in the next one up.
     """
     by_digit = [[bit for bit in addends if bit] for addends in zip_longest(*numbers)]
     by_digit += [[] for _ in range(len(by_digit), most.bit_length() + 1)]

@@ -1,4 +1,7 @@
-"""The loops over rows, regions and generations that call a rule's two kernels, in numba.
+"""The numba loops over rows, regions and generations that step a Larger than Life rule.
+
+They call two kernels for each row: one makes running totals of its cells, and the other turns such
+totals into neighbourhood sums and next states.
 
 A band of rows is stepped in one pass downwards. Each row that enters the neighbourhood has its
 running totals put in a ring buffer, and completes the neighbourhood sums of the row that lies a

@@ -1,10 +1,11 @@
 """Generates the two inner loops that follow a rule's `SummationPlan`, each along one row.
 
-Other rules' kernels give each cell a bit, but these give it an integer of one, two or four bytes.
-A *tap* is one term of a neighbourhood's sum (see `summation.py`).
+Other rules' kernels give each cell a bit, but these give it an integer of one, two or four bytes. A
+*tap* is one term of a neighbourhood's sum (see `summation.py`). A cell's *value* is what its state
+counts for in such a sum. A row's sums are those of the row above, plus the taps.
 
-    states ──► values, and their running totals ──► taps + the sums above ──► next states
-           └──────────── totals_kernel ──────────┘ └───────────── sums_kernel ────────────┘
+    states ──► values, and their running totals ──► taps + previous row's sums ──► next states
+           └──────────── totals_kernel ──────────┘ └─────────────── sums_kernel ───────────────┘
 """
 
 from collections.abc import Callable, Sequence

@@ -1,10 +1,10 @@
 """Steps rectangles of cells (each a `Region`) with compiled code, following a `SummationPlan`.
 
-Each slice takes the first of these that applies:
+Each short burst of stepping uses the first of these methods that applies:
 
-    a busy grid at a short range    many generations at once, as bits (`bit_sliced.py`)
-    only small regions              many generations in one compiled call, on one thread
-    a large region                  one generation, with a band of rows for each thread
+    a busy grid, small neighbourhood    many generations at once, as bits (`bit_sliced.py`)
+    only small regions                  many generations in one compiled call, on one thread
+    a large region                      one generation, with a band of rows for each thread
 """
 
 from itertools import pairwise

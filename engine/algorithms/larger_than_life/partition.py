@@ -47,8 +47,8 @@ def partition_cells(
     """Divide a pattern among separate rectangles, each of which can be stepped by itself.
 
     Raise `LimitError` if they would not fit in the memory budget. A finite grid stays one rectangle
-    if it is small, has a mask, has births in empty space, or would save little by being divided. On
-    such a grid, `cells.keys` must count from the grid's corner.
+    if it is small, has a mask of cells that must stay dead, has births in empty space, or would
+    save little by being divided. On such a grid, `cells.keys` must count from the grid's corner.
     """
     grid = topology.rect
     if grid is None:
@@ -99,11 +99,11 @@ class _Cluster(NamedTuple):
     """
 
     numbers: Integers
-    """The indices of this cluster's 64×64 blocks, among the blocks of the whole pattern."""
+    """The indices of a group of nearby 64×64 squares of cells, among all the pattern's squares."""
     corners: Integers
-    """The x and y of the top left cell of each 64×64 block in this cluster.
+    """The x and y of the top left cell of each 64×64 square of cells in a group of nearby squares.
 
-    If the cluster crosses a torus's joined edge, the coordinates go on rising and do not wrap.
+    If the group crosses a torus's joined edge, the coordinates go on rising and do not wrap.
     """
     wrap_lengths: tuple[int, ...]
     """The torus's width and height, for a cluster of cells that may reach all the way round it.
@@ -153,10 +153,10 @@ def _span(cluster: _Cluster, axis: int, room: int) -> tuple[int, int]:
 
 
 def _cut(cluster: _Cluster, axis: int, room: int, rule: LargerThanLife) -> list[_Cluster]:
-    """Split a cluster of 64×64 blocks at each wide enough gap along `axis`.
+    """Split a group of 64×64 squares of cells at each wide enough empty gap along `axis`.
 
-    A gap must give both sides `room` cells to grow into. Return [] if there is none. A cluster that
-    goes round a torus is a loop, so its first cut only opens it, and gives one cluster.
+    A gap must give both sides `room` cells to grow into. Return [] if there is none. A group that
+    goes round a torus is a loop, so its first cut only opens it, and gives one group.
     """
     order = cluster.corners[:, axis].argsort()
     numbers, corners = cluster.numbers[order], cluster.corners[order]

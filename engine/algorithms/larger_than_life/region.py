@@ -262,7 +262,10 @@ class Region:
         return int(np.count_nonzero(self.view(phase, box))) if box else 0
 
     def _occupied(self, phase: int, rect: Rect | None) -> Iterator[tuple[WrappedPart, Rect]]:
-        """Yield each `WrappedPart` that may have live cells in `rect`, and the area they lie in."""
+        """Yield a pair for each `WrappedPart` that may have live cells in `rect`.
+
+        The pair is that part, and a rectangle that contains those of its live cells.
+        """
         if box := self.box(phase):
             for wrapped in self.wrapped_parts:
                 part = wrapped.rect.overlap(box.moved(*wrapped.corner))

@@ -30,7 +30,7 @@ _SQUARE_SHIFT = 11  # Regions are indexed by the squares of 2048×2048 cells tha
 
 
 def _squares(rect: Rect) -> Iterable[tuple[int, int]]:
-    """Cut the grid into 2048×2048 squares, and return the (column, row) of each touching `rect`."""
+    """Return the (column, row) of each of the grid's 2048×2048 squares that overlaps `rect`."""
     area = rect.coarsened(_SQUARE_SHIFT)
     return product(range(area.x, area.right), range(area.y, area.bottom))
 
@@ -97,9 +97,10 @@ class LargerThanLifeUniverse(Universe):
         Snapshots are cut in this way so that no block holds cells from more than one `Region`.
         """
         self._by_square: dict[tuple[int, int], list[Region]] = {}
-        """A map from each 2048×2048 square of the grid to a list of the regions that touch it.
+        """A map from each 2048×2048 square of the grid to the `Region` objects that touch it.
 
-        It is built when first needed.
+        Each `Region` holds one rectangle of the pattern's cells. The map is built when first
+        needed.
         """
         self.nbytes = sum(region.nbytes for region in regions)
 

@@ -1,4 +1,4 @@
-"""The edges and the mask of a bounded grid that is held in tiles.
+"""The edges of a bounded grid stored as 64×64 tiles, and its mask of cells that must stay dead.
 
 The grid's corner is that of tile (0, 0), and coordinates here count from it. Cells outside the grid
 are never stepped. Those that touch it are *ghosts*, and where edges are joined, each ghost is a
@@ -29,7 +29,7 @@ _NONE_MASKED = np.zeros(SIDE, np.uint64)
 
 
 class TileMasks:
-    """A grid's mask of cells that must stay dead, cut into 64×64 blocks that match the tiles."""
+    """A grid's mask of cells that must stay dead, cut into the same 64×64 squares as the grid."""
 
     def __init__(self, mask: Mask, grid: Rect) -> None:
         blocks = mask.cells.rebased(grid.x, grid.y)
@@ -84,9 +84,10 @@ SEAM_WORDS = len(Seam._fields)
 
 
 class Border:
-    """A grid's bounds, joined edges and mask, in the form needed to step it in 64×64 tiles.
+    """A grid's bounds, its joined edges, and its mask of cells that must stay dead.
 
-    On the plane, the bounds are too far away to reach.
+    They are in the form needed to step the grid in 64×64 tiles. On the infinite grid, the bounds
+    are too far away to reach.
     """
 
     def __init__(self, topology: Topology) -> None:
@@ -99,7 +100,10 @@ class Border:
         self.masks = TileMasks(topology.mask, grid) if topology.mask and grid else None
         masks_at = self.masks.addresses.ctypes.data if self.masks else 0
         self.table = np.array([*limits, masks_at, len(self.seams), *np.ravel(self.seams)], np.int64)
-        """The grid's bounds, its mask's address and each `Seam`, as one array for compiled code."""
+        """One array that describes the grid's limits to compiled code.
+
+        It has the bounds, the address of the mask of cells that must stay dead, and each `Seam`.
+        """
 
     def inside(self, keys: Integers) -> Words:
         """Return a mask of the cells that lie within the grid, for the tiles at these positions.

@@ -1,9 +1,9 @@
-"""The loop over generations and tiles that each thread runs on its share of the tiles, in numba.
+"""The numba loop in which each thread steps its share of a grid's tiles (64×64 squares of cells).
 
     for each generation:
         for each tile in this generation's queue:
-            step its dirty rows with the kernel
-            wake the rows round any change, which adds tiles to the next generation's queue
+            step its dirty rows (those that may change) with the kernel
+            mark the rows round any change as dirty, and queue their tiles for the next generation
         wait for the other threads, and read the messages in their outboxes (see `stripes.py`)
 
 A generation takes microseconds, so threads wait for each other by spinning. Any thread may halt

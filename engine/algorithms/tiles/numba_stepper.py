@@ -1,7 +1,9 @@
-"""Steps the tiles' dirty rows with compiled code, giving each thread a stripe of the tiles.
+"""Steps a grid that is stored as tiles, 64×64 squares of cells, with compiled code.
 
-Compiled code cannot allocate, so this module provides its memory before each call: spare tiles, a
-hash table, and each thread's queues and thread state.
+Only the rows that may change are stepped. Each thread takes the tiles in one stripe of the grid.
+
+Compiled code cannot allocate, so this module provides its memory before each call: empty tiles for
+the pattern to grow into, a hash table, and each thread's queues and thread state.
 """
 
 import time

@@ -1,4 +1,7 @@
-"""Steps the tiles that may change with numpy, in batches. All 64 rows of each are stepped."""
+"""Uses numpy to step a grid that is stored as tiles, 64×64 squares of cells.
+
+Only the tiles that may change are stepped, in batches, but all 64 rows of each are.
+"""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The tiles' memory, which the numpy and numba steppers both work on.
+"""The memory for a grid's tiles (64×64 squares of cells), used by the numpy and numba steppers.
 
 A tile holds an even and an odd generation, its two *phases*. A step overwrites the older one, so it
 sees which rows differ from two generations ago, and marks the rows around those as dirty. Only
@@ -6,9 +6,10 @@ dirty rows are stepped, so blinkers fall asleep as well as still lifes.
 
 Each phase also holds a copy of the row above the tile and of the row below, its *halo*, which the
 tiles there keep up to date. So a step reads just three tiles: west, centre and east. Tiles are
-known by their numbers. Tile 0 stays empty and stands in for every missing one.
+known by their numbers. Tile 0 stays empty and stands in for every missing one. A phase has a *bit
+plane* for each bit of a cell's encoded state.
 
-    a plane of a phase    word 0          ABOVE, the last row of the tile to the north
+    one bit plane         word 0          ABOVE, the last row of the tile to the north
                           words 1 to 64   ROWS
                           word 65         BELOW, the first row of the tile to the south
                           words 66, 67    padding, which vector loads run into
@@ -77,7 +78,10 @@ class TileStore:
         The array is indexed `[tile, field]`, where a field is a constant such as `X` or `NORTH`.
         """
         self.used = 1
-        """The number of tiles in use, which come first in the arrays. The empty tile 0 counts."""
+        """The number of 64×64 tiles of cells in use, counting tile 0, which is always empty.
+
+        They come first in the arrays `cells` and `records`.
+        """
         # The compiled stepper adds up to six words a tile, for its queues and its hash table.
         self._tile_bytes = self.cells.nbytes + 8 * (RECORD_WORDS + 6)
 
@@ -87,7 +91,7 @@ class TileStore:
 
     @property
     def spare(self) -> int:
-        """The number of tiles that can be added before the arrays must grow."""
+        """The number of 64×64 tiles of cells that can be added before more memory is needed."""
         return len(self.records) - self.used
 
     def activity(self, phase: int) -> tuple[int, int, int]:
@@ -169,10 +173,10 @@ class TileStore:
         self.cells[tiles, phase, :, ROWS] = words.transpose(1, 0, 2)
 
     def _wake(self, tiles: Integers, phase: int, rows: Integers) -> None:
-        """Mark rows as needing a step, in these tiles and in the tiles beside them.
+        """Mark rows of cells as needing a step, in the 64×64 squares `tiles` and those beside them.
 
-        `rows` has three masks of rows for each tile: for itself, and for its western and eastern
-        neighbours in that order.
+        `rows` has three bit masks of rows for each square: for itself, and for its western and
+        eastern neighbours in that order.
         """
         self.records[tiles, DIRTY + phase] |= rows[0]
         for side, masks in ((WEST, rows[1]), (EAST, rows[2])):
@@ -212,7 +216,10 @@ class TileStore:
         return max(tiles, min(tiles + max(_MIN_SPARE, tiles), affordable))
 
     def _reallocate(self, kept: Integers, capacity: int) -> None:
-        """Copy the tiles numbered in `kept` to the front of new arrays with room for `capacity`."""
+        """Copy the 64×64 tiles of cells numbered in `kept` to the front of new arrays.
+
+        The new arrays have room for `capacity` tiles.
+        """
         cells = _aligned_zeros((capacity, *self.cells.shape[1:])).view(np.uint64)
         records = _aligned_zeros((capacity, RECORD_WORDS))
         self.cells.take(kept, axis=0, out=cells[: len(kept)], mode="clip")

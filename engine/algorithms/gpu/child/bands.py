@@ -1,8 +1,9 @@
-"""A board's cells on the GPU, cut into bands of rows that each fit in one storage binding.
+"""A grid's cells on the GPU, cut into bands of rows that each fit in one storage binding.
 
 A band has two buffers. The front one holds the current generation, and stepping writes the back
-one. Each is laid out as `[row, plane, word]` in 32-bit words. Any mask follows the cells, and is
-laid out as `[row, word]`.
+one. Each is laid out as `[row, bit plane, word]` in 32-bit words; a bit plane holds one bit of each
+cell's state. Any mask of cells that must stay dead follows the cells, and is laid out as `[row,
+word]`.
 """
 
 from collections.abc import Iterator

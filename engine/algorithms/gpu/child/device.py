@@ -160,7 +160,10 @@ class EncodedBatch:
 
 
 class DispatchQueue:
-    """A queue that encodes and submits one board's dispatches, and holds their arguments."""
+    """A queue that encodes the compute shader dispatches for one grid and submits them to the GPU.
+
+    It also holds the dispatches' arguments.
+    """
 
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu

@@ -63,7 +63,10 @@ class GpuKernel(ABC):
 
     @abstractmethod
     def workgroups(self, units: int) -> tuple[int, int]:
-        """Return the workgroups across and down for a dispatch of so many units of work."""
+        """Return how many GPU workgroups to dispatch across and down for `units` units of work.
+
+        Each subclass chooses its unit: a single workgroup, or a row of them across the grid.
+        """
 
 
 def fill_template(

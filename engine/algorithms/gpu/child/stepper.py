@@ -9,7 +9,8 @@ One batch runs while the next is encoded, and none is queued behind it, so a sto
     this thread   encode 1 │ encode 2 ┄wait┄│ encode 3 ┄wait┄│
     the GPU                │ run 1          │ run 2          │ run 3
 
-Another thread times each batch, since this one may come back for it long after it has ended.
+A second thread times each batch, since the thread that submitted a batch may not check on it until
+long after the batch has ended.
 """
 
 import time
