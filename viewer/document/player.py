@@ -286,7 +286,7 @@ class Player:
             self._clock.step(1)
 
     def next_step(self) -> None:
-        """Advance by the chosen step size, or else as far as playback goes per displayed frame."""
+        """Advance by the user's step size or, if none is set, by one displayed frame of play."""
         self.pause()
         in_a_frame = self._clock.batch if self.speed == FLAT_OUT else self._stride
         self._note_jump(self.step_size or in_a_frame)

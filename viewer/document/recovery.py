@@ -1,4 +1,4 @@
-"""Unsaved edits on disk, which a later launch offers back if this one never gets to ask.
+"""Keeps unsaved edits on disk, for the next launch if the viewer ends without offering to save.
 
 Each document with unsaved edits has a recovery file of its own, and holds a lock beside it. The
 system drops the lock however the process ends, so a file whose lock can be taken is one that no

@@ -1,4 +1,4 @@
-"""What the window asks a worker to show, and the report that the worker answers with."""
+"""The `Report` in which a worker thread describes a world or model, and the request for one."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -96,7 +96,7 @@ class Report(Drawable):
     scale: ColourScale | None = None
     """The mapping from numbers to colours, or None if the array holds colours itself."""
     seen: Limits | None = None
-    """The lowest and the highest number that the array has held so far."""
+    """The lowest and highest number found in a model's displayed array, over all steps shown."""
     pointed: tuple[tuple[int, int], Any] | None = None
     """The cell under the pointer and its value, which is None if the cell holds no data."""
 
@@ -107,7 +107,7 @@ class Report(Drawable):
 
     @property
     def last_position(self) -> int:
-        """The end of the timeline's slider."""
+        """The highest generation, or array frame index, that the timeline's slider can select."""
         return self.frames - 1 if self.frames else self.past.furthest
 
     @property
@@ -129,6 +129,6 @@ class Report(Drawable):
 
     @property
     def is_inverted(self) -> bool:
-        """Whether the world's image marks dead cells, because a B0 rule made empty space alive."""
+        """Whether `raster` holds the cells' complement, as a B0 rule made empty space alive."""
         rule = self.rule
         return rule is not None and inverted_area(rule, self.topology, self.generation) is not None

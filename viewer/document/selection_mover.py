@@ -1,13 +1,13 @@
-"""Moving, turning and advancing a selection, on a worker.
+"""The `SelectionMover`, which moves, turns and steps the selected cells on a worker thread.
 
 The cells of a moved selection are in the world at every moment, but the mover remembers what
 putting them down changed. The next move first takes that back, so whatever they covered reappears:
 
     [oo]x.        .[oo].        ..[oo]        ..x[oo]
 
-Each such *placement* belongs to one moment of the timeline. Undo therefore finds the earlier one,
-and the selection goes back with its cells. After any other edit there is no placement, so all that
-lies in the selection is picked up afresh.
+Each such *placement* belongs to one moment of the timeline. Undoing a move therefore finds the
+placement from before that move, and the selection goes back with its cells. After any other edit
+there is no placement, so all that lies in the selection is picked up afresh.
 """
 
 from collections.abc import Callable

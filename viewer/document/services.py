@@ -103,7 +103,11 @@ class Mailbox:
 
 @dataclass(frozen=True)
 class Services:
-    """The mailbox, message display, clipboard and memory budget that a window's tabs share."""
+    """The objects that all of a window's tabs share.
+
+    They are the queue of calls from other threads, the message display, the clipboard and the
+    memory budget.
+    """
 
     mailbox: Mailbox
     messages: Messages

@@ -44,10 +44,10 @@ class Importance(IntEnum):
     """A snapshot's priority. When memory is short, those of lowest priority are dropped first."""
 
     ABANDONED = 0
-    """The lowest priority for keeping a snapshot: the user has undone or replaced its edits."""
+    """The lowest priority, for a snapshot of a world with edits since undone or replaced."""
     ORDINARY = 1
     IRREPLACEABLE = 2
-    """The highest priority for keeping a snapshot: it holds an edit that cannot be replayed.
+    """The highest priority, given to any snapshot that holds an edit which cannot be replayed.
 
     Values that the user paints into a model's array are such an edit.
     """
@@ -96,7 +96,7 @@ class SnapshotStore(Generic[State]):
         self.nbytes += snapshot.nbytes
 
     def drop(self, moment: Moment) -> None:
-        """Drop any snapshot taken at `moment` (a generation and a last edit).
+        """Drop any snapshot taken at `moment`: a generation, and the world's last edit by then.
 
         The very first snapshot is never dropped.
         """

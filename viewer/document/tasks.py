@@ -95,7 +95,10 @@ class Task:
         self.stop()
 
     def wait(self, seconds: float | None = None) -> None:
-        """Block until the work has ended, or for at most `seconds`. No callback is delivered."""
+        """Block until the task's background thread has ended, or for at most `seconds`.
+
+        Waiting does not run the callbacks given to `start`; the window's thread runs them later.
+        """
         if self._thread:
             self._thread.join(seconds)
 

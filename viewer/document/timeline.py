@@ -78,7 +78,7 @@ class Past:
 
     @property
     def draft(self) -> Design:
-        """An earlier version of the world that saving must keep as well as the latest, or None.
+        """The edit marking an earlier version of the world that Save also writes to disk, or None.
 
         If there are unsaved edits in a generation before that of the user's last edit, this is the
         `Change` or `EditLog` for the last edit of the earliest such generation.
@@ -151,7 +151,10 @@ class Timeline(ABC, Generic[State, UndoEntry]):
 
     @abstractmethod
     def lent(self) -> AbstractContextManager[None]:
-        """Let outside code step and edit the world or model in a `with` block, and record that."""
+        """Let outside code step and edit the world or model in a `with` block.
+
+        The steps and edits made in the block are recorded in the timeline.
+        """
 
     # Subclasses call these methods.
 

@@ -1,4 +1,7 @@
-"""What the pointer does to a document. Gestures arrive as cells, on the window's thread."""
+"""The mouse tools, which draw on a document, select its cells or pick a cell's state.
+
+They are given the pointer's position in cell coordinates, and run on the window's thread.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable

@@ -4,11 +4,12 @@ The window only leaves requests, so it never waits. In order of precedence, the 
 
 1. jobs, and steps that were asked for with `step`, in the order given;
 2. the generations that are *owed* to a running world, in slices of a few milliseconds;
-3. a new report for a view that has moved;
+3. a new `Report` (an image of the visible cells, with statistics) for a view that has moved;
 4. idle work, such as filling the gaps in the population plot.
 
 Steps that come from the queue are *in turn*: the jobs behind them wait, so that a key pressed after
-Step acts on the new generation. A long step loses its turn after a moment, and goes on as a run.
+Step acts on the new generation. A long step loses its turn after a moment, and its remaining
+generations are then owed, as in item 2.
 """
 
 import threading
@@ -210,10 +211,10 @@ class Worker(Generic[ContentType]):
 
     @property
     def is_running(self) -> bool:
-        """Whether continuous play or a jump ahead has more than one generation left to step.
+        """Whether play, or a skip to a later generation, has more than one generation to go.
 
-        Generations queued by the `step` method count only after a short delay, once they have
-        stopped blocking the worker thread's job queue.
+        Other jobs wait briefly for a request made with the `step` method. That request's
+        generations count here only once the wait is over.
         """
         return self._owed > 1 and not self._owed_in_turn
 

@@ -1,4 +1,4 @@
-"""The half of a world's document that only its worker touches."""
+"""`WorldContent`: an open world and its timeline, which only their tab's worker thread touches."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager

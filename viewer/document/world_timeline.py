@@ -215,7 +215,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         return self._log(self._line[: self._applied + 1], generation)
 
     def _log(self, line: list[Change], generation: int) -> EditLog:
-        """Return an `EditLog` of the edits in the list `line`, from `generation` or earlier.
+        """Return an `EditLog` that starts no later than `generation` and replays edits in `line`.
 
         The log starts at the latest snapshot from which stepping and reapplying those edits can
         reach that generation.
@@ -509,7 +509,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
                 return
 
     def _catch_up(self) -> None:
-        """Replay the edit history's edits for the current generation that the world still lacks."""
+        """Give the world any edits that it lacks, of those recorded for its current generation."""
         while self.applied is not self._line[-1]:
             coming = self._line[self._applied + 1]
             if coming.generation != self._automaton.generation:

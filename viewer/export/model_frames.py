@@ -1,4 +1,7 @@
-"""The frames of a film of a simulation or an array. The model itself is stepped, and put back."""
+"""The frames of a video of a model, which is a simulation or an array.
+
+The model itself is stepped, not a copy, and is restored to its starting state afterwards.
+"""
 
 from collections.abc import Iterator
 from contextlib import nullcontext

@@ -210,7 +210,7 @@ class WorldFrames:
         return (covered or Rect(0, 0, 1, 1)).grown(_MARGIN, _MARGIN)
 
     def _covered_in(self, frame: int, world: Automaton) -> Rect | None:
-        """Return the rectangle in which a video frame's cells are drawn, or None if it is empty.
+        """Return the rectangle in which a video frame's cells are drawn, or None for no cells.
 
         Any movement of the viewport is subtracted, so that the union of all frames' rectangles
         gives the area to show.

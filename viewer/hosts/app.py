@@ -1,5 +1,8 @@
 """The `App`, which joins a host, the workspace, the scene and the panels, and draws each frame.
 
+A *host* is a desktop window or a notebook cell. The *workspace* holds the open documents and the
+interface's state. The *scene* draws the cells, and the *panels* are the widgets round them.
+
     host ── input ──► controls ──► workspace ◄── results ── workers
                                       │
     host ◄── frame ── scene and panels
@@ -7,9 +10,9 @@
 Frames are drawn only on demand: after input, when a worker has a result, while something moves, or
 when a timer asks. A separate timer, `App._tick`, tells the `Player` to advance the world.
 
-Everything runs on the window's thread, which runs the host's event loop, unless its docstring says
-otherwise. An error in an action or a frame is shown to the user and leaves the window open, so that
-edits can still be saved.
+Unless a method says otherwise, it runs on the window's thread, which runs the host's event loop. An
+error in an action or a frame is shown to the user and leaves the window open, so that edits can
+still be saved.
 """
 
 import signal
@@ -194,7 +197,7 @@ class App:
             self.canvas.set_update_mode("ondemand", max_fps=_IDLE_FPS)
 
     def _show_tooltip(self) -> None:
-        """Draw a frame once the pointer has rested on a panel, so that imgui can show a tooltip."""
+        """Redraw the window once the pointer has rested on a panel, so imgui can show a tooltip."""
         self.canvas.request_draw()
 
     def _handle(self, action: Callable[[], object]) -> None:

@@ -1,4 +1,4 @@
-"""Imports GLFW and imgui so that they share one GLFW library, which suits the display.
+"""Imports GLFW and imgui so that both use one build of GLFW, the right one for the window system.
 
 The `glfw` package brings a build for X11 and one for Wayland, and `imgui_bundle` brings its own.
 The package that is imported first decides which build both use:

@@ -2,10 +2,12 @@
 
 Such a viewer raises two problems:
 
-- Any cell may use a world that the viewer's worker is stepping. So the viewer *lends* its worlds to
-  each cell: the workers keep off them from just before the cell starts until it ends.
-- The viewer may close without asking about unsaved edits, as when its cell is run again. An edited
-  world that no variable holds is then an *orphan*, and comes back as a tab of the next viewer.
+- The code in any notebook cell may use a world that the viewer's worker thread is stepping. So the
+  viewer *lends* its worlds to that code: the workers keep off them from just before the code starts
+  until it ends.
+- The viewer may close without asking about unsaved edits, as when its notebook cell is run again.
+  An edited world that no variable holds is then an *orphan*, and comes back as a tab of the next
+  viewer.
 """
 
 import ast

@@ -1,4 +1,4 @@
-"""The notebook host: a cell of a Jupyter notebook, with the browser's clipboard."""
+"""Shows the viewer in a Jupyter notebook's output, and copies and pastes through the browser."""
 
 from collections.abc import Callable
 from dataclasses import replace

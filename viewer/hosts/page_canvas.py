@@ -1,4 +1,4 @@
-"""A rendercanvas back end that draws in the kernel, and shows the frames in a browser's page.
+"""A rendercanvas back end that draws in the Jupyter kernel, and shows the frames in a web page.
 
     kernel                                page (page_canvas.js)
       frame ───────────────────────────►  shows the image
@@ -13,8 +13,8 @@ that is closed or reloaded says nothing, so one that stops answering counts as h
 JPEG while they keep coming, and the last is sent again as a lossless PNG.
 
 rendercanvas's own back end for notebooks has the page answer by changing the widget's state. A page
-stops sending such changes for good after one that the kernel took during an `await`, and a reloaded
-page never answers for the frames that it missed. Here the page sends only messages.
+stops sending such changes for good once the kernel has received a change during an `await`, and a
+reloaded page never answers for the frames that it missed. Here the page sends only messages.
 """
 
 import asyncio

@@ -1,10 +1,10 @@
-"""Works out the uniforms that tell a shader where the raster, the grid and the board are.
+"""Works out the uniforms that tell a shader where the raster, grid lines and board's edges are.
 
 A pattern may lie 2^100 cells out, and a shader has only float32, which cannot tell cells apart
-beyond 2^24. So a shader never gets a position on the plane. Everything is worked out here in exact
+beyond 2^24. So a shader never gets an absolute position. Everything is worked out here in exact
 fractions, as a distance from the pane's top-left corner, and only that is rounded:
 
-    (0, 0) of the plane, however far away
+    (0, 0) of the infinite grid, however far away
        ╲   ┌ raster ───────────────┐
            │    ┌ pane ───────┐    │      raster_origin   the pane's corner, in texels of the raster
            │    │   ┌ board ──┼────┼──    grid_origin     the same in cells, modulo 10
@@ -12,8 +12,8 @@ fractions, as a distance from the pane's top-left corner, and only that is round
            └────────┼──────────────┘
 
 `sharpness` is the number of pixels to a texel. `squeeze` is 1 over a cell's width and height, which
-differ on some maps. A texel stands for 2**shift cells a side. The raster may have been made for an
-earlier view, at another scale.
+differ on some geographic maps. A texel stands for 2**shift cells a side. The raster may have been
+made for an earlier view, at another scale.
 """
 
 import math

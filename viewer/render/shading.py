@@ -5,7 +5,8 @@ cells that are alive. Most patterns are nearly all dead cells, and their true me
 see. So with a theme's colours the tones are *bold*: stronger than the mean, the more so the fewer
 the cells. With the user's colours they are the mean, raised only so far that a lone cell shows.
 
-A world's masked cells are drawn in a colour of their own, so that a coast can be seen.
+Cells that the user's mask excludes from a world, such as the sea on a geographic map, are drawn in
+a colour of their own, so that the excluded area can be seen.
 """
 
 from collections.abc import Sequence

@@ -194,7 +194,11 @@ class Controls:
         )
 
     def _dispatch(self) -> None:
-        """Handle the queued input events in order, until one of them has to wait."""
+        """Handle the queued input events in order, stopping if input must be held back.
+
+        Input is held while the keyboard focus moves, during some background jobs, and after
+        quitting.
+        """
         workspace = self._workspace
         try:
             while self._queue and self._is_ready():

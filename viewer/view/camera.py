@@ -145,7 +145,7 @@ class Camera:
             self.fit()
 
     def hold_still(self) -> None:
-        """Stop the view from gliding or following the pattern.
+        """Stop any animated pan or zoom, and stop the view from following the pattern.
 
         Cells must not move on screen while the user is editing them with the pointer.
         """

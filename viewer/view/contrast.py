@@ -1,7 +1,8 @@
 """Adapts a rule's own colours, which were chosen for one background, to a theme's background.
 
-Most were chosen for dark grey. If one would almost vanish on a background of the other kind, they
-all swap light for dark and keep their hue. What stood out still does, and no two become one:
+Most rules' colours were chosen for dark grey. If a colour meant for a dark background would almost
+vanish on a light theme, or the reverse, all the rule's colours swap light for dark and keep their
+hue. What stood out still does, and different colours stay different:
 
     on dark     white   pale blue   yellow   dark red
     on light    black   navy        yellow   pink
@@ -29,7 +30,7 @@ _SENSITIVITY = 3, 4, 2  # The eye's rough sensitivity to differences of red, gre
 
 
 def background_of(appearance: Appearance) -> Srgb:
-    """Return the background that a rule's colours were chosen for."""
+    """Return the background colour against which a rule's colours were meant to be seen."""
     return np.divide(appearance.colours.get(0, _USUAL_BACKGROUND), 255)
 
 

@@ -23,9 +23,10 @@ class Drawable:
     rule: Rule | None = None
     """The rule whose colours and icons the cells get, or None if `raster` is already RGBA."""
     mask: Raster | None = None
-    """A raster of the cells that are masked out of the board, for the same view as `raster`.
+    """A raster of the cells that the user's mask excludes from the board, such as a map's sea.
 
-    The mask is drawn only if `rule` is set, which it is not for a model's array.
+    It covers the same view as `raster`. The mask is drawn only if `rule` is set, which it is not
+    for a model's array.
     """
 
     @staticmethod

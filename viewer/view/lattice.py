@@ -40,9 +40,9 @@ class Lattice:
     It is None unless the rows are staggered in this way.
     """
     transposed: bool = False
-    """Whether rows run down the screen, which makes the hexagons flat-topped."""
+    """Whether each row is drawn as a vertical column, which makes the hexagons flat-topped."""
     stretch: Point = Fraction(1), Fraction(1)
-    """A cell's drawn width and height, the smaller being 1. A map's cells may be oblong."""
+    """A cell's drawn width and height, the smaller being 1. A geographic map's may be unequal."""
 
     @classmethod
     def of(cls, automaton: Automaton) -> "Lattice":
@@ -52,7 +52,7 @@ class Lattice:
 
     @classmethod
     def of_board(cls, topology: Topology, georeference: Georeference | None) -> "Lattice":
-        """Return how a board's cells are laid out: as squares, a map's rectangles, or hexagons."""
+        """Return a board's cell layout: squares, hexagons, or a geographic map's rectangles."""
         if topology.offset_rows is None:
             aspect = georeference.cell_aspect if georeference and georeference.fits(topology) else 1
             if not 1 / _MOST_STRETCH < aspect < _MOST_STRETCH:

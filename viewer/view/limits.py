@@ -22,10 +22,10 @@ _ALL = slice(None)
 
 
 class Limits(NamedTuple):
-    """The lowest and highest of an array's numbers, as bools, ints or floats.
+    """The lowest and highest number found in a model's array, over all the steps examined.
 
-    Their type is the narrowest that holds every number met so far. So an array of floats has int
-    limits until a fraction appears in it.
+    Both have the narrowest type (bool, int or float) that holds every number found. So an array of
+    floats has int limits until a fraction appears in it.
     """
 
     low: float

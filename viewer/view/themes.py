@@ -137,9 +137,10 @@ def has_room_for_trails(states: int) -> bool:
 
 @lru_cache(maxsize=16)
 def state_palette(theme: Theme, rule: Rule) -> Palette:
-    """Return a palette of 256 colours, indexed by a raster's byte: a cell state or a trail shade.
+    """Return a palette of 256 colours, indexed by a raster's byte.
 
-    A state gets the colour that the rule defines for it, if any, or else the theme's colour.
+    A byte is a cell state, or a shade of the fading trail that a cell leaves when it dies. A state
+    gets the colour that the rule defines for it, if any, or else the theme's colour.
     """
     appearance = appearance_of(rule)
     palette, states = np.ones((256, 4), np.float32), rule.states

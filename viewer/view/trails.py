@@ -73,7 +73,7 @@ class Trails:
 
 
 def _common_area(cells: Raster, glow: Raster) -> Raster:
-    """Return a raster that spans `cells`, and the part of `glow` within `_REACH` texels of it.
+    """Return one raster spanning both `cells` and the part of `glow` up to `_REACH` texels away.
 
     `glow` holds the fading afterglow of dead cells. Only the result's position and size mean
     anything: its texels may be uninitialised.

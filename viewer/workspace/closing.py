@@ -54,7 +54,7 @@ class Closer:
     def _savable(self) -> list[Document]:
         """Return the open documents that can have unsaved edits.
 
-        A simulation's state stays with its script, so closing one loses nothing.
+        A simulation's state stays with its script, so closing a simulation's tab loses nothing.
         """
         return [one for one in self._tabs.open if one.file]
 

@@ -154,7 +154,7 @@ class FileDialog(Dialog):
             self.name = self.name if self.suffixes and not was_query else ""
 
     def take(self, path: Path) -> None:
-        """Fill in the `path` that the user chose in the operating system's dialog."""
+        """Set this dialog's folder and file name from `path`, the system file picker's result."""
         with suppress(FileError):
             self.enter(path.parent)
         self.name, self.highlight = str(path), None

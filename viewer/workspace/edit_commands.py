@@ -10,7 +10,7 @@ from lifescope.viewer.workspace.workspace import Workspace
 
 
 def press(workspace: Workspace, tool: Tool, has_shift: bool) -> None:
-    """Start to draw, select or pick a state with `tool`, on a mouse press over the cells."""
+    """Handle a mouse press over the cells with `tool`: draw, select, or pick up a cell's state."""
     if tool is Tool.DRAW and workspace.active.editor and workspace.camera.view.scale < 1:
         text = "Cells are too small to draw on; zoom in, or press 8 for 8 pixels a cell"
         workspace.notices.say(text, 4)

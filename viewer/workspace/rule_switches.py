@@ -39,10 +39,9 @@ class Switch:
 
     @cached_property
     def example(self) -> int:
-        """A 3×3 neighbourhood that illustrates this Hensel-notation term, such as B2a.
+        """The `TruthTable` index of a 3×3 neighbourhood illustrating a Hensel term, such as B2a.
 
-        Of all its rotations and reflections, it is the one with the highest `TruthTable` index, and
-        that index is the value.
+        Of the neighbourhood's rotations and reflections, the one with the highest index is used.
         """
         return max(neighbourhoods.hensel_arrangements(self.count, self.letter)) | (
             CENTRE * self.is_survival

@@ -54,7 +54,7 @@ class SharedClock:
         """
         self._documents, self._active = documents, active
         self._targets: Positions = {}
-        """A dict of the generation that this clock last told each world's thread to reach.
+        """A dict of the generation that each side-by-side world's thread was last asked to reach.
 
         The dict is empty from `stop_rounds` until the worlds' generations are known again.
         """
@@ -66,7 +66,7 @@ class SharedClock:
         self._undo_points: deque[Positions] = deque(maxlen=_MAX_UNDO_POINTS)
         """Every world's generation before each user command to run, step or seek, for undo.
 
-        Redo uses them too.
+        Redo uses these saved generations too.
         """
         self._pending = 0
         """The number of stepping jobs sent to the worlds' threads and not yet finished."""
@@ -253,7 +253,10 @@ class SharedClock:
         self._on_reached(0)
 
     def _on_reached(self, seconds: float) -> None:
-        """Record that one world has finished stepping; once all have, send the next jobs."""
+        """Record that one of the side-by-side worlds has finished stepping.
+
+        Once all of them have, give each world's thread the next generation to reach, if any.
+        """
         self._pending -= 1
         self._round_seconds = max(self._round_seconds, seconds)
         if self.is_in_a_round or not self._targets:

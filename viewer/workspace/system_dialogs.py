@@ -1,7 +1,7 @@
 """Lets the operating system's own file dialog choose the path for a `FileDialog`.
 
 The `FileDialog` stays open meanwhile, and the path comes back as if it had been typed there. So the
-same questions protect an existing file, whichever dialog chose it.
+user gets the same prompts before overwriting a file, whichever dialog chose it.
 """
 
 import time

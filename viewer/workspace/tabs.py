@@ -140,7 +140,7 @@ class SideBySide:
             document.player = self._player
 
     def end(self, successor: Document) -> None:
-        """Stop the documents sharing a `Camera` and a `Player`, so that each uses its own again.
+        """Make each side-by-side document use its own `Camera` and `Player`, not the shared pair.
 
         `successor` is the one document that keeps the shared view and speed.
         """

@@ -126,7 +126,7 @@ class _Marks:
 
 
 def _expand_outline(corners: list[imgui.ImVec2], distance: float) -> list[imgui.ImVec2]:
-    """Move each corner of a parallelogram outwards by `distance` along both of its sides."""
+    """Move each corner of a parallelogram outwards by `distance` along both edges meeting there."""
     points = [complex(corner.x, corner.y) for corner in corners]
     pushed = []
     for number, point in enumerate(points):

@@ -1,4 +1,4 @@
-"""The status bar: facts about the active world, a long jump's progress, and basic shortcuts."""
+"""The status bar: facts about the active world, progress to a far generation, and basic keys."""
 
 from lifescope.viewer.ui.actions import HINT
 from lifescope.viewer.ui.panels import paint

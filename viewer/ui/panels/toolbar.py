@@ -134,7 +134,7 @@ def _invisible_slider() -> AbstractContextManager[None]:
 
 
 def _draw_track(workspace: Workspace, fraction: float) -> None:
-    """Draw a slim track over the slider just drawn, with its handle `fraction` of the way along."""
+    """Paint a slim track over the slider just drawn, and a handle `fraction` of the way along."""
     (left, top), (right, bottom) = imgui.get_item_rect_min(), imgui.get_item_rect_max()
     left, right, middle = left + 7, right - 7, round((top + bottom) / 2)
     at = left + fraction * (right - left)

@@ -78,7 +78,7 @@ class Library:
         self._indexer.index(self._folders, retries=True)
 
     def refresh_if_due(self, folders: Sequence[str]) -> None:
-        """Scan for pattern files if `folders` is a different list, or if the last scan is old.
+        """Scan for pattern files if `folders` has changed since the last scan, or a rescan is due.
 
         The Library panel calls this in every frame.
         """
