@@ -132,7 +132,7 @@ def test_an_argument_of_the_wrong_kind_is_refused(mistake):
 
 
 def test_a_world_shows_only_its_documented_names():
-    manual = (ROOT / "docs" / "python.md").read_text("utf-8")
+    manual = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("python.md", "maps.md"))
     names = [name for name in dir(ls.load("glider")) if not name.startswith("_")]
     assert len(names) > 10 and all(re.search(rf"[.`]{name}\b", manual) for name in names)
 

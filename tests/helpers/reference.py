@@ -120,6 +120,8 @@ class Scrambled:
     fills_space: bool = False
 
     def __str__(self):
+        # The cached table may have been made while a fixture hid the rules of other tests.
+        self.made().register()
         return self.made().name
 
     @cache  # noqa: B019

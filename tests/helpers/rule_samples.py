@@ -72,12 +72,9 @@ def isolated_home(tmp_path, monkeypatch):
     """Yield an empty home folder, for a fixture. Golly and the rules of other tests are hidden."""
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_DATA_DIRS", str(tmp_path / "share"))
-    # Later tests may still name a rule that they made and cached, so those are put back.
-    earlier = dict(made_rules)
     made_rules.clear()
     yield tmp_path / "home"
     made_rules.clear()
-    made_rules.update(earlier)
 
 
 SPELLINGS = {
