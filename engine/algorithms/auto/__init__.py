@@ -71,7 +71,8 @@ def policies_for(factory: UniverseFactory) -> list[type[Policy]]:
         return [RacePolicy, CompilePolicy]
     policies: list[type[Policy]] = [PeriodPolicy]
     if factory.suits_tiles:
-        policies.append(DensityPolicy)
+        # Inside the period policy, the density checks would be counted as time spent stepping.
+        policies.insert(0, DensityPolicy)
         if factory.suits_plane:
             policies += [FarFromEdgesPolicy, RacePolicy]
     if factory.suits_gpu:
