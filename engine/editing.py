@@ -90,14 +90,11 @@ class PasteMode(Enum):
     """How pasted cells combine with the cells under them."""
 
     ADD = "add"
-    """Pasted cells that are not 0 replace the cells under them."""
+    """The paste mode in which pasted cells that are not 0 replace the cells under them."""
     COPY = "copy"
-    """Every cell in the pasted rectangle is replaced, even where the pasted cell is dead."""
+    """The paste mode in which every cell in the pasted rectangle is replaced, by 0 too."""
     XOR = "XOR"
-    """The paste mode in which live pasted cells replace the cells under them, unless equal.
-
-    Where a pasted cell has the same state as the cell under it, the result is 0.
-    """
+    """The paste mode in which cells are added, except that two in the same state cancel out."""
 
 
 @dataclass(frozen=True)

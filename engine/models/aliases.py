@@ -261,7 +261,9 @@ def _items_of(state: Any) -> dict[Any, Any]:
 
 
 def _is_cut_from(array: np.ndarray, other: Any) -> bool:
-    """Return whether `array` equals `other`, perhaps once a narrow border is cut off `other`."""
+    """Return whether `array` equals `other`, or equals `other` without a border of up to 8
+    cells.
+    """
     if not (isinstance(other, np.ndarray) and other.ndim == array.ndim):
         return False
     margins = [(outer - inner) // 2 for inner, outer in zip(array.shape, other.shape, strict=True)]

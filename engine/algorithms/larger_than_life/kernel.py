@@ -180,14 +180,15 @@ def sums_kernel(rule: LargerThanLife) -> Kernel:
 
         kernel(taps, length, states, target, may_live, sums, sums_above, apart, odd, outcomes)
 
+    `states` holds the row's `length` cells, and `may_live` is 0 for those that must stay dead.
     `taps` is a table of the addresses of the numbers to add (each a `Tap`) for the row's first
-    cell. The array `sums` is overwritten with this row's neighbourhood sums. If
-    `SummationPlan.carry` uses the row two above this one, `sums` must start with that row's sums.
-    Otherwise `sums` and `sums_above` must be one array.
+    cell. `sums_above` holds the neighbourhood sums of the row above, and the array `sums` is
+    overwritten with this row's. If `SummationPlan.carry` uses the row two above this one, `sums`
+    must start with that row's sums. Otherwise `sums` and `sums_above` must be one array.
 
     On a triangular grid, cells with odd x + y have their own taps, and their sums are `apart` bytes
-    further on; `odd` is all ones if the first cell is one of those. `outcomes` is the address of
-    the table that says which sums give births and survivals.
+    after those of the even cells; `odd` is all ones if the first cell is odd. `outcomes` is the
+    address of the table that says which sums give births and survivals.
     """
     plan = plan_summation(rule)
     is_unrolled = plan.tap_count <= _FEW_TAPS
