@@ -108,13 +108,15 @@ INTERRUPTED_COMMAND = """
     import os, signal
     from lifescope.cli import main
     from lifescope.engine.algorithms import auto
+    from lifescope.engine.algorithms.auto.periods import PeriodPolicy
 
     class InterruptSearch(auto.Policy):
         has_interrupted = False
 
         def advance(self, request):
             self.inner.advance(request)
-            if self.inner.due and not self.has_interrupted:
+            (search,) = [one for one in self.selector.policies if type(one) is PeriodPolicy]
+            if search.due and not self.has_interrupted:
                 self.has_interrupted = True
                 os.kill(os.getpid(), signal.SIGINT)
 
@@ -122,7 +124,7 @@ INTERRUPTED_COMMAND = """
     auto.policies_for = lambda factory: [InterruptSearch, *usual(factory)]
     main()
 """
-"""`lifescope`, which gets Ctrl-C as soon as its outermost policy, that of periods, is searching."""
+"""`lifescope`, which gets Ctrl-C as soon as it is searching for a period."""
 
 
 @pytest.mark.parametrize(
