@@ -1,11 +1,11 @@
 """A saved moment of a model, which can be put back into the user's own objects.
 
-A step function often reaches its state through aliases: a global, a numpy view, `self`. Handing it
-a fresh copy would leave all of those running on. So a snapshot does not copy the user's objects.
-It saves what is *in* each of them, and restoring writes that back, which every alias then sees.
+A step function often reaches its state through aliases: a global, a numpy view, `self`. If we gave
+it a fresh copy, those would still point at the old objects. So a snapshot does not copy the user's
+objects. It saves what is *in* each of them, and restoring writes that back, which every alias sees.
 
-Objects that the step function made later have no such aliases, and the user may have kept them as
-results. Those are deep-copied, on saving and again on restoring.
+Objects that the step function made after generation 0 have no such aliases, and the user may have
+kept them as results. Those are deep-copied, on saving and again on restoring.
 
     model ──► .grid ──► array          own objects: their contents are saved, and written back
           └─► .agents ─► list ─┬► agent

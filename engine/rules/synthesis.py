@@ -89,8 +89,9 @@ def synthesise(
 
 
 def _bases(rows: list[tuple[Wire, ...]]) -> Iterator[_Basis]:
-    """Yield alternative sets of inputs, such as a neighbour count's bits, for a rule's circuit.
+    """Yield several encodings of a cell's neighbourhood, such as the bits of its neighbour count.
 
+    A rule is compiled to logic gates, and any one of these encodings can be the gates' inputs.
     `rows` has a logic signal (`Wire`) for the west, middle and east cell in each row of the 3×3
     neighbourhood.
     """

@@ -193,7 +193,8 @@ class DispatchQueue:
     def submit(self, batch: EncodedBatch) -> None:
         """Send encoded commands and their arguments to the GPU, without waiting for them.
 
-        Earlier commands keep their own arguments, as the GPU takes writes and submissions in order.
+        The arguments overwrite one buffer that all batches share. That is safe, because the GPU
+        does the write only after the commands that were submitted earlier.
         """
         queue = self._gpu.device.queue
         with self._gpu.failing_as("run a kernel"):
