@@ -5,13 +5,13 @@ import os
 import subprocess
 import sys
 import sysconfig
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
 from distributed import Client
+from helpers.waiting import wait_until
 
 import lifescope as ls
 from lifescope.cli import execute
@@ -19,13 +19,6 @@ from lifescope.engine.search.coordinator import Search
 
 ROOT = "k_lifescope"
 LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
-
-
-def wait_until(is_so):
-    deadline = time.monotonic() + 120
-    while not is_so():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @contextmanager
