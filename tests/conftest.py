@@ -33,6 +33,8 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 # Whichever file dialogs the machine has, tests get the window's own unless they ask.
 os.environ["LIFESCOPE_OWN_DIALOGS"] = "1"
+# Each test has its own user folders, but all share one cache of compiled code.
+os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / "compiled")
 if not extras.gridkit_has_wheel() and not find_spec("gridkit"):
     from helpers import without_gridkit
 

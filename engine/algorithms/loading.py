@@ -1,6 +1,7 @@
-"""Loads compiled code on a background thread, so that stepping can go on meanwhile.
+"""Loads an engine's compiled code on a background thread, so that stepping can go on meanwhile.
 
-Importing numba and reading its cache takes a second, and compiling with no cache takes several.
+Code that is in the cache (`codegen/cache.py`) loads in a few hundredths of a second. Compiling code
+that is not there takes a few seconds.
 """
 
 import importlib
@@ -10,18 +11,23 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from lifescope.engine.system import resources
 from lifescope.engine.system.errors import LifescopeError
 
+if TYPE_CHECKING:
+    from lifescope.engine.codegen.functions import EntryPoint
+
 Result = TypeVar("Result")
 
-# The modules to pass to `load`. Importing one compiles its kernels, or reads them from the disk.
+# The modules to pass to `load`. Each imports all the compiled functions of its package.
 BOARD = "lifescope.engine.algorithms.dense.numba_stepper"
 TILES = "lifescope.engine.algorithms.tiles.numba_stepper"
 LARGER_THAN_LIFE = "lifescope.engine.algorithms.larger_than_life.numba_stepper"
 HASHLIFE = "lifescope.engine.algorithms.hashlife.stepper"
+SEARCH = "lifescope.engine.search.fast.counter"
 
 _logger = logging.getLogger("lifescope")
 _has_warned = threading.Event()
@@ -47,14 +53,37 @@ def prepare(work: Callable[[], Result]) -> Future[Result]:
 
 
 def load(module: str) -> Future[object]:
-    """Start importing `module` in the background, unless that has been done, and return the future.
+    """Start loading the compiled code of `module`, unless that has been done; return the future.
 
-    If the import fails, the future holds a `LifescopeError`.
+    If the loading fails, the future holds a `LifescopeError`.
     """
     with _starting:
         if module not in _imports:
             _imports[module] = prepare(lambda: _import(module))
         return _imports[module]
+
+
+def is_cached(module: str) -> bool:
+    """Return whether `load(module)` will be quick, because it has nothing to compile."""
+
+    def load_what_is_cached() -> bool:
+        with suppress(Exception):  # `load` reports any failure.
+            entry_points = _entry_points_of(module)
+            from lifescope.engine.codegen import cache
+
+            return not cache.load_cached(entry_points)
+        return False
+
+    return is_loaded(module) or prepare(load_what_is_cached).result()
+
+
+def fill_cache() -> None:
+    """Compile, for every engine, whatever code the cache lacks. Raise `LifescopeError` on failure.
+
+    The code that a user is likely to need soonest is compiled first.
+    """
+    with ThreadPoolExecutor(resources.usable_cores(), "lifescope-load") as threads:
+        list(threads.map(_import, (HASHLIFE, TILES, BOARD, SEARCH, LARGER_THAN_LIFE)))
 
 
 def is_loaded(module: str) -> bool:
@@ -75,15 +104,30 @@ def warn_of(failure: BaseException) -> None:
         _logger.debug("loading numba failed", exc_info=failure)
 
 
-def _import(module: str) -> object:
+def _entry_points_of(module: str) -> list["EntryPoint"]:
+    """Import `module`, and list the `@compiled` functions of its package."""
     # An import that runs out of address space part of the way may hang instead of raising.
-    if "numba" not in sys.modules and not resources.ulimit_allows_numba():
+    if "llvmlite" not in sys.modules and not resources.ulimit_allows_numba():
         raise LifescopeError(
             "numba could not be loaded (ulimit allows too little memory)",
             "until that is raised, stepping on the CPU is left to numpy, which is slower",
         )
+    from lifescope.engine.codegen.functions import entry_points
+
+    importlib.import_module(module)
+    package = module.rpartition(".")[0]
+    return [one for one in entry_points if one.function.__module__.startswith(f"{package}.")]
+
+
+def _import(module: str) -> None:
+    """Import `module` and install its package's compiled code, compiling what is not cached."""
     try:
-        return importlib.import_module(module)
+        entry_points = _entry_points_of(module)
+        from lifescope.engine.codegen import cache
+
+        cache.load(entry_points)
+    except LifescopeError:
+        raise
     except Exception as error:  # A broken numba or llvmlite raises many kinds.
         first_line = str(error).strip().partition("\n")[0] or type(error).__name__
         raise LifescopeError(

@@ -1,111 +1,117 @@
-"""Compiles numba functions through a disk cache that is never stale, and never causes a failure.
+"""Keeps the object code of `@compiled` functions on disk, so that it loads without numba.
 
-Compiled code has the constants and the helpers that it uses built in, yet numba looks only at the
-function's own file to see whether its cache is stale. So each function is cached under a name that
-holds a fingerprint of everything it refers to. The fingerprint is taken from the objects in memory
-and not from their files, which may have changed since they were imported.
+    load ──► is there a whole entry for this function? ──yes──► install its object code
+                          │ no                                      ▲
+                          └──► compile it in a child process ──► write the entry
+
+An entry is one file. Its name holds a hash of all that the code depends on: the processor, the
+versions of the compilers, and the function's source. So an entry is never out of date; a change
+leads to another name. The file starts with a checksum of its name and its code, and is ignored if
+that does not match. It is written under a temporary name and then renamed, so any number of
+processes may fill the cache at once. If it cannot be written, the code is used all the same.
 """
 
 import hashlib
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from types import CodeType, FunctionType, ModuleType
-from typing import Any
+import importlib.util
+import os
+import sys
+from contextlib import closing, suppress
+from functools import cache
+from pathlib import Path
 
 import llvmlite
-import numpy as np
-from numba import njit
-from numba.core.caching import FunctionCache
+import platformdirs
 
-_OPTIONS = {"nogil": True, "_nrt": False}
-# Code in these packages changes only with their versions. numba's cache checks numba's version.
-_LIBRARIES = ("builtins", "llvmlite", "numba", "numpy")
+from lifescope.engine.codegen import machine
+from lifescope.engine.codegen.fingerprint import fingerprint
+from lifescope.engine.codegen.functions import EntryPoint
 
-
-def compiled(arguments: int, returns: str = "int64") -> Callable[[Callable[..., Any]], Any]:
-    """Return a decorator that compiles a function at once, or loads it from the disk cache.
-
-    The function takes `arguments` int64s and has the numba return type `returns`. It runs without
-    the GIL and without numba's runtime, so it cannot allocate memory.
-    """
-    signature = f"{returns}({', '.join(['int64'] * arguments)})"
-
-    def compile_now(function: Callable[..., Any]) -> Any:
-        # numba names its cache files after the qualified name.
-        function.__qualname__ = f"v{_fingerprint(function, signature)}.{function.__name__}"
-        # If the cache is damaged, empty it and try again. If it still fails, compile without it.
-        for _ in range(2):
-            with suppress(Exception):
-                return njit(signature, cache=True, **_OPTIONS)(function)
-            with suppress(Exception):
-                FunctionCache(function).flush()
-        return njit(signature, **_OPTIONS)(function)
-
-    return compile_now
+_CHECKSUM_BYTES = 32
+_COMPILE_IN_CHILD = "lifescope.engine.codegen.compiler:compile_in_child"
+# The user's settings for numba are meant for the user's own functions.
+_CHILD_ENVIRONMENT = {"NUMBA_DISABLE_JIT": "0", "NUMBA_OPT": "0", "OPENBLAS_NUM_THREADS": "1"}
 
 
-def _fingerprint(function: Callable[..., Any], signature: str) -> str:
-    parts = [signature, repr(_OPTIONS), llvmlite.__version__, *_describe(function, [], set())]
-    return hashlib.blake2b("\n".join(parts).encode(), digest_size=8).hexdigest()
+def folder() -> Path:
+    """Return the folder that holds the cache of compiled code."""
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        return Path(chosen, "lifescope")
+    return platformdirs.user_cache_path("lifescope", appauthor=False) / "compiled"
 
 
-def _describe(value: Any, names: list[str], seen: set[Any]) -> Iterator[str]:
-    """Yield text that differs whenever code that uses `value` might compile differently.
-
-    `names` are all the globals and attributes that the code mentions. `seen` collects the functions
-    and modules that have been described, so that recursion ends.
-    """
-    if isinstance(value, ModuleType):
-        yield value.__name__
-        if not _is_library(value.__name__) and (value, *names) not in seen:
-            seen.add((value, *names))
-            yield from _describe_named(vars(value), names, seen)
-    elif isinstance(value, FunctionType) and not _is_library(value.__module__):
-        yield value.__name__
-        if value not in seen:
-            seen.add(value)
-            yield from _describe_function(value, seen)
-    elif isinstance(getattr(value, "__wrapped__", None), FunctionType):
-        # A jitted function or an intrinsic.
-        yield repr(getattr(value, "targetoptions", None))
-        yield value.__wrapped__.__qualname__
-        yield from _describe(value.__wrapped__, names, seen)
-    elif isinstance(value, tuple):
-        yield f"{len(value)} items"
-        for item in value:
-            yield from _describe(item, names, seen)
-    elif isinstance(value, np.ndarray):
-        yield repr((value.dtype, value.tolist()))
-    elif isinstance(value, FunctionType):
-        yield f"{value.__module__}.{value.__qualname__}"
-    else:
-        yield repr(value)
+def load_cached(wanted: list[EntryPoint]) -> list[EntryPoint]:
+    """Install the code of those `@compiled` functions that are in the cache; return the others."""
+    for entry_point in wanted:
+        if not entry_point.is_installed and (object_code := _read(_name_of(entry_point))):
+            entry_point.install(object_code)
+    return [entry_point for entry_point in wanted if not entry_point.is_installed]
 
 
-def _describe_function(function: FunctionType, seen: set[Any]) -> Iterator[str]:
-    names: list[str] = []
-    for code in _code_within(function.__code__):
-        constants = [item for item in code.co_consts if not isinstance(item, CodeType)]
-        yield repr((code.co_code, constants, code.co_names, code.co_varnames))
-        names += code.co_names
-    enclosed = tuple(cell.cell_contents for cell in function.__closure__ or ())
-    yield from _describe((enclosed, function.__defaults__), names, seen)
-    yield from _describe_named(function.__globals__, names, seen)
+def load(wanted: list[EntryPoint]) -> None:
+    """Install the code of these `@compiled` functions, and compile any that the cache lacks."""
+    if missing := load_cached(wanted):
+        for entry_point, object_code in zip(missing, _compile(missing), strict=True):
+            _write(_name_of(entry_point), object_code)
+            entry_point.install(object_code)
 
 
-def _describe_named(scope: dict[str, Any], names: list[str], seen: set[Any]) -> Iterator[str]:
-    for name in sorted(scope.keys() & names):
-        yield name
-        yield from _describe(scope[name], names, seen)
+def _compile(wanted: list[EntryPoint]) -> list[bytes]:
+    """Return the object code of these `@compiled` functions, made by a child process if it can."""
+    from lifescope.engine.system.child_process import ChildLost, ChildProcess
+
+    names = [(one.function.__module__, one.function.__name__) for one in wanted]
+    # There may be no Python to start, or the child may be killed. If the source files have changed
+    # since this process imported them, the child's results lack the fingerprints that are wanted.
+    with (
+        suppress(OSError, ChildLost, KeyError),
+        closing(ChildProcess(quiet=True, environment=_CHILD_ENVIRONMENT)) as child,
+    ):
+        results = child.call(_COMPILE_IN_CHILD, names)
+        return [results[fingerprint(one)] for one in wanted]
+    from lifescope.engine.codegen.compiler import compile_all
+
+    return compile_all(wanted)
 
 
-def _code_within(code: CodeType) -> Iterator[CodeType]:
-    """Yield a function's own code, and that of the functions and comprehensions inside it."""
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _code_within(constant)
+@cache
+def _name_of(entry_point: EntryPoint) -> str:
+    """Return the name of the cache's file for a `@compiled` function."""
+    digest = hashlib.blake2b(_toolchain() + fingerprint(entry_point).encode(), digest_size=16)
+    return f"{entry_point.function.__name__}-{digest.hexdigest()}.bin"
 
 
-def _is_library(module: str) -> bool:
-    return module.partition(".")[0] in _LIBRARIES
+@cache
+def _toolchain() -> bytes:
+    """Describe the processor and the compilers: all that object code depends on but its source."""
+    description = repr((machine.processor(), sys.version, llvmlite.__version__)).encode()
+    # Importing numba to ask for its version would take longer than all the rest of a short job.
+    numba = importlib.util.find_spec("numba")
+    version_file = Path(str(numba and numba.origin)).with_name("_version.py")
+    for path in version_file, Path(__file__).with_name("compiler.py"), Path(machine.__file__):
+        with suppress(OSError):
+            description += path.read_bytes()
+    return description
+
+
+def _checksum(name: str, object_code: bytes) -> bytes:
+    return hashlib.blake2b(name.encode() + object_code, digest_size=_CHECKSUM_BYTES).digest()
+
+
+def _read(name: str) -> bytes | None:
+    """Return the object code in the cache's file of that name, or None if it is absent or bad."""
+    try:
+        data = (folder() / name).read_bytes()
+    except OSError:
+        return None
+    checksum, object_code = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
+    return object_code if checksum == _checksum(name, object_code) else None
+
+
+def _write(name: str, object_code: bytes) -> None:
+    """Store object code in the cache's file of that name, unless the folder cannot be written."""
+    from lifescope.engine.system import atomic
+
+    with suppress(OSError, atomic.WriteError):
+        folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        with atomic.replacing(folder() / name) as file:
+            file.write(_checksum(name, object_code) + object_code)

@@ -18,9 +18,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 
-from lifescope.engine.codegen import LANES
+from lifescope.engine.codegen import LANES, machine
 from lifescope.engine.rules.circuit import Circuit
 
 WORD = ir.IntType(64)
@@ -197,24 +197,11 @@ class Kernel:
     def __init__(self, function: KernelBuilder) -> None:
         function.builder.ret_void()
         self._kept = function.kept
-        binding.initialize_native_target()
-        binding.initialize_native_asmprinter()
-        self._machine = binding.Target.from_triple(
-            binding.get_process_triple()
-        ).create_target_machine(
-            cpu=binding.get_host_cpu_name(),
-            features=binding.get_host_cpu_features().flatten(),
-            jit=True,
-        )
         self._source = str(function.module)
-        self._engine = binding.create_mcjit_compiler(self._parse(), self._machine)
-        self._engine.finalize_object()
-        self.address: int = self._engine.get_function_address("kernel")
+        object_code = machine.target_machine().emit_object(machine.parse(self._source))
+        self._code = machine.MachineCode(object_code, "kernel")
+        self.address = self._code.address
 
     def assembly(self) -> str:
         """Return the kernel's machine code as assembly language, for inspection."""
-        return str(self._machine.emit_assembly(self._parse()))
-
-    def _parse(self) -> Any:
-        # Use a separate LLVM context, since numba may be compiling on another thread.
-        return binding.parse_assembly(self._source, binding.create_context())
+        return str(machine.target_machine().emit_assembly(machine.parse(self._source)))

@@ -28,7 +28,6 @@ from lifescope.engine.system.memory import Budget
 if TYPE_CHECKING:
     from lifescope.engine.search.fast.counter import SoupCounter
 
-_COUNTER_MODULE = "lifescope.engine.search.fast.counter"
 # The memory for a hard soup is fixed, so that every machine gives the same result.
 _BUDGET = Budget(256 << 20)
 _FIRST_LIMIT = 5_000  # The generations of a first, short census.
@@ -65,7 +64,7 @@ def _take_counter(rule: Rule) -> "SoupCounter":
     counter: SoupCounter | None = vars(_per_thread).pop("counter", None)
     if counter and counter.rule == rule:
         return counter
-    loading.load(_COUNTER_MODULE).result()
+    loading.load(loading.SEARCH).result()
     from lifescope.engine.search.fast import counter as loaded
 
     return loaded.SoupCounter(rule)

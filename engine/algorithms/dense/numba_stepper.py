@@ -19,18 +19,16 @@ Bands read only the old array and write only their own rows, so threads can take
 `sizes.plan_threads` chooses the bands' height, their depth and the number of threads.
 """
 
-# mypy: allow-untyped-decorators
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from lifescope.engine.algorithms.dense.edges import Edges
 from lifescope.engine.algorithms.dense.kernel import rows_kernel
 from lifescope.engine.algorithms.dense.sizes import plan_threads
 from lifescope.engine.algorithms.universe import Stop
-from lifescope.engine.codegen.cache import compiled
+from lifescope.engine.codegen.functions import compiled, helper
 from lifescope.engine.codegen.intrinsics import call_kernel, words_at
 from lifescope.engine.grid.bits import Integers, Words, divided_up, last_word_mask
 from lifescope.engine.rules.circuit import Circuit
@@ -42,7 +40,7 @@ _ROWS_PER_CALL = 32
 _CALL_WORDS = 3_000_000  # Word updates between checks of `stop`: a few milliseconds.
 
 
-@njit
+@helper
 def _set_ghosts(words: Any, rows: int, stride: int, width: int, wrap: int) -> None:
     """Set the ghost cells at both ends of each of `rows` rows; `edges.py` shows where they lie.
 
@@ -60,13 +58,13 @@ def _set_ghosts(words: Any, rows: int, stride: int, width: int, wrap: int) -> No
         words[start + east_word] = (words[start + east_word] & cell_bits) | (first_cell << east_bit)
 
 
-@njit
+@helper
 def _copy(source: Any, target: Any, count: int) -> None:
     for word in range(count):
         target[word] = source[word]
 
 
-@compiled(20, "void")
+@compiled("void")
 def step_rows(
     kernel: int,
     cells: int,

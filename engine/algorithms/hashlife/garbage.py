@@ -5,7 +5,6 @@ Indexed by a square's number, they first hold a mark if the square is to be kept
 its new reference.
 """
 
-# mypy: allow-untyped-decorators
 from lifescope.engine.algorithms.hashlife.hash_tables import (
     CLOCK_AND_TAG,
     CLOCK_SHIFT,
@@ -19,13 +18,13 @@ from lifescope.engine.algorithms.hashlife.hash_tables import (
     TAG_MASK,
     USED,
 )
-from lifescope.engine.codegen.cache import compiled
+from lifescope.engine.codegen.functions import compiled
 from lifescope.engine.codegen.intrinsics import ints_at, words_at
 
 _TICKS_PER_PASS = 3  # Marking reads every node in each pass, so it takes several clock ticks.
 
 
-@compiled(2)
+@compiled()
 def mark(header: int, reference: int) -> int:
     """Mark a quadtree square and its descendants to be kept, and return the bytes newly marked."""
     fields = words_at(header)
@@ -43,7 +42,7 @@ def mark(header: int, reference: int) -> int:
     return size
 
 
-@compiled(5)
+@compiled()
 def _mark_used(header: int, start: int, stop: int, latest: int, room: int) -> int:
     """Mark recently used quadtree nodes and their HashLife results to survive garbage collection.
 
@@ -96,7 +95,7 @@ class Marking:
         return True
 
 
-@compiled(2)
+@compiled()
 def compact(header: int, root: int) -> int:
     """Discard the quadtree nodes and leaves that the garbage collector has not marked to be kept.
 

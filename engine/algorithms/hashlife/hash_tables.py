@@ -17,12 +17,9 @@ computed as many results as it may, returns ABORT. Everything remembered so far 
 caller makes room and calls again.
 """
 
-# mypy: allow-untyped-decorators
 from typing import Any
 
-from numba import njit
-
-from lifescope.engine.codegen.cache import compiled
+from lifescope.engine.codegen.functions import compiled, inlined
 from lifescope.engine.codegen.intrinsics import ints_at, prefetch, select, words_at
 
 # The header begins with six words for each pool, at NODES and at LEAVES: the addresses of its items
@@ -60,9 +57,6 @@ Each hash table has that many spare slots at its end, so that the reads need not
 _MIX = 0x2545F4914F6CDD1D
 _LOW_32 = 0xFFFFFFFF
 _LOW_31 = 0x7FFFFFFF
-
-inlined = njit(_nrt=False, forceinline=True)
-"""A decorator for small helpers, which are compiled into each function that calls them."""
 
 
 @inlined
@@ -113,7 +107,7 @@ def _next_slot(pool: Any, slot: int) -> int:
     return slot + 1 if slot + 1 < pool[SLOTS] else 0
 
 
-@compiled(5)
+@compiled()
 def join(header: int, north_west: int, north_east: int, south_west: int, south_east: int) -> int:
     """Return the number of the quadtree node with these four quarters, making it if it is new.
 
@@ -252,7 +246,7 @@ def _prefetch_slot(pool: Any, hashed: int) -> None:
     prefetch(pool[TABLE] + 4 * slot)
 
 
-@compiled(4)
+@compiled()
 def join_all(header: int, groups_at: int, count: int, joined_at: int) -> int:
     """Find or make `count` quadtree nodes, each given by its four quarters at `groups_at`.
 
@@ -284,7 +278,7 @@ def join_all(header: int, groups_at: int, count: int, joined_at: int) -> int:
     return 0
 
 
-@compiled(4)
+@compiled()
 def intern_leaves(header: int, cells_at: int, count: int, leaves_at: int) -> int:
     """Look up `count` quadtree leaves in the hash table of leaves, adding any that are new.
 
@@ -321,7 +315,7 @@ def _hash_of(header: int, pool_offset: int, number: int) -> int:
     return int(_leaf_hash(words_at(items_at + 8 * leaf_words * number), leaf_words))
 
 
-@compiled(4)
+@compiled()
 def index_items(header: int, pool_offset: int, start: int, stop: int) -> int:
     """Enter the quadtree nodes or leaves numbered `start` to `stop - 1` in their hash table.
 

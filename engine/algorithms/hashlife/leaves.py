@@ -7,12 +7,9 @@ rearranged on the way in and out:
     groups of four leaves ─► interleave ─► kernel ─► deinterleave the middles ─► intern as leaves
 """
 
-# mypy: allow-untyped-decorators
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from lifescope.engine.algorithms.hashlife.hash_tables import (
     KERNEL,
@@ -21,12 +18,11 @@ from lifescope.engine.algorithms.hashlife.hash_tables import (
     ODD,
     ROWS,
     four_at,
-    inlined,
     intern_leaves,
     leaf_at,
 )
 from lifescope.engine.algorithms.hashlife.kernel import PLANE_WORDS, ROW_WORDS, SIDE_BY_SIDE
-from lifescope.engine.codegen.cache import compiled
+from lifescope.engine.codegen.functions import helper, inlined, intrinsic
 from lifescope.engine.codegen.intrinsics import call_kernel, ints_at, prefetch, words_at
 
 _ROW_BYTES = 8 * ROW_WORDS
@@ -45,9 +41,9 @@ def _pointer(builder: Any, address: Any, offset: Any, kind: Any) -> Any:
     return builder.inttoptr(builder.add(address, offset), kind.as_pointer())
 
 
-@intrinsic
+@intrinsic("void")
 def _interleave_leaves(
-    _typing: Any, pairs_at: Any, leaves_at: Any, stride: Any, rows_at: Any
+    builder: Any, pairs_at: Any, leaves_at: Any, stride: Any, rows_at: Any
 ) -> Any:
     """Copy pairs of 16×16 quadtree leaves side by side into 16 long rows at the address `rows_at`.
 
@@ -56,52 +52,42 @@ def _interleave_leaves(
     address `pairs_at`, and each later pair's are four IDs further on. The leaves' cells lie
     `stride` bytes apart, from the address `leaves_at`.
     """
-
-    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
-        pairs_at, leaves_at, stride, rows_at = values
-        parts = []
-        for square in range(SIDE_BY_SIDE):
-            for side in range(2):
-                pointer = _pointer(builder, pairs_at, _WORD(16 * square + 4 * side), _INT)
-                number = builder.neg(builder.sext(builder.load(pointer), _WORD))
-                pointer = _pointer(builder, leaves_at, builder.mul(number, stride), _LEAF)
-                parts.append(builder.load(pointer, align=8))
-        # Zipping each part with the one half the list away, until one is left, transposes them.
-        while half := len(parts) // 2:
-            length = parts[0].type.count
-            zipped = [lane // 2 + length * (lane % 2) for lane in range(2 * length)]
-            parts = [_shuffled(builder, parts[n], parts[half + n], zipped) for n in range(half)]
-        builder.store(parts[0], _pointer(builder, rows_at, _WORD(0), parts[0].type), align=8)
-
-    return types.void(*[types.int64] * 4), generate
+    parts = []
+    for square in range(SIDE_BY_SIDE):
+        for side in range(2):
+            pointer = _pointer(builder, pairs_at, _WORD(16 * square + 4 * side), _INT)
+            number = builder.neg(builder.sext(builder.load(pointer), _WORD))
+            pointer = _pointer(builder, leaves_at, builder.mul(number, stride), _LEAF)
+            parts.append(builder.load(pointer, align=8))
+    # Zipping each part with the one half the list away, until one is left, transposes them.
+    while half := len(parts) // 2:
+        length = parts[0].type.count
+        zipped = [lane // 2 + length * (lane % 2) for lane in range(2 * length)]
+        parts = [_shuffled(builder, parts[n], parts[half + n], zipped) for n in range(half)]
+    builder.store(parts[0], _pointer(builder, rows_at, _WORD(0), parts[0].type), align=8)
 
 
-@intrinsic
-def _deinterleave_leaves(_typing: Any, rows_at: Any, leaves_at: Any, stride: Any) -> Any:
+@intrinsic("void")
+def _deinterleave_leaves(builder: Any, rows_at: Any, leaves_at: Any, stride: Any) -> Any:
     """Copy the central 16×16 cells of several 32×32 squares into separate quadtree leaves.
 
     The squares lie side by side, and their middle 16 rows are at the address `rows_at`. The leaves
     are written `stride` bytes apart, from the address `leaves_at`. A call copies one bit of each
     cell's state: the bit plane that those addresses point into.
     """
-
-    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
-        rows_at, leaves_at, stride = values
-        wide = ir.VectorType(_INT, 16 * SIDE_BY_SIDE)
-        rows = builder.load(_pointer(builder, rows_at, _WORD(0), wide), align=8)
-        narrow = ir.VectorType(_LEAF.element, wide.count)
-        parts = [builder.trunc(builder.lshr(rows, wide(8)), narrow)]
-        while len(parts) < SIDE_BY_SIDE:
-            length = parts[0].type.count
-            evens_and_odds = range(0, length, 2), range(1, length, 2)
-            parts = [
-                _shuffled(builder, part, part, lanes) for lanes in evens_and_odds for part in parts
-            ]
-        for square, part in enumerate(parts):
-            offset = builder.mul(stride, _WORD(square))
-            builder.store(part, _pointer(builder, leaves_at, offset, _LEAF), align=8)
-
-    return types.void(*[types.int64] * 3), generate
+    wide = ir.VectorType(_INT, 16 * SIDE_BY_SIDE)
+    rows = builder.load(_pointer(builder, rows_at, _WORD(0), wide), align=8)
+    narrow = ir.VectorType(_LEAF.element, wide.count)
+    parts = [builder.trunc(builder.lshr(rows, wide(8)), narrow)]
+    while len(parts) < SIDE_BY_SIDE:
+        length = parts[0].type.count
+        evens_and_odds = range(0, length, 2), range(1, length, 2)
+        parts = [
+            _shuffled(builder, part, part, lanes) for lanes in evens_and_odds for part in parts
+        ]
+    for square, part in enumerate(parts):
+        offset = builder.mul(stride, _WORD(square))
+        builder.store(part, _pointer(builder, leaves_at, offset, _LEAF), align=8)
 
 
 @inlined
@@ -125,7 +111,7 @@ def _step_side_by_side(header: int, groups_at: int, generations: int, cells_at: 
         _deinterleave_leaves(top + 8 * PLANE_WORDS * plane, cells_at + 32 * plane, leaf_bytes)
 
 
-@compiled(5)
+@helper
 def step_leaves(header: int, groups_at: int, count: int, generations: int, results_at: int) -> int:
     """Step `count` 32×32 squares by 1 to 8 generations, and store each 16×16 centre as a leaf.
 
@@ -155,7 +141,7 @@ def _inner_halves(west: int, east: int) -> int:
     return ((west >> 8) & _WEST_OF_ROWS) | ((east & _WEST_OF_ROWS) << 8)
 
 
-@compiled(4)
+@helper
 def middles_of_leaves(header: int, groups_at: int, count: int, middles_at: int) -> int:
     """Store the central 16×16 cells of each of `count` 32×32 squares, unchanged, as a leaf.
 

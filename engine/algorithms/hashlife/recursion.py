@@ -23,7 +23,6 @@ for many groups at once, a whole batch of squares goes through each stage togeth
                              └────────► their results ─► the groups of the next stage
 """
 
-# mypy: allow-untyped-decorators
 from typing import Any
 
 from lifescope.engine.algorithms.hashlife.hash_tables import (
@@ -43,14 +42,13 @@ from lifescope.engine.algorithms.hashlife.hash_tables import (
     SOUTH_EAST,
     SOUTH_WEST,
     TAG_MASK,
-    inlined,
     join_all,
     leaf_at,
     quarters_of,
 )
 from lifescope.engine.algorithms.hashlife.leaves import middles_of_leaves, step_leaves
 from lifescope.engine.algorithms.hashlife.small_leaves import step_small
-from lifescope.engine.codegen.cache import compiled
+from lifescope.engine.codegen.functions import compiled, helper, inlined
 from lifescope.engine.codegen.intrinsics import ints_at, prefetch, words_at
 
 _BIT_PLANE_BASE_LEVEL = 5  # Four 16×16 leaves. A lower BASE_LEVEL means `small_leaves.py`.
@@ -75,7 +73,7 @@ def _put(groups: Any, group: int, quarters: tuple[int, int, int, int]) -> None:
     groups[at], groups[at + 1], groups[at + 2], groups[at + 3] = quarters
 
 
-@compiled(4)
+@helper
 def _group_parts(header: int, batch_at: int, size: int, squares_at: int) -> int:
     """List the nine overlapping half-width squares within each quadtree node of a batch.
 
@@ -108,7 +106,7 @@ def _group_parts(header: int, batch_at: int, size: int, squares_at: int) -> int:
     return 0
 
 
-@compiled(4)
+@helper
 def _take_middles(header: int, level: int, squares_at: int, size: int) -> int:
     """Cut out the centres of the nine overlapping half-width squares in each of a batch of nodes.
 
@@ -228,7 +226,7 @@ def _fill_batch(
     return size, start
 
 
-@compiled(5)
+@compiled()
 def compute_results(header: int, level: int, exponent: int, wanted_at: int, count: int) -> int:
     """Compute and memoise the HashLife results of `count` quadtree nodes, all of this `level`.
 

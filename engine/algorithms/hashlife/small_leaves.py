@@ -8,7 +8,6 @@ change are looked up.
 A set of those 256 cells is four words, with a bit to a cell and four rows to a word.
 """
 
-# mypy: allow-untyped-decorators
 from typing import Any
 
 import numpy as np
@@ -17,11 +16,10 @@ from lifescope.engine.algorithms.hashlife.hash_tables import (
     KERNEL,
     NEW_LEAVES,
     ROWS,
-    inlined,
     intern_leaves,
     leaf_at,
 )
-from lifescope.engine.codegen.cache import compiled
+from lifescope.engine.codegen.functions import helper, inlined
 from lifescope.engine.codegen.intrinsics import call_kernel, ints_at, prefetch, words_at
 from lifescope.engine.grid import bits
 from lifescope.engine.grid.bits import Words
@@ -145,7 +143,7 @@ def _step_square(kernel: int, scratch_at: int, generations: int) -> None:
             scratch[word] = scratch[_NEXT + word]
 
 
-@compiled(5)
+@helper
 def step_small(header: int, groups_at: int, count: int, generations: int, results_at: int) -> int:
     """Step `count` 16×16 squares by 0 to 4 generations, and store each 8×8 centre as a leaf.
 

@@ -15,10 +15,7 @@ running total. A *tap* is one term of a sum, and a *stencil* is the set of taps 
 `summation.py`, which also explains the directions.
 """
 
-# mypy: allow-untyped-decorators
 from typing import Any
-
-from numba import njit
 
 from lifescope.engine.algorithms.larger_than_life import region
 from lifescope.engine.algorithms.larger_than_life.region import (
@@ -37,7 +34,7 @@ from lifescope.engine.algorithms.larger_than_life.region import (
     WRAPS_X,
     WRAPS_Y,
 )
-from lifescope.engine.codegen.cache import compiled
+from lifescope.engine.codegen.functions import compiled, helper
 from lifescope.engine.codegen.intrinsics import bytes_at, call_kernel, words_at
 
 # The words of `rule_data`, which holds all that depends on the rule. ZEROS is the address of an
@@ -60,11 +57,10 @@ from lifescope.engine.codegen.intrinsics import bytes_at, call_kernel, words_at
     TAPS,
 ) = range(13)
 
-_jit: Any = njit(nogil=True, _nrt=False)
-margin_for = _jit(region.margin_for)
-box_of = _jit(region.box_of)
-has_room = _jit(region.has_room)
-area_to_step = _jit(region.area_to_step)
+margin_for = helper(region.margin_for)
+box_of = helper(region.box_of)
+has_room = helper(region.has_room)
+area_to_step = helper(region.area_to_step)
 
 
 def row_length(width: int, reach: int) -> int:
@@ -76,10 +72,10 @@ def row_length(width: int, reach: int) -> int:
     return (width + 2 * reach + 5 * OVERRUN) // OVERRUN * OVERRUN
 
 
-_row_length = _jit(row_length)
+_row_length = helper(row_length)
 
 
-@_jit
+@helper
 def _source_row(record: Any, phase: int, y: int, zeros: int) -> int:
     """Return the address of row `y` of a `Region`'s cells.
 
@@ -103,7 +99,7 @@ def _source_row(record: Any, phase: int, y: int, zeros: int) -> int:
     return address
 
 
-@compiled(9, "void")
+@compiled("void")
 def step_rows(
     rule_data_at: int,
     record_at: int,
@@ -183,7 +179,7 @@ def step_rows(
         slot = slot + 1 if slot + 1 < slots else 0
 
 
-@compiled(6, "void")
+@compiled("void")
 def find_box(record_at: int, phase: int, left: int, top: int, right: int, bottom: int) -> None:
     """Find the bounding box of a `Region`'s live cells, and store it in the array at `record_at`.
 
@@ -209,7 +205,7 @@ def find_box(record_at: int, phase: int, left: int, top: int, right: int, bottom
     record[at + 2], record[at + 3] = min(8 * east, record[WIDTH]), south
 
 
-@compiled(8)
+@compiled()
 def step_regions(
     rule_data_at: int,
     table: int,

@@ -17,10 +17,7 @@ to the ghost are marked for stepping. A ghost may lie in the same 64-bit word as
 cells, so all threads share one lock, which they hold while they copy edge tiles and update ghosts.
 """
 
-# mypy: allow-untyped-decorators
 from typing import Any
-
-from numba import njit
 
 from lifescope.engine.algorithms.tiles.border import (
     BOTTOM,
@@ -67,7 +64,7 @@ from lifescope.engine.algorithms.tiles.waking import (
     wake_around,
     wake_own,
 )
-from lifescope.engine.codegen.cache import compiled
+from lifescope.engine.codegen.functions import compiled, helper, inlined
 from lifescope.engine.codegen.intrinsics import (
     call_kernel,
     load_acquire,
@@ -82,13 +79,13 @@ _MAX_SPINS = 1_000_000  # How many times to check on a late thread: about a mill
 _MAX_FIRST_SPINS = 12 * _MAX_SPINS
 
 
-@njit
+@helper
 def _low_bits(count: int) -> int:
     """Return a word with its lowest `count` bits set. `count` may be negative, or over 64."""
     return -1 if count >= 64 else ~(-1 << max(0, count))
 
 
-@njit
+@helper
 def _is_on_edge(border: Any, x: int, y: int) -> bool:
     """Return whether the tile at (x, y) holds any edge cell of the grid, or lies outside it."""
     left, top = 64 * x, 64 * y
@@ -96,7 +93,7 @@ def _is_on_edge(border: Any, x: int, y: int) -> bool:
     return not (is_within_sides & (top > border[TOP]) & (top + 64 < border[BOTTOM]))
 
 
-@njit
+@helper
 def _copy_grid_cells(
     tiles: TileArrays, local: Any, border: Any, tile: int, target: int, dirty: int
 ) -> int:
@@ -134,7 +131,7 @@ def _copy_grid_cells(
     return gained
 
 
-@njit
+@helper
 def _changed_along(local: Any, is_row: int, offset: int) -> int:
     """Return a bit for each cell that changed in row or column `offset` of a tile.
 
@@ -151,7 +148,7 @@ def _changed_along(local: Any, is_row: int, offset: int) -> int:
     return changed
 
 
-@njit
+@helper
 def _update_ghosts(
     tiles: TileArrays, stripe: Stripe, border: Any, queue: Any, queued: int, tile: int, phase: int
 ) -> int:
@@ -189,7 +186,7 @@ def _update_ghosts(
     return queued
 
 
-@njit
+@helper
 def _wait_for(other: Any, shared: Any, generations: int, spins: int) -> bool:
     """Wait for another thread to finish `generations` generations, and return whether it did.
 
@@ -203,7 +200,7 @@ def _wait_for(other: Any, shared: Any, generations: int, spins: int) -> bool:
     return True
 
 
-@njit
+@helper
 def _read_outbox(
     other: Any, records: Any, stripe: Stripe, queue: Any, queued: int, phase: int
 ) -> int:
@@ -221,7 +218,7 @@ def _read_outbox(
     return queued
 
 
-@njit
+@helper
 def _count_rows(cells: Any, start: int, planes: int, rows: int) -> int:
     """Return the number of live cells in those rows of a tile whose bits are set in `rows`.
 
@@ -238,7 +235,7 @@ def _count_rows(cells: Any, start: int, planes: int, rows: int) -> int:
     return total
 
 
-@njit(inline="always")
+@inlined
 def _mask_at(border: Any, x: int, y: int) -> int:
     """Return the address of the bit mask for the 64×64 tile of cells at (x, y).
 
@@ -250,7 +247,7 @@ def _mask_at(border: Any, x: int, y: int) -> int:
     return int(words_at(border[MASKS])[index])
 
 
-@compiled(18)
+@compiled()
 def step_tiles(
     kernel: int,
     cells_at: int,

@@ -16,10 +16,7 @@ A tile is *queued* for the next generation as soon as any of its rows is woken. 
 positions to tile numbers finds the tiles that a new one must be linked to.
 """
 
-# mypy: allow-untyped-decorators
 from typing import Any
-
-from numba import njit
 
 from lifescope.engine.algorithms.tiles.store import (
     ABOVE,
@@ -35,7 +32,7 @@ from lifescope.engine.algorithms.tiles.store import (
     Y,
 )
 from lifescope.engine.algorithms.tiles.stripes import OUTBOX_LENGTH, OUTBOX_WORDS, OUTBOXES
-from lifescope.engine.codegen.cache import compiled
+from lifescope.engine.codegen.functions import compiled, helper, inlined
 from lifescope.engine.codegen.intrinsics import atomic_exchange, store_release, words_at
 
 # The words of `shared`, the array that all threads use: the number of tiles, how many of them are
@@ -60,7 +57,7 @@ The thread owns the 64×64 tiles whose coordinate along `axis` is from `first` t
 """
 
 
-@njit
+@helper
 def plane_start(planes: int, tile: int, phase: int, plane: int) -> int:
     """Return the index, in the flattened `TileStore.cells`, of one bit plane of one tile.
 
@@ -69,19 +66,19 @@ def plane_start(planes: int, tile: int, phase: int, plane: int) -> int:
     return ((2 * tile + phase) * planes + plane) * TILE_WORDS
 
 
-@njit
+@helper
 def lock(shared: Any, which: int) -> None:
     """Take the spin lock `TABLE_LOCK` or `EDGE_LOCK`."""
     while atomic_exchange(shared, which, 1):
         pass
 
 
-@njit
+@helper
 def unlock(shared: Any, which: int) -> None:
     store_release(shared, which, 0)
 
 
-@njit
+@helper
 def _find_slot(records: Any, table: Any, shared: Any, x: int, y: int) -> int:
     """Return the hash table's slot for the tile at (x, y), or the empty slot where it would go."""
     slot = ((x * 0x2545F4914F6CDD1D + y * 0x5851F42D4C957F2D) >> 32) & shared[TABLE_MASK]
@@ -93,12 +90,12 @@ def _find_slot(records: Any, table: Any, shared: Any, x: int, y: int) -> int:
     return int(slot)
 
 
-@njit
+@helper
 def _beside(x: int, y: int, side: int) -> tuple[int, int]:
     return x + (side == EAST) - (side == WEST), y + (side == SOUTH) - (side == NORTH)
 
 
-@njit
+@helper
 def find_or_add(records: Any, table: Any, shared: Any, x: int, y: int) -> int:
     """Return the index of the 64×64 tile at (x, y).
 
@@ -123,7 +120,7 @@ def find_or_add(records: Any, table: Any, shared: Any, x: int, y: int) -> int:
     return int(tile)
 
 
-@njit(inline="always")
+@inlined
 def neighbour(records: Any, table: Any, shared: Any, tile: int, side: int) -> int:
     """Return the index of the 64×64 tile of cells next to `tile`, adding that tile if missing.
 
@@ -136,7 +133,7 @@ def neighbour(records: Any, table: Any, shared: Any, tile: int, side: int) -> in
     return int(other)
 
 
-@compiled(3, "void")
+@compiled("void")
 def index_tiles(records_at: int, table_at: int, shared_at: int) -> None:
     """Add new tiles of 64×64 cells to the hash table that maps a position to its tile.
 
@@ -149,7 +146,7 @@ def index_tiles(records_at: int, table_at: int, shared_at: int) -> None:
     shared[INDEXED] = shared[USED]
 
 
-@njit(inline="always")
+@inlined
 def wake_own(records: Any, queue: Any, queued: int, phase: int, tile: int, rows: int) -> int:
     """Mark `rows` as needing a step in a 64×64 tile that the calling thread steps, and queue it.
 
@@ -163,7 +160,7 @@ def wake_own(records: Any, queue: Any, queued: int, phase: int, tile: int, rows:
     return queued + int(before == 0)
 
 
-@njit(inline="always")
+@inlined
 def _wake(
     records: Any,
     stripe: Stripe,
@@ -189,13 +186,13 @@ def _wake(
     return queued
 
 
-@njit
+@helper
 def _and_adjacent(rows: int) -> int:
     """Take a mask with a bit for each row of cells, and also set the bits next to each set bit."""
     return rows | (rows << 1) | (rows >> 1)
 
 
-@njit(inline="always")
+@inlined
 def wake_around(
     tiles: TileArrays,
     stripe: Stripe,
@@ -244,4 +241,4 @@ def wake_around(
                 queued = _wake(
                     records, stripe, queue, queued, phase, corner, corner_coordinate, facing_row
                 )
-    return queued
+    return int(queued)

@@ -7,11 +7,9 @@ generations, tiles of blinkers sleep too. The outermost tiles are never stepped:
 near them have outgrown the arena.
 """
 
-# mypy: allow-untyped-decorators
 from typing import Any
 
-from numba import njit
-
+from lifescope.engine.codegen.functions import helper
 from lifescope.engine.codegen.intrinsics import (
     call_kernel,
     ints_at,
@@ -45,13 +43,13 @@ _WESTERN = 3 << MARGIN
 _EASTERN = 3 << SIDE
 
 
-@njit
+@helper
 def coordinates(position: int) -> tuple[int, int]:
     """Return the x and y of a cell from its packed position, `y * ROW + x`."""
     return position & (ROW - 1), position >> ROW_SHIFT
 
 
-@njit
+@helper
 def tile_at(arena: int, tile: int) -> int:
     """Return the memory address of one 28×28 tile of a grid. `arena` is the grid's address.
 
@@ -60,13 +58,13 @@ def tile_at(arena: int, tile: int) -> int:
     return arena + TILES_START + TILE_BYTES * tile
 
 
-@njit
+@helper
 def cells_at(arena: int, tile: int) -> int:
     """Return the address of whichever of a tile's two buffers holds the current generation."""
     return int(tile_at(arena, tile) + CELLS_BYTES * words_at(arena)[COPY])
 
 
-@njit
+@helper
 def slot_of(y: int) -> int:
     """Return the index of row `y` in a tile of cells, whose rows are stored interleaved.
 
@@ -76,19 +74,19 @@ def slot_of(y: int) -> int:
     return 4 * (row & 7) + (row >> 3)
 
 
-@njit
+@helper
 def used_tiles(arena: int) -> tuple[Any, int]:
     """Return the indices of a grid's 28×28 tiles that may hold live cells, and their count."""
     return words_at(arena + 8 * USED_LIST), words_at(arena)[USED_COUNT]
 
 
-@njit
+@helper
 def is_awake(arena: int, tile: int) -> bool:
     header = words_at(arena)
     return bool((header[AWAKE + TILES_ACROSS * header[COPY] + (tile >> 6)] >> (tile & 63)) & 1)
 
 
-@njit
+@helper
 def _mark_used(header: Any, row: int, columns: int) -> None:
     """Record that some 28×28 tiles of the grid may hold live cells.
 
@@ -104,14 +102,14 @@ def _mark_used(header: Any, row: int, columns: int) -> None:
         new &= new - 1
 
 
-@njit
+@helper
 def _wake(header: Any, row: int, columns: int) -> None:
     _mark_used(header, row, columns)
     header[AWAKE + TILES_ACROSS * header[COPY] + row] |= columns
     header[AWAKE_ROWS] |= 1 << row
 
 
-@njit
+@helper
 def wake_all(arena: int) -> None:
     """Schedule every 28×28 tile of a grid that may hold live cells to be stepped.
 
@@ -123,7 +121,7 @@ def wake_all(arena: int) -> None:
         _wake(words_at(arena), tiles[index] >> 6, 1 << (tiles[index] & 63))
 
 
-@njit
+@helper
 def clear(arena: int) -> None:
     tiles, count = used_tiles(arena)
     header = words_at(arena)
@@ -138,7 +136,7 @@ def clear(arena: int) -> None:
     header[AWAKE_ROWS] = header[USED_COUNT] = 0
 
 
-@njit
+@helper
 def toggle(arena: int, positions: Any, count: int) -> None:
     """Flip the cells listed in `positions[:count]`, in the grid at the address `arena`.
 
@@ -153,14 +151,14 @@ def toggle(arena: int, positions: Any, count: int) -> None:
         _wake(words_at(arena), (y + MARGIN) // SIDE, columns)
 
 
-@njit
+@helper
 def is_alive(arena: int, position: int) -> bool:
     x, y = coordinates(position)
     rows = ints_at(cells_at(arena, TILES_ACROSS * (y // SIDE) + x // SIDE))
     return bool((rows[slot_of(y % SIDE)] >> (x % SIDE + MARGIN)) & 1)
 
 
-@njit
+@helper
 def list_cells(rows_at: int, tile: int, positions: Any, count: int) -> int:
     """Append the positions of a 28×28 tile's live cells to the `count` already in `positions`.
 
@@ -187,7 +185,7 @@ def list_cells(rows_at: int, tile: int, positions: Any, count: int) -> int:
     return count
 
 
-@njit
+@helper
 def sort(numbers: Any, count: int) -> None:
     """Sort the first `count` numbers in place, by insertion, since they are few."""
     for index in range(1, count):
@@ -198,7 +196,7 @@ def sort(numbers: Any, count: int) -> None:
         numbers[index] = number
 
 
-@njit
+@helper
 def copy(source: int, target: int) -> None:
     """Copy the grid `source` over `target`, and schedule each copied 28×28 tile to be stepped."""
     clear(target)
@@ -211,7 +209,7 @@ def copy(source: int, target: int) -> None:
         _wake(words_at(target), tile >> 6, 1 << (tile & 63))
 
 
-@njit
+@helper
 def differences(arena: int, other: int) -> int:
     """Return the number of cells that differ between the grids `arena` and `other`.
 
@@ -228,7 +226,7 @@ def differences(arena: int, other: int) -> int:
     return total
 
 
-@njit
+@helper
 def _tiles_to_wake(changes: int) -> int:
     """Return which tiles need stepping next, given a bit mask of one tile's changed columns.
 
@@ -237,7 +235,7 @@ def _tiles_to_wake(changes: int) -> int:
     return ((changes & _WESTERN) != 0) | ((changes != 0) << 1) | (((changes & _EASTERN) != 0) << 2)
 
 
-@njit
+@helper
 def advance(arena: int, kernel: int, steps: int) -> int:
     """Advance a grid by `steps` steps, skipping the 28×28 tiles that cannot be changing.
 

@@ -5,7 +5,6 @@ identified, its cache cleared, or an unusual soup recorded. `SoupCounter` does t
 again. Importing this module loads numba, and compiles the loop or reads it from the disk cache.
 """
 
-# mypy: allow-untyped-decorators
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,12 +12,11 @@ from itertools import compress, product
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from lifescope.engine.analysis import objects_of, points
 from lifescope.engine.analysis.points import Points
 from lifescope.engine.analysis.rule_table import RuleTable, rule_table_of
-from lifescope.engine.codegen.cache import compiled
+from lifescope.engine.codegen.functions import compiled, helper
 from lifescope.engine.codegen.intrinsics import words_at
 from lifescope.engine.grid.bits import Integers, States
 from lifescope.engine.rules import Rule
@@ -33,7 +31,7 @@ _CACHE_LINE = 64
 _MOST_PHASE_BYTES = 32 << 20
 
 
-@njit
+@helper
 def _count_pieces(state: Any, total: int, soup: int) -> bool:
     """Add one to the tally of each cluster of cells in a soup's ash, and return True.
 
@@ -57,7 +55,7 @@ def _count_pieces(state: Any, total: int, soup: int) -> bool:
     return True
 
 
-@compiled(6)
+@compiled()
 def run_soups(
     state_at: int, soups_at: int, count: int, height: int, width: int, to_beat: int
 ) -> int:

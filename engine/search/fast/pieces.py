@@ -7,11 +7,9 @@ connected groups are *dependent*: they would not run the same without a neighbou
 steps of up to two cells.
 """
 
-# mypy: allow-untyped-decorators
 from typing import Any
 
-from numba import njit
-
+from lifescope.engine.codegen.functions import helper
 from lifescope.engine.codegen.intrinsics import bytes_at, words_at
 from lifescope.engine.search.fast import arena as arenas
 from lifescope.engine.search.fast import layout, ships
@@ -21,12 +19,12 @@ _SEEN = 4
 _MIXER = 0x2545F4914F6CDD1D
 
 
-@njit
+@helper
 def piece_record(state: Any, number: int) -> Any:
     return words_at(state[layout.PIECES_AT] + 8 * PIECE_WORDS * number)
 
 
-@njit
+@helper
 def _look_up_piece(state: Any, length: int) -> int:
     """Return the index of a group of ash cells in the cache of known groups, adding it if new.
 
@@ -66,7 +64,7 @@ def _look_up_piece(state: Any, length: int) -> int:
     return int(slots[slot] - 1)
 
 
-@njit
+@helper
 def _flood(state: Any, start: int, reach: int) -> int:
     """Flood-fill a soup's ash from the position `start`, and return the number of cells found.
 
@@ -89,7 +87,7 @@ def _flood(state: Any, start: int, reach: int) -> int:
     return length
 
 
-@njit
+@helper
 def split_ash(state: Any, count: int) -> int:
     """Split a settled soup into separate pieces, and return how many there are.
 

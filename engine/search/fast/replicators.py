@@ -6,11 +6,9 @@ copies of themselves, and are two copies again after twice and four times as lon
 counted as growing.
 """
 
-# mypy: allow-untyped-decorators
 from typing import Any
 
-from numba import njit
-
+from lifescope.engine.codegen.functions import helper
 from lifescope.engine.codegen.intrinsics import words_at
 from lifescope.engine.search.fast import arena as arenas
 from lifescope.engine.search.fast import layout, ships
@@ -22,7 +20,7 @@ _LONGEST_PERIOD = 100
 _DOUBLINGS = 3
 
 
-@njit
+@helper
 def _has_doubled(state: Any, size: int) -> bool:
     """Return whether a pattern that was run in isolation has become exactly two copies of itself.
 
@@ -44,7 +42,7 @@ def _has_doubled(state: Any, size: int) -> bool:
     return in_one == in_other == size
 
 
-@njit
+@helper
 def _is_distant_replicator(state: Any, size: int) -> bool:
     """Return whether a group of cells is far from where its soup began, and is a replicator.
 
@@ -70,7 +68,7 @@ def _is_distant_replicator(state: Any, size: int) -> bool:
     return False
 
 
-@njit
+@helper
 def has_escaped_replicator(state: Any) -> bool:
     """Return whether a replicator, a pattern that copies itself, has travelled far from the soup.
 

@@ -11,11 +11,9 @@ looking for the last generation in which the two differ by anything but the ship
 along its path.
 """
 
-# mypy: allow-untyped-decorators
 from typing import Any
 
-from numba import njit
-
+from lifescope.engine.codegen.functions import helper
 from lifescope.engine.codegen.intrinsics import bytes_at, words_at
 from lifescope.engine.search.fast import arena as arenas
 from lifescope.engine.search.fast import layout, replicators, ships
@@ -31,7 +29,7 @@ _MOST_POPULATION = 12_000
 _FIRST_STRETCH = 256
 
 
-@njit
+@helper
 def load_soup(state: Any, soup_at: int, height: int, width: int) -> None:
     """Clear the grid on which soups run, and put a soup, given as a byte a cell, in its middle."""
     positions, soup = words_at(state[layout.LISTED_AT]), bytes_at(soup_at)
@@ -47,7 +45,7 @@ def load_soup(state: Any, soup_at: int, height: int, width: int) -> None:
     arenas.toggle(state[layout.MAIN_AT], positions, count)
 
 
-@njit
+@helper
 def _list_awake(state: Any) -> int:
     """List the live cells in the 28×28 blocks of a soup that are still changing; return how many.
 
@@ -63,7 +61,7 @@ def _list_awake(state: Any) -> int:
     return count
 
 
-@njit
+@helper
 def _list_envelope(state: Any, longest: int) -> int:
     """Run a copy of a soup for one period, and return how many cells are alive in any phase.
 
@@ -93,7 +91,7 @@ def _list_envelope(state: Any, longest: int) -> int:
     return MOST_CELLS
 
 
-@njit
+@helper
 def _try_to_finish(state: Any, longest: int) -> int:
     """Try to prove that a soup has settled into periodic ash and escaping spaceships.
 
@@ -118,7 +116,7 @@ def _try_to_finish(state: Any, longest: int) -> int:
     return -1
 
 
-@njit
+@helper
 def _population_period(populations: Any, last: int) -> int:
     """Return the apparent period of `populations[: last + 1]`, or 0 if there is none.
 
@@ -133,7 +131,7 @@ def _population_period(populations: Any, last: int) -> int:
     return 0
 
 
-@njit
+@helper
 def settle(state: Any) -> int:
     """Run a soup until it settles, and return how many cells are alive in any phase of its ash.
 
@@ -172,7 +170,7 @@ def settle(state: Any) -> int:
     return -layout.IS_HARD
 
 
-@njit
+@helper
 def _is_final(state: Any, generation: int, first_ship: int) -> bool:
     """Return whether, at `generation`, a soup holds only the objects that it is known to end with.
 
@@ -206,7 +204,7 @@ def _is_final(state: Any, generation: int, first_ship: int) -> bool:
     return bool(arenas.differences(ash, main) == in_ships)
 
 
-@njit
+@helper
 def _take_out_ships(state: Any, generation: int, first_ship: int) -> int:
     """On a soup's second run, remove the spaceships that the first run removed at `generation`.
 
@@ -222,7 +220,7 @@ def _take_out_ships(state: Any, generation: int, first_ship: int) -> int:
     return end
 
 
-@njit
+@helper
 def find_lifespan(state: Any, soup_at: int, height: int, width: int, to_beat: int) -> int:
     """Return the lifespan of the soup just run: the generation in which it became its final ash.
 

@@ -16,11 +16,9 @@ Any other ship stays until the rest has settled. It is then enclosed in a rectan
 with it, and is removed if that rectangle never comes near the ash or another ship's rectangle.
 """
 
-# mypy: allow-untyped-decorators
 from typing import Any
 
-from numba import njit
-
+from lifescope.engine.codegen.functions import helper
 from lifescope.engine.codegen.intrinsics import (
     ints_at,
     popcount,
@@ -46,18 +44,18 @@ _MOST_LEADERS = 26
 _LEADERS_PERIOD = 4
 
 
-@njit
+@helper
 def ship_record(state: Any, number: int) -> Any:
     return words_at(state[layout.SHIPS_AT] + 8 * SHIP_WORDS * number)
 
 
-@njit
+@helper
 def positions_of(state: Any, number: int) -> Any:
     """Return the array of the cells of spaceship `number`, each as one integer, `y * ROW + x`."""
     return words_at(state[layout.SHIPS_AT] + 8 * (SHIP_WORDS * number + layout.POSITIONS))
 
 
-@njit
+@helper
 def toggle_ships(state: Any, first: int, end: int) -> None:
     """Flip some ships' cells in the soup, which removes the ships or restores them if removed.
 
@@ -68,7 +66,7 @@ def toggle_ships(state: Any, first: int, end: int) -> None:
         arenas.toggle(state[layout.MAIN_AT], positions_of(state, number), size)
 
 
-@njit
+@helper
 def isolate_ship(state: Any, number: int) -> None:
     """Copy one of a soup's ships onto an emptied scratch grid, where it can be run alone."""
     arenas.clear(state[layout.ISOLATION_AT])
@@ -79,7 +77,7 @@ def isolate_ship(state: Any, number: int) -> None:
     )
 
 
-@njit
+@helper
 def list_isolated_cells(state: Any) -> int:
     """List the live cells of the scratch grid on which one object from a soup is run alone.
 
@@ -95,14 +93,14 @@ def list_isolated_cells(state: Any) -> int:
     return count
 
 
-@njit
+@helper
 def start_box(box: Any) -> None:
     """Make the bounding box in `box` empty, ready for `widen_box` to add a ship's cells to it."""
     box[layout.LEFT] = box[layout.TOP] = layout.EXTENT
     box[layout.RIGHT] = box[layout.BOTTOM] = 0
 
 
-@njit
+@helper
 def widen_box(box: Any, positions: Any, count: int) -> None:
     for index in range(count):
         x, y = arenas.coordinates(positions[index])
@@ -110,7 +108,7 @@ def widen_box(box: Any, positions: Any, count: int) -> None:
         box[layout.TOP], box[layout.BOTTOM] = min(box[layout.TOP], y), max(box[layout.BOTTOM], y)
 
 
-@njit
+@helper
 def _is_ship(state: Any, number: int, longest: int) -> bool:
     """Return whether a group of cells, run alone, is a spaceship of period `longest` or less.
 
@@ -149,7 +147,7 @@ def _is_ship(state: Any, number: int, longest: int) -> bool:
     return False
 
 
-@njit
+@helper
 def find_ships(state: Any, count: int, longest: int, needs_all: bool) -> int:
     """Find the spaceships among the first `count` cells in the buffer `layout.LISTED_AT`.
 
@@ -183,7 +181,7 @@ def find_ships(state: Any, count: int, longest: int, needs_all: bool) -> int:
     return int(number)
 
 
-@njit
+@helper
 def _can_meet(one: Any, other: Any) -> bool:
     """Return whether two ships' moving bounding boxes ever come near enough to interact.
 
@@ -206,7 +204,7 @@ def _can_meet(one: Any, other: Any) -> bool:
     return earliest < latest
 
 
-@njit
+@helper
 def can_any_meet(state: Any, first: int, end: int) -> bool:
     """Return whether any two spaceships might collide, of those numbered `first` to `end - 1`.
 
@@ -219,7 +217,7 @@ def can_any_meet(state: Any, first: int, end: int) -> bool:
     return False
 
 
-@njit
+@helper
 def update_summaries(arena: int) -> int:
     """Recount each tile of a grid that may have changed, and return the total population.
 
@@ -257,7 +255,7 @@ def update_summaries(arena: int) -> int:
     return population
 
 
-@njit
+@helper
 def _depth(heading: int, x: int, y: int) -> int:
     """Return ±x ± y, signed so that it falls as a cell moves in the direction `heading`.
 
@@ -266,7 +264,7 @@ def _depth(heading: int, x: int, y: int) -> int:
     return (-x if heading & 1 else x) + (-y if heading & 2 else y)
 
 
-@njit
+@helper
 def _diagonals(arena: int, tile: int, heading: int) -> tuple[int, int]:
     """Return a bit mask of a tile's diagonal lines that hold a live cell, and bit 0's `_depth`.
 
@@ -279,7 +277,7 @@ def _diagonals(arena: int, tile: int, heading: int) -> tuple[int, int]:
     return summary[layout.DIAGONALS + heading], _depth(heading, x, y)
 
 
-@njit
+@helper
 def list_leaders(state: Any, heading: int, width: int, most: int) -> tuple[int, int]:
     """List the soup's cells that are furthest in the diagonal direction `heading`.
 
@@ -330,7 +328,7 @@ def list_leaders(state: Any, heading: int, width: int, most: int) -> tuple[int, 
     return count, rest
 
 
-@njit
+@helper
 def remove_leaders(state: Any, heading: int) -> bool:
     """Remove the ships that have outrun all other cells, and return whether there were any.
 

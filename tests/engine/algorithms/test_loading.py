@@ -1,5 +1,6 @@
-"""Loading compiled code: when numba is broken, when the process forks, and from a stale cache."""
+"""Loading compiled code: when numba is broken, while the window runs, and across a fork."""
 
+import os
 import subprocess
 import sys
 import textwrap
@@ -25,7 +26,9 @@ def python(script, folder):
     return done
 
 
-def test_without_numba_auto_carries_on_and_says_so_once_and_named_engines_refuse(tmp_path):
+def test_without_numba_auto_carries_on_and_says_so_once_and_named_engines_refuse(
+    tmp_path, monkeypatch
+):
     broken = "raise ImportError('Numba needs NumPy 2.2 or less.\\nGot 9')"
     (tmp_path / "numba.py").write_text(broken)
     tree = ls.soup(1500, seed=1, edges="open", engine="numpy")
@@ -49,6 +52,8 @@ def test_without_numba_auto_carries_on_and_says_so_once_and_named_engines_refuse
             except ls.LifescopeError as error:
                 print(error)
     """
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     done = python(script, tmp_path)
     message = (
         "numba could not be loaded (Numba needs NumPy 2.2 or less.); "
@@ -87,7 +92,7 @@ def test_a_child_forked_while_numba_loads_can_use_it(tmp_path):
         from lifescope.engine.algorithms import loading
 
         loading.load(loading.BOARD)
-        while "numba" not in sys.modules:
+        while "llvmlite" not in sys.modules:
             time.sleep(0.001)
         child = os.fork()
         signal.alarm(60)
@@ -97,80 +102,3 @@ def test_a_child_forked_while_numba_loads_can_use_it(tmp_path):
     """
     expected = ls.soup(99, seed=1, engine="numpy").step(9).population
     assert python(script, tmp_path).stdout == f"{expected}\n" * 2
-
-
-def test_the_cache_is_used_until_anything_that_the_code_depends_on_changes(tmp_path):
-    files = {
-        "sizes": "ONES = 1\nTENS = 10",
-        "helpers": """
-            from numba import njit, types
-            from numba.extending import intrinsic
-            import sizes
-
-            @njit
-            def helper():
-                return sizes.TENS + 100
-
-            def make(number):
-                def define(_typing):
-                    word = types.int64
-                    return word(), lambda context, *_: context.get_constant(word, number)
-                return intrinsic(define)
-
-            thousands = make(1000)
-        """,
-        "kernel": """
-            from helpers import helper, thousands
-            from sizes import ONES
-            from lifescope.engine.codegen.cache import compiled
-
-            @compiled(0)
-            def total():
-                return ONES + helper() + thousands()
-        """,
-    }
-    for name, text in files.items():
-        (tmp_path / f"{name}.py").write_text(textwrap.dedent(text))
-    script = """
-        import importlib, pathlib, sys
-
-        def show():
-            total = importlib.import_module("kernel").total
-            print(total(), sum(total.stats.cache_hits.values()))
-            del sys.modules["kernel"], sys.modules["helpers"], sys.modules["sizes"]
-
-        def edit(name, old, new):
-            path = pathlib.Path(name)
-            path.write_text(path.read_text().replace(old, new))
-
-        show()
-        show()
-        for change in [
-            ("sizes.py", "ONES = 1", "ONES = 2"),
-            ("sizes.py", "TENS = 10", "TENS = 20"),
-            ("helpers.py", "+ 100", "+ 200"),
-            ("helpers.py", "make(1000)", "make(2000)"),
-        ]:
-            edit(*change)
-            show()
-        # What is compiled after an edit on disk is still the code that was imported before it.
-        import sizes
-        edit("sizes.py", "ONES = 2", "ONES = 3")
-        show()
-        show()
-    """
-    totals = ["1111 0", "1111 1", "1112 0", "1122 0", "1222 0", "2222 0", "2222 1", "2223 0"]
-    assert python(script, tmp_path).stdout.splitlines() == totals
-
-
-def test_a_later_process_compiles_none_of_our_kernels(tmp_path):
-    for engine, size in ("numba", 9), ("numba", None), ("hashlife", None):
-        ls.load("glider", engine=engine, size=size).step()
-    script = """
-        from lifescope.engine.algorithms.dense.numba_stepper import step_rows
-        from lifescope.engine.algorithms.hashlife.recursion import compute_results
-        from lifescope.engine.algorithms.tiles.compiled import step_tiles
-
-        print(*(len(one.stats.cache_misses) for one in (step_rows, step_tiles, compute_results)))
-    """
-    assert python(script, tmp_path).stdout == "0 0 0\n"
