@@ -114,7 +114,6 @@ class Automaton:
         After an error the world is unchanged. A `pattern` that came from this world's `snapshot` is
         never refused for lack of memory, so the world can always return to an earlier state.
         """
-        was_on_numpy = self.engine == "numpy"
         allowance = self.factory.budget
         try:
             self._start_from(pattern, allowance)
@@ -124,8 +123,6 @@ class Automaton:
             self._start_from(pattern, UNLIMITED)
             self.allow(allowance)
             self.trim()
-        if not was_on_numpy:
-            self.selector.use_numba_if_loaded()
 
     def _is_own(self, pattern: PatternData) -> bool:
         """Return whether `pattern` is a snapshot that this world took."""

@@ -16,7 +16,7 @@ from hypothesis import HealthCheck, settings
 
 from lifescope.engine import automaton
 from lifescope.engine.algorithms import auto, loading
-from lifescope.engine.algorithms.auto import UniverseFactory, compiling, density
+from lifescope.engine.algorithms.auto import UniverseFactory, density, selector
 from lifescope.engine.system import extras
 
 settings.register_profile(
@@ -74,11 +74,10 @@ def restless(monkeypatch):
 
     class CheckAfterEverySlice(auto.Policy):
         def advance(self, request):
-            selector = self.selector
-            was_sparse = selector.factory.is_sparse
-            selector.checks.next_check = 0
+            was_sparse = self.selector.factory.is_sparse
+            self.selector.checks.next_check = 0
             self.inner.advance(request)
-            if selector.factory.is_sparse != was_sparse:
+            if self.selector.factory.is_sparse != was_sparse:
                 moves.append("board" if was_sparse else "tiles")
 
     usual = auto.policies_for
@@ -87,7 +86,7 @@ def restless(monkeypatch):
     monkeypatch.setattr(density, "_CLEARLY_CHEAPER", math.inf)
     monkeypatch.setattr(density, "_SAMPLE_COST", 0)
     monkeypatch.setattr(density, "_SECONDS_PER_BLOCK", 0)
-    monkeypatch.setattr(compiling, "_RULE_COST", 0)
+    monkeypatch.setattr(selector, "_RULE_COST", 0)
     for module in (loading.BOARD, loading.TILES):
         loading.load(module).result()
     monkeypatch.setattr(UniverseFactory, "suits_gpu", False)

@@ -35,6 +35,8 @@ A rule with more states needs this much for each bit that it stores per cell.
 """
 
 _FEW_BLOCKS = 512  # A pattern with no more blocks than this is small.
+_compiled_rules: set[int] = set()
+"""A hash of each (engine's module, rule) that has been compiled. Hashes keep no rule in memory."""
 
 
 def check_engine(engine: str) -> None:
@@ -99,6 +101,7 @@ class UniverseFactory:
         universe = self._on_numpy(cells, generation)
         if engine == "numba":
             self.load(engine).result()
+            self.compile(engine)
             universe.use_numba()
         return universe
 
@@ -185,14 +188,23 @@ class UniverseFactory:
         return loading.load(self._module_of(engine))
 
     def compile(self, engine: str) -> None:
-        """Compile the rule for `engine` now, so that later speed tests exclude the compile time.
+        """Record that `engine`, which must be loaded, is about to run the rule.
 
-        The engine must already be loaded.
+        HashLife would compile the rule during its first step, so do that now, before any timing.
         """
         if engine == "hashlife":
             from lifescope.engine.algorithms.hashlife.kernel import kernel_for
 
             kernel_for(self.rule.circuit)
+        _compiled_rules.add(hash((self._module_of(engine), self.rule)))
+
+    def is_compiled(self, engine: str) -> bool:
+        """Return whether `engine` has run this rule on this kind of grid, so that it is ready."""
+        return hash((self._module_of(engine), self.rule)) in _compiled_rules
+
+    def is_cached(self, engine: str) -> bool:
+        """Return whether `engine` will load quickly, because its code is in the cache on disk."""
+        return loading.is_cached(self._module_of(engine))
 
     def is_loaded(self, engine: str) -> bool:
         return loading.is_loaded(self._module_of(engine))

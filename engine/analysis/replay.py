@@ -14,8 +14,6 @@ from lifescope.engine.grid.blocks import Blocks
 _MOST_BYTES = 64 << 20
 _BUDGET_SHARE = 1 / 8
 _MOST_HELD = 512
-_GENERATIONS_BEFORE_COMPILING = 40
-"""The length of a run, in generations, above which it is worth compiling the rule with numba."""
 
 
 class Stopped(Exception):
@@ -65,9 +63,6 @@ class Replay:
         `record`, if given, receives the population of each generation from `count_from` on.
         """
         selector = self._selector_at_or_before(generation if count_from is None else count_from)
-        is_long = generation - self.start > _GENERATIONS_BEFORE_COMPILING
-        if is_long and selector.lead.universe.engine == "numpy":
-            selector.use_numba_if_loaded()
         request = auto.Request(generation, self.stop, record=record)
         while selector.lead.universe.generation < generation:
             if self.stop():

@@ -11,6 +11,7 @@ class PretendClock:
     def __init__(self, rates):
         self.rates = rates
         self.now = 0.0
+        self.compiled = set()
 
     def __call__(self):
         return self.now
@@ -47,6 +48,14 @@ class TimedFactory(auto.UniverseFactory):
     def is_loaded(self, engine):
         """Answer alike, whatever earlier tests have loaded."""
         return self.load(engine).done()
+
+    def is_compiled(self, engine):
+        """Answer alike, whatever rules earlier tests have run."""
+        return engine in self.clock.compiled
+
+    def compile(self, engine):
+        super().compile(engine)
+        self.clock.compiled.add(engine)
 
 
 def use_pretend_time(monkeypatch, **rates):

@@ -17,7 +17,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from lifescope.engine.algorithms.activity import Activity, ActivitySample, dense_cost, sparse_cost
-from lifescope.engine.algorithms.auto.selector import LOADING_COST, Policy, Selector, Stage
+from lifescope.engine.algorithms.auto.selector import Policy, Selector, Stage
 from lifescope.engine.algorithms.auto.slices import Request
 from lifescope.engine.algorithms.dense import Tube
 from lifescope.engine.algorithms.factory import BYTES_PER_BLOCK
@@ -136,12 +136,9 @@ class DensityPolicy(Policy):
             return False
         if not selector.repays(activity.held * _SECONDS_PER_BLOCK, request):
             return False
-        if universe.engine == "numpy" or other.is_loaded("numba"):
-            return True
         # The other's compiled code is not waited for, as this universe is quick enough meanwhile.
-        if selector.repays(LOADING_COST, request):
-            other.load("numba")
-        return False
+        no_wait = replace(request, blocking=False)
+        return universe.engine == "numpy" or selector.load_if_repaid("numba", no_wait, other)
 
     def _stretches_tube(self, change: Cells) -> bool:
         """Return whether an edit is so far from the pattern that sparse tiles would save memory.

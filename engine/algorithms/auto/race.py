@@ -31,7 +31,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from lifescope.engine.algorithms import loading
-from lifescope.engine.algorithms.auto.selector import LOADING_COST, Policy, Selector, Stage
+from lifescope.engine.algorithms.auto.selector import Policy, Selector, Stage
 from lifescope.engine.algorithms.auto.slices import PopulationRecord, Request, TimedUniverse
 from lifescope.engine.algorithms.factory import BYTES_PER_BLOCK
 from lifescope.engine.algorithms.universe import Universe
@@ -49,6 +49,8 @@ _FULL_SHARE = 16  # The most seconds of credit for one second of the lead's.
 _CLEARLY_FASTER = 1.3
 _PROMISING = 0.2  # A share of the lead's rate. On fresh soup HashLife stays below it.
 _MOST_LOST = 0.25  # The share of the lead's time, past and foreseen, that rivals may cost.
+_LONG_RUN = 0.5  # The seconds of stepping after which even short requests are worth a race.
+_FAR_ON_NUMPY = 60  # The seconds to go on numpy that make a race certain.
 _SECONDS_PER_BLOCK = 4e-6  # The time to copy one block to the other universe.
 
 
@@ -130,6 +132,11 @@ class RacePolicy(Policy):
     def _step_lead(self, request: Request) -> None:
         selector = self.selector
         before = selector.seconds
+        lead = selector.lead
+        is_on_numpy = lead.universe.engine == "numpy" and lead.seconds > _LEAST_TRIAL
+        if is_on_numpy and not request.record and lead.seconds_to(request.goal) > _FAR_ON_NUMPY:
+            # If the cache is empty, HashLife then compiles alongside the tile engine.
+            selector.factory.load("hashlife")
         try:
             self.inner.advance(request)
         except LimitError:
@@ -185,15 +192,14 @@ class RacePolicy(Policy):
         if request.record and not lead.universe.jumps:
             return
         seconds_left = lead.seconds_to(request.goal)
-        is_long_run = request.blocking and lead.seconds > LOADING_COST
+        is_long_run = request.blocking and lead.seconds > _LONG_RUN
         if seconds_left < 2 * _LEAST_TRIAL and not is_long_run:
             # A window that is keeping up has nothing to gain.
             return
         if self._lost > _MOST_LOST * (lead.seconds + seconds_left):
             return
         engine = "numba" if lead.universe.jumps else "hashlife"
-        is_worth_it = selector.factory.is_loaded(engine) or selector.repays(LOADING_COST, request)
-        if is_worth_it and selector.load(engine, request):
+        if selector.load_if_repaid(engine, request):
             self._start_race(engine, seconds_left, request)
 
     def _start_race(self, engine: str, seconds_left: float, request: Request) -> None:

@@ -33,8 +33,10 @@ from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.memory import Budget
 
-LOADING_COST = 0.5
-"""The seconds that stepping must last for numba's speed to make up for the time to load numba."""
+# The seconds of stepping that repay each kind of wait for compiled code.
+_RULE_COST = 0.02  # Compiling one rule's kernel.
+_LOADING_COST = 0.06  # That, and loading LLVM and an engine's code from the cache.
+_COMPILING_COST = 0.5  # Filling the cache. That takes longer, but serves later processes too.
 
 _IDLE_SHARE = 0.1  # A world that steps for less of the time than this is fast enough as it is.
 _SETTLING_SECONDS = 0.5
@@ -100,9 +102,6 @@ class Policy:
 
     def reset(self) -> None:
         """Forget measurements such as the stepping speed, which `Selector.restart` made stale."""
-
-    def use_numba_if_loaded(self) -> None:
-        """Act on a hint that this pattern will run long enough to be worth stepping with numba."""
 
     @property
     def nbytes(self) -> int:
@@ -251,15 +250,6 @@ class Selector:
         """Give an empty world its first cells."""
         self._outermost.fill(rect, states)
 
-    def use_numba_if_loaded(self) -> None:
-        """Switch the world's engine to numba, provided that numba is already loaded.
-
-        The caller expects the pattern to need numba's speed. This is only a hint, which is ignored
-        unless the world has `engine="auto"`.
-        """
-        for policy in self.policies:
-            policy.use_numba_if_loaded()
-
     @property
     def nbytes(self) -> int:
         """The bytes held by the engine that stores the cells, and by all the `Policy` objects."""
@@ -320,17 +310,36 @@ class Selector:
         foreseen = self.lead.seconds_to(request.goal) if self.busy_seconds > cost / 25 else 0
         return self.busy_seconds + foreseen >= cost
 
-    def load(self, engine: str, request: Request) -> bool:
+    def load_if_repaid(
+        self, engine: str, request: Request, factory: UniverseFactory | None = None
+    ) -> bool:
+        """Load an engine if the stepping repays the wait, and return whether the engine is ready.
+
+        `factory`, which defaults to `self.factory`, has the rule and grid that the engine must run.
+        """
+        factory = factory or self.factory
+        if factory.is_compiled(engine):
+            return True
+        if factory.is_loaded(engine):
+            is_repaid = self.repays(_RULE_COST, request)
+        else:
+            is_repaid = self.repays(_LOADING_COST, request) and (
+                self.repays(_COMPILING_COST, request) or factory.is_cached(engine)
+            )
+        return is_repaid and self.load(engine, request, factory)
+
+    def load(self, engine: str, request: Request, factory: UniverseFactory | None = None) -> bool:
         """Start loading an engine, wait if `request.blocking`, and return whether it is ready.
 
-        If it cannot be loaded, the user is warned once.
+        `factory` defaults to `self.factory`. If the engine cannot be loaded, warn the user once.
         """
-        future = self.factory.load(engine)
+        factory = factory or self.factory
+        future = factory.load(engine)
         if request.awaits(future) and (failure := future.exception()):
             loading.warn_of(failure)
-        if not self.factory.is_loaded(engine):
+        if not factory.is_loaded(engine):
             return False
-        self.factory.compile(engine)
+        factory.compile(engine)
         return True
 
     def copy(

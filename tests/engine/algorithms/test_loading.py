@@ -36,9 +36,9 @@ def test_without_numba_auto_carries_on_and_says_so_once_and_named_engines_refuse
     ls.load("gosper-glider-gun", engine="hashlife").step(2**50).save(tmp_path / "vast.mc")
     script = """
         import lifescope as ls
-        from lifescope.engine.algorithms.auto import compiling
+        from lifescope.engine.algorithms.auto import selector
 
-        compiling.LOADING_COST = 0
+        selector._LOADING_COST = selector._COMPILING_COST = 0
         for world in ls.soup(99, seed=1), ls.load("acorn"), ls.load("tree.mc"):
             print(world.engine, world.step(5).population, world.engine)
         for attempt in (

@@ -37,6 +37,8 @@ class Machine:
     first: str = "numpy"
     gpu: Future = field(default_factory=lambda: finished(False))
     loads: dict = field(default_factory=dict)
+    is_cached: bool = False
+    compiled: set = field(default_factory=set)
     refusals: dict = field(default_factory=dict)
     made: list = field(default_factory=list)
     now: float = 0.0
@@ -107,6 +109,15 @@ class PretendFactory(UniverseFactory):
         future = self.machine.loads.get(engine)
         return bool(future and future.done() and not future.exception())
 
+    def is_cached(self, engine):
+        return self.machine.is_cached
+
+    def compile(self, engine):
+        self.machine.compiled.add(engine)
+
+    def is_compiled(self, engine):
+        return engine in self.machine.compiled
+
     def find_gpu(self):
         return self.machine.gpu
 
@@ -128,9 +139,27 @@ def run_until_a_race(selector):
 
 
 @pytest.mark.parametrize("grid", ["", TORUS])
-def test_a_short_run_loads_nothing(grid):
-    machine = Machine({"numpy": 1000})
-    assert run(machine.start(grid), goal=400) == ["numpy"] and not machine.loads
+@pytest.mark.parametrize(("is_cached", "generations"), [(False, 400), (True, 50)])
+def test_a_short_run_loads_nothing(grid, is_cached, generations):
+    machine = Machine({"numpy": 1000}, is_cached=is_cached)
+    assert run(machine.start(grid), goal=generations) == ["numpy"] and not machine.loads
+
+
+def test_code_that_is_cached_is_loaded_for_a_shorter_run():
+    machine = Machine({"numpy": 1000, "numba": 20_000}, is_cached=True)
+    assert run(machine.start(TORUS), goal=100) == ["numpy", "numba"]
+    assert machine.now < 0.011
+
+
+def test_a_rule_that_is_already_compiled_takes_no_step_on_numpy():
+    machine = Machine({"numba": 20_000}, compiled={"numba"})
+    assert run(machine.start(TORUS), goal=1) == ["numpy", "numba"]
+
+
+def test_a_far_jump_compiles_hashlife_and_tiles_at_the_same_time():
+    machine = Machine({"numpy": 1000}, loads={"numba": Future()})
+    assert run(machine.start(), seconds=0.1, blocking=False) == ["numpy"]
+    assert set(machine.loads) == {"numba", "hashlife"}
 
 
 def test_a_long_run_moves_to_numba_as_soon_as_that_is_foreseen():

@@ -482,7 +482,6 @@ def test_auto_takes_larger_than_life_to_the_gpu_and_outlives_it(gpu, eager_auto,
     rule = "R2,C3,S6-9,B5-8"
     expected = ls.soup(70, seed=1, rule=rule, engine="numba")
     world = ls.soup(70, seed=1, rule=rule)
-    automaton_of(world).selector.use_numba_if_loaded()
     assert world.step(1).engine == "gpu"
     monkeypatch.setattr(gpu_trial, "_TRIAL_SECONDS", float("inf"))  # It is never found slower.
     assert world.step(2).step(4).engine == "gpu"
