@@ -8,16 +8,13 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from typing import Any, Self, overload
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from lifescope import hooks
 from lifescope.engine import formats, series
-from lifescope.engine.analysis import take_census
-from lifescope.engine.analysis.identify import MAX_GENERATIONS, identify
-from lifescope.engine.analysis.identity import Identity
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.formats import plain_data
 from lifescope.engine.grid import arrays
@@ -29,9 +26,13 @@ from lifescope.engine.indexing import parse_region, picked
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules.notation import GivenRule, RuleRequest, spell_for_user
 from lifescope.engine.system import atomic, notices
+from lifescope.engine.system.choices import IDENTIFY_GENERATIONS
 from lifescope.engine.system.errors import GpuError, OptionError, quoted
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.system.numbers import whole_number
+
+if TYPE_CHECKING:
+    from lifescope.engine.analysis.identity import Identity
 
 
 class World:
@@ -304,7 +305,7 @@ class World:
             None if region is None else parse_region(region, own.topology),
         )
 
-    def identify(self, max_generations: int = MAX_GENERATIONS) -> Identity:
+    def identify(self, max_generations: int = IDENTIFY_GENERATIONS) -> Identity:
         """Find what the cells settle into. The world is left unchanged.
 
         Parameters
@@ -324,6 +325,8 @@ class World:
         >>> identity.kind, identity.period
         ('oscillator', 3)
         """
+        from lifescope.engine.analysis.identify import identify
+
         limit = whole_number(max_generations, "the number of generations", least=1)
         return identify(self._automaton.snapshot(), self._automaton.budget, limit)
 
@@ -341,6 +344,8 @@ class World:
         >>> ls.load("r-pentomino").census()["xq4_153"]  # gliders
         6
         """
+        from lifescope.engine.analysis import take_census
+
         return take_census(self._automaton.snapshot(), self._automaton.budget).objects
 
     def save(self, path: str | os.PathLike[str]) -> None:

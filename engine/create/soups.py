@@ -3,7 +3,7 @@
 # Without this, `help` would spell `ArrayLike` out over several lines.
 from __future__ import annotations
 
-import secrets
+import random
 from numbers import Real
 
 import numpy as np
@@ -147,7 +147,7 @@ def _seed_from(given: int | np.random.Generator | None) -> int:
 
 
 def _new_seed() -> int:
-    return secrets.randbelow(10**9)
+    return random.SystemRandom().randrange(10**9)
 
 
 def _from_soup(

@@ -2,17 +2,19 @@
 
 import io
 import struct
-import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, BinaryIO
+from typing import IO, TYPE_CHECKING, BinaryIO
 
 from lifescope.engine.rules.tables import rule_file, rule_folders
 from lifescope.engine.rules.tables.rule_folders import RuleFile, RuleFolder
 from lifescope.engine.system.errors import ChoiceError, FileError, LimitError, quoted
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile
 
 MAGIC = b"PK\3\4", b"PK\5\6"
 """The first bytes of a zip: those of its first member, or of the end record if it is empty."""
@@ -33,7 +35,7 @@ _NAMES_IN_MESSAGE = 5
 class Archive:
     """An open zip, which can choose the pattern to read and supply its rule files."""
 
-    def __init__(self, archive: zipfile.ZipFile, name: str) -> None:
+    def __init__(self, archive: "ZipFile", name: str) -> None:
         self._archive = archive
         self._name = name
         self._members = {
@@ -82,6 +84,8 @@ class Archive:
 
     def open(self, name: str) -> IO[bytes]:
         """Open a file in the zip, unless it is too large, encrypted or unusually compressed."""
+        import zipfile
+
         member = self._members[name]
         place = f"{self._name}/{name}"
         if member.file_size > MAX_EXPANDED:
@@ -131,6 +135,8 @@ def _is_clutter(path: str) -> bool:
 @contextmanager
 def opened(stream: BinaryIO, name: str) -> Iterator[Archive]:
     """Open a zip, and report any damage as `FileError`, even if it shows while a member is read."""
+    import zipfile
+
     file = stream if stream.seekable() else io.BytesIO(stream.read())
     _check_directory(file, name)
     try:

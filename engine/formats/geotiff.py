@@ -28,7 +28,6 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
-from xml.etree import ElementTree
 
 import numpy as np
 
@@ -297,6 +296,8 @@ def _raster_named_in(aux: Path) -> str | None:
 
 
 def _has_only_statistics(sidecar: Path) -> bool:
+    from xml.etree import ElementTree
+
     try:
         dataset = ElementTree.parse(sidecar).getroot()
     except (OSError, ElementTree.ParseError, LookupError, ValueError):
@@ -304,7 +305,7 @@ def _has_only_statistics(sidecar: Path) -> bool:
     return all(map(_is_statistics, dataset))
 
 
-def _is_statistics(element: ElementTree.Element) -> bool:
+def _is_statistics(element: Any) -> bool:
     if element.tag in ("PAMRasterBand", "Metadata"):
         return all(map(_is_statistics, element))
     return element.tag == "Histograms" or element.get("key", "").startswith("STATISTICS_")

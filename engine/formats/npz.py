@@ -12,11 +12,10 @@ This module provides the `ArrayFormat` protocol of `catalogue.py`, which describ
 
 import json
 import operator
-import zipfile
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +33,9 @@ from lifescope.engine.rules.notation import parse_stored
 from lifescope.engine.system.errors import FileError, LifescopeError
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.system.numbers import TOO_LARGE
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile
 
 NAME = "lifescope's .npz"
 SUFFIXES: tuple[str, ...] = (".npz",)
@@ -115,6 +117,8 @@ def write(
     georeference: Georeference | None,
     budget: Budget,
 ) -> None:
+    import zipfile
+
     topology = pattern.topology
     if not is_needed_for(topology):
         # A masked or hexagonal board cannot be saved as RLE instead, so it is never refused.
@@ -140,7 +144,7 @@ def write(
 
 
 def _write_array(
-    archive: zipfile.ZipFile,
+    archive: "ZipFile",
     name: str,
     dtype: type,
     extent: Rect,

@@ -9,9 +9,6 @@ import errno
 import itertools
 import os
 import re
-import secrets
-import shutil
-import socket
 import stat
 import time
 import zlib
@@ -19,8 +16,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
-
-import psutil
 
 from lifescope.engine.system.errors import FileError, describe_value
 
@@ -115,12 +110,12 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     if target.parent not in _swept:
         _swept.add(target.parent)
         remove_abandoned_drafts(target.parent)
-    draft = target.with_name(f".lifescope-{_machine_id()}-{os.getpid()}-{secrets.token_hex(6)}.tmp")
+    draft = target.with_name(f".lifescope-{_machine_id()}-{os.getpid()}-{os.urandom(6).hex()}.tmp")
     try:
         try:
             with draft.open("xb") as file:
                 if target.exists():
-                    shutil.copymode(target, draft)
+                    draft.chmod(stat.S_IMODE(target.stat().st_mode))
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
@@ -194,6 +189,8 @@ def _is_abandoned(draft: Path, name: re.Match[str]) -> bool:
 
     A file from another machine is judged by its age.
     """
+    import psutil
+
     if name["machine"] != _machine_id():
         return time.time() - draft.lstat().st_mtime > _ABANDONED_AFTER_SECONDS
     try:
@@ -204,6 +201,8 @@ def _is_abandoned(draft: Path, name: re.Match[str]) -> bool:
 
 def _machine_id() -> str:
     """Return a hash of the host and the container, within which a process ID has one meaning."""
+    import socket
+
     place = socket.gethostname()
     with suppress(OSError):
         place += str(Path("/proc/self/ns/pid").readlink())

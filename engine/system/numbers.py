@@ -6,9 +6,8 @@ Bad input raises `OptionError`, with an example of what is wanted.
 import operator
 import re
 from decimal import Decimal
+from numbers import Rational, Real
 from typing import Any
-
-import numpy as np
 
 from lifescope.engine.system.errors import LimitError, OptionError, describe_value, quoted
 
@@ -69,13 +68,18 @@ def number(text: str) -> float:
         raise OptionError(f"{quoted(text)} is not a number like 0.3") from None
 
 
+def _is_float(value: object) -> bool:
+    """Return whether a value is one of Python's or numpy's floats, without importing numpy."""
+    return isinstance(value, Real) and not isinstance(value, Rational)
+
+
 def whole_number(value: Any, what: str, least: int | None = None) -> int:
     """Return a script's argument as an `int`, checking that it is at least `least`.
 
     numpy's integers and whole floats such as 1e6 are accepted. `what` names the argument in errors.
     """
     try:
-        is_whole_float = isinstance(value, float | np.floating) and float(value).is_integer()
+        is_whole_float = _is_float(value) and float(value).is_integer()
         number = int(value) if is_whole_float else operator.index(value)
     except TypeError:
         raise OptionError(f"{what} must be a whole number, not {describe_value(value)}") from None

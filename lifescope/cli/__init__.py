@@ -5,8 +5,9 @@
     run.py, render.py, identify.py, census.py, search.py, listing.py, doctor.py
                    one subcommand each
     options.py     the options that several subcommands share
+    opening.py     makes the worlds that those options ask for
     progress.py    progress bars, and stepping on a second thread while one is shown
-    process.py     the standard streams and the signals
+    process.py     the standard streams, the signals and the settings for a quick start
 
 This file imports almost nothing, since a Ctrl-C before `main` starts would give a traceback.
 """
@@ -29,7 +30,7 @@ def main() -> NoReturn:
         from lifescope.cli import process
 
         process.prepare()
-        with process.ctrl_c_exits_at_once():
+        with process.importing():
             from lifescope.cli import dispatch
         status = dispatch.execute(sys.argv[1:])
         process.flush()

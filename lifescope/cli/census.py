@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from lifescope.cli import process
-from lifescope.cli.options import count_type, open_world, world_options
+from lifescope.cli.opening import open_world
+from lifescope.cli.options import count_type, world_options
 from lifescope.engine.analysis import Census, take_census
 from lifescope.engine.analysis.census import MAX_GENERATIONS
 from lifescope.engine.system.numbers import whole_number

@@ -1,45 +1,38 @@
 """Picks the subcommand, and turns whatever it raises into one line and an exit status."""
 
-import difflib
 import errno
+import importlib
 from pathlib import Path
 
 import click
 
 from lifescope.cli import process
-from lifescope.cli.census import census
-from lifescope.cli.doctor import doctor
-from lifescope.cli.identify import identify
-from lifescope.cli.listing import listing
 from lifescope.cli.options import COMMAND_LINE_ADVICE
-from lifescope.cli.render import render
-from lifescope.cli.run import run
-from lifescope.cli.search import search
-from lifescope.cli.view import view
 from lifescope.engine.system.errors import OUT_OF_MEMORY, LifescopeError, is_closed_pipe, printable
 
 _COMMANDS = {
-    "run": run,
-    "render": render,
-    "identify": identify,
-    "census": census,
-    "search": search,
-    "list": listing,
-    "doctor": doctor,
+    "run": "run",
+    "render": "render",
+    "identify": "identify",
+    "census": "census",
+    "search": "search",
+    "list": "listing",
+    "doctor": "doctor",
 }
+"""The module of each subcommand. Only the one that is used gets imported."""
 _CLOSED_PIPE = 141  # The exit status of a process that SIGPIPE ended.
 
 
 def execute(arguments: list[str]) -> int:
     """Run the subcommand that the arguments name, and return the exit status."""
-    command: click.Command = view
-    name = "lifescope"
+    module, name = "view", "lifescope"
     if arguments[:1] == ["help"] and not Path("help").is_file():
         arguments = [*arguments[1:], "--help"]
     if arguments and arguments[0] in _COMMANDS:
-        command = _COMMANDS[arguments[0]]
+        module = _COMMANDS[arguments[0]]
         name += f" {arguments[0]}"
         arguments = arguments[1:]
+    command = _import_command(module)
     try:
         help_names = ["-h", "--help"]
         with command.make_context(name, list(arguments), help_option_names=help_names) as context:
@@ -47,7 +40,7 @@ def execute(arguments: list[str]) -> int:
     except click.exceptions.Exit as done:
         return done.exit_code
     except click.UsageError as error:
-        meant = _command_meant(arguments) if command is view else None
+        meant = _command_meant(arguments) if module == "view" else None
         way_out = f"did you mean `lifescope {meant} ...`?" if meant else f"see `{name} --help`"
         return _print_error(f"{error.format_message().rstrip('.')}; {way_out}", 2)
     except SystemExit as ending:
@@ -63,8 +56,17 @@ def execute(arguments: list[str]) -> int:
     return 0
 
 
+def _import_command(module: str) -> click.Command:
+    """Import a module of this package, and return the click command that has the module's name."""
+    with process.importing():
+        command: click.Command = getattr(importlib.import_module(f"lifescope.cli.{module}"), module)
+    return command
+
+
 def _command_meant(arguments: list[str]) -> str | None:
     """Return the subcommand that one of the arguments may be a misspelling of."""
+    import difflib
+
     for word in arguments:
         if close := difflib.get_close_matches(word, _COMMANDS, 1, cutoff=0.65):
             return close[0]

@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from lifescope.cli.options import count_type, open_world, world_options
+from lifescope.cli.opening import open_world
+from lifescope.cli.options import count_type, world_options
 from lifescope.engine.analysis.identify import MAX_GENERATIONS
 
 

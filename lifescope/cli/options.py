@@ -1,19 +1,17 @@
-"""The options that several subcommands share: PATTERN, and those that make a world of it."""
+"""The options that several subcommands share: PATTERN, and those that make a world of it.
 
-import sys
+`lifescope --help` imports this module, so it must not import numpy, even indirectly.
+"""
+
 from collections.abc import Callable
 from functools import reduce
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import click
 
-from lifescope.engine import create
-from lifescope.engine.algorithms.auto import ENGINES
-from lifescope.engine.overrides import EDGES
-from lifescope.engine.rules import RuleRequest
 from lifescope.engine.system import numbers
+from lifescope.engine.system.choices import EDGES, ENGINES
 from lifescope.engine.system.errors import Advice, OptionError
-from lifescope.engine.world import World
 
 COMMAND_LINE_ADVICE = {
     Advice.MORE_MEMORY: "raise --memory",
@@ -55,8 +53,6 @@ number_type = _for_click(numbers.number)
 size_type = _for_click(numbers.size)
 region_type = _for_click(numbers.region)
 
-
-_PULSAR_BOARD = 17, 17
 
 _OPTIONS = (
     click.option(
@@ -122,31 +118,3 @@ def world_options(command: Callable[..., None]) -> Callable[..., None]:
 def world_options_without_pattern(command: Callable[..., None]) -> Callable[..., None]:
     """Decorate a click command with the options that set up a world, but no PATTERN argument."""
     return reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), command)
-
-
-def open_world(
-    pattern: str | None,
-    size: tuple[int, int] | None,
-    soup: float | None,
-    seed: int | None,
-    symmetry: str | None,
-    **options: Any,
-) -> World:
-    """Make the world that the command line asks for, by default the built-in pulsar."""
-    if soup is not None:
-        if pattern is not None:
-            raise OptionError("--soup makes its own cells; give either --soup or a pattern")
-        width, height = size or (None, None)
-        return create.soup(width, height, soup, seed, symmetry=symmetry or "C1", **options)
-    for name, value in ("--seed", seed), ("--symmetry", symmetry):
-        if value is not None:
-            raise OptionError(f"{name} is for a soup; add --soup 0.5")
-    if pattern == "-":
-        if sys.stdin is None:
-            raise OptionError("standard input is closed; give a file")
-        return create.read(sys.stdin.buffer, "standard input", size=size, **options)
-    if pattern is not None:
-        return create.load(pattern, size=size, **options)
-    if options["edges"] != "open" and RuleRequest.of(options["rule"]).grid is None:
-        size = size or _PULSAR_BOARD
-    return create.built_in("pulsar", size=size, **options)

@@ -1,5 +1,6 @@
-"""Sets up the standard streams and the signals. It is loaded first, so it imports little."""
+"""Sets up the command's process: its streams, signals and imports. This module loads first."""
 
+import gc
 import io
 import os
 import signal
@@ -14,6 +15,9 @@ _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasa
 
 
 def prepare() -> None:
+    """Set up a process that runs only the command. Call this before numpy is imported."""
+    # numpy would start a thread for each core, for linear algebra that no command does much of.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _fill_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
@@ -46,12 +50,30 @@ def _repeat_lost_ctrl_c(report: "sys.UnraisableHookArgs") -> None:
 
 
 @contextmanager
-def ctrl_c_exits_at_once() -> Iterator[None]:
+def importing() -> Iterator[None]:
+    """Run the imports in the `with` block with no garbage collection, and no `KeyboardInterrupt`.
+
+    Imported objects last as long as the process, so later collections skip them too.
+    """
+    imported = len(sys.modules)
+    gc.disable()
+    try:
+        with _ctrl_c_exits_at_once():
+            yield
+    finally:
+        if len(sys.modules) > imported:
+            gc.freeze()
+        gc.enable()
+
+
+@contextmanager
+def _ctrl_c_exits_at_once() -> Iterator[None]:
     """Make Ctrl-C end the process with no exception, inside the `with` block.
 
     This suits imports, which have nothing to clean up and may turn one exception into another.
     """
-    if signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    if not is_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
         yield
         return
     signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))

@@ -1,11 +1,11 @@
 """Progress bars, which appear on a terminal once a job has run for a second."""
 
+import sys
 import threading
-from concurrent.futures import wait
+import time
+from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager
 from typing import Any
-
-from tqdm import tqdm
 
 from lifescope.cli import process
 from lifescope.engine.algorithms.auto import Request
@@ -13,16 +13,18 @@ from lifescope.engine.algorithms.loading import in_background
 from lifescope.engine.system import notices
 from lifescope.engine.world import World, automaton_of
 
+_DELAY_SECONDS = 1
 _MOST_SHOWN = 10**300  # tqdm works in floats.
 
-# tqdm's own lock is a semaphore, which macOS and Python 3.14 report as leaked at exit.
-tqdm.set_lock(threading.RLock())
 
+def progress_bar(total: int, unit: str, done: int = 0, delay: float = _DELAY_SECONDS) -> Any:
+    from tqdm import tqdm
 
-def progress_bar(total: int, unit: str, done: int = 0) -> Any:
+    # tqdm's own lock is a semaphore, which macOS and Python 3.14 report as leaked at exit.
+    tqdm.set_lock(threading.RLock())
     known = total if total < _MOST_SHOWN else None
     style = {"unit": unit, "unit_scale": total > 9999, "leave": False}
-    return tqdm(total=known, initial=done, delay=1, disable=None, **style)
+    return tqdm(total=known, initial=done, delay=delay, disable=None, **style)
 
 
 def notices_above(bar: Any) -> AbstractContextManager[None]:
@@ -55,10 +57,7 @@ class BackgroundStepper:
         """
         try:
             stepping = in_background(self._step)
-            with progress_bar(self._generations, " gen") as bar:
-                while not wait([stepping], timeout=0.1).done:
-                    done = self._automaton.generation - self._start
-                    bar.update(min(done, _MOST_SHOWN) - bar.n)
+            self._wait_for(stepping)
         finally:
             self._stopped.set()
         stepping.result()
@@ -68,6 +67,22 @@ class BackgroundStepper:
         self._stopped.set()
         with self._is_stepping:
             pass
+
+    def _wait_for(self, stepping: Future[None]) -> None:
+        def ends_soon() -> bool:
+            return bool(wait([stepping], timeout=0.1).done)
+
+        def done() -> int:
+            return min(self._automaton.generation - self._start, _MOST_SHOWN)
+
+        # The bar is made only when it is due to appear, since importing tqdm slows a short run.
+        due = time.monotonic() + _DELAY_SECONDS
+        while time.monotonic() < due or not sys.stderr.isatty():
+            if ends_soon():
+                return
+        with progress_bar(self._generations, " gen", done(), delay=0) as bar:
+            while not ends_soon():
+                bar.update(done() - bar.n)
 
     def _step(self) -> None:
         request = Request(self._start + self._generations, self._stopped.is_set)

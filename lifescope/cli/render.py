@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from lifescope.cli import process
-from lifescope.cli.options import count_type, open_world, region_type, size_type, world_options
+from lifescope.cli.opening import open_world
+from lifescope.cli.options import count_type, region_type, size_type, world_options
 from lifescope.cli.progress import BackgroundStepper, progress_bar
 from lifescope.engine.system.atomic import expanded
 from lifescope.engine.system.errors import FileError

@@ -11,7 +11,6 @@ that no script takes half a run for the whole.
 
 import json
 import signal
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -20,7 +19,8 @@ from typing import Any
 import click
 
 from lifescope.cli import process
-from lifescope.cli.options import COMMAND_LINE_ADVICE, count_type, open_world, world_options
+from lifescope.cli.opening import open_world
+from lifescope.cli.options import COMMAND_LINE_ADVICE, count_type, world_options
 from lifescope.cli.progress import BackgroundStepper
 from lifescope.engine import formats
 from lifescope.engine.automaton import Automaton
@@ -188,6 +188,8 @@ def _folders(beside: Path) -> Iterator[Path]:
 
     They are `beside`, the current directory, the home directory and the temporary directory.
     """
+    import tempfile
+
     seen = []
     finders: list[Callable[[], Path | str]]
     finders = [lambda: beside, Path.cwd, Path.home, tempfile.gettempdir]

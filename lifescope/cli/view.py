@@ -1,16 +1,15 @@
-"""`lifescope` with no subcommand: opens patterns in the window."""
+"""`lifescope` with no subcommand: opens patterns in the window.
+
+This command also answers `--help` and `--version`, so it imports the engine only when it runs.
+"""
 
 import gc
-import os
-from pathlib import Path
 from typing import Any
 
 import click
 
-from lifescope.cli.options import open_world, world_options_without_pattern
-from lifescope.engine.system.errors import ChoiceError, FileError
-from lifescope.engine.system.memory import Budget
-from lifescope.engine.world import World, automaton_of
+from lifescope.cli import process
+from lifescope.cli.options import world_options_without_pattern
 
 _DEFAULT_PULSAR_SPEED = 1 / 0.3
 _EXIT_WAIT_SECONDS = 0.3
@@ -49,7 +48,10 @@ def view(
 
     With neither PATTERN nor --soup it shows the pulsar. Press H in the window for the keys.
     """
-    worlds, undecided = _open_within_one_budget(patterns, options)
+    with process.importing():
+        from lifescope.cli.opening import open_within_one_budget
+
+    worlds, undecided = open_within_one_budget(patterns, options)
     if speed is None and not patterns and options["soup"] is None:
         speed = _DEFAULT_PULSAR_SPEED
 
@@ -65,36 +67,3 @@ def view(
     del worlds  # Closing a tab must be able to free its world.
     app.workspace.opener.open(undecided, in_new_tabs=len(undecided) < len(patterns))
     app.run(_EXIT_WAIT_SECONDS)
-
-
-def _open_within_one_budget(
-    patterns: tuple[str, ...], options: dict[str, Any]
-) -> tuple[list[World], list[Path]]:
-    """Open the patterns so that together they keep to `--memory`.
-
-    Return the worlds, and the paths of any zips with several patterns, for the window to ask about.
-    """
-    budget = Budget.of(options["memory"])
-    worlds: list[World] = []
-    undecided: list[Path] = []
-    # The window would ignore these options, so with any of them such a zip is an error.
-    is_overridden = any(options[name] is not None for name in ("rule", "size", "edges"))
-    for pattern in patterns or (None,):
-        options["memory"] = max(1, budget.limit - sum(automaton_of(one).nbytes for one in worlds))
-        try:
-            worlds.append(open_world(pattern, **options))
-        except FileError as error:
-            if (
-                isinstance(error, ChoiceError)
-                and pattern
-                and Path(pattern).is_file()
-                and not is_overridden
-            ):
-                undecided.append(Path(pattern))
-                continue
-            if len(patterns) > 1 and not worlds and not os.path.lexists(patterns[0]):
-                # It may be a command that was mistyped, which a usage error points out.
-                raise click.UsageError(error.cause.partition(";")[0]) from None
-            raise
-        automaton_of(worlds[-1]).allow(budget)
-    return worlds or [open_world(None, **options)], undecided

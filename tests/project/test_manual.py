@@ -66,7 +66,8 @@ def test_the_reference_explains_every_parameter():
 
 def test_the_manual_has_every_command_and_option():
     manual = "".join(page.read_text("utf-8") for page in PAGES[2:])
-    for name, command in {"": dispatch.view, **dispatch._COMMANDS}.items():
+    for name, module in {"": "view", **dispatch._COMMANDS}.items():
+        command = dispatch._import_command(module)
         assert f"lifescope {name}" in manual
         for option in (one for one in command.params if one.param_type_name == "option"):
             assert any(re.search(rf"{flag}\b", manual) for flag in option.opts), option.opts

@@ -1,10 +1,11 @@
-"""The GPU engine's entry points. The child process starts only when one of them needs it."""
+"""The GPU engine's entry points.
 
-from typing import NamedTuple
+Every world imports this module. The rest of the package is imported, and the child process started,
+only when an entry point needs them.
+"""
 
-from lifescope.engine.algorithms.gpu.guarded import GuardedBoard
-from lifescope.engine.algorithms.gpu.process import stepping_process
-from lifescope.engine.algorithms.larger_than_life.summation import outline_size
+from typing import Any, NamedTuple
+
 from lifescope.engine.algorithms.universe import Universe
 from lifescope.engine.grid import bits
 from lifescope.engine.grid.cells import Cells
@@ -30,13 +31,15 @@ class Adapter(NamedTuple):
 
 def adapter() -> Adapter:
     """Return the graphics adapter that the GPU engine uses; raise `GpuError` if there is none."""
-    return Adapter(*stepping_process().call("describe_adapter"))
+    return Adapter(*_call_child("describe_adapter"))
 
 
 def unsupported_feature(rule: Rule) -> str:
     """Name the feature of the rule that the GPU cannot step, or return "" if there is none."""
     if not isinstance(rule, LargerThanLife):
         return ""
+    from lifescope.engine.algorithms.larger_than_life.summation import outline_size
+
     if rule.neighbourhood.is_triangular:
         return "triangular neighbourhoods"
     if rule.neighbourhood.state_weights:
@@ -53,6 +56,8 @@ def make_board(
 
     The grid's two GPU buffers count against `budget`, the world's memory limit.
     """
+    from lifescope.engine.algorithms.gpu.guarded import GuardedBoard
+
     width, height = topology.width, topology.height
     planes = rule.planes + (topology.mask is not None)
     size = 2 * 8 * planes * height * bits.words_for(width)
@@ -71,5 +76,11 @@ def gpu_passes_self_check(rule: Rule, topology: Topology) -> bool:
     except GpuError:
         return False
     if is_hardware:
-        stepping_process().call("self_check", rule, topology)
+        _call_child("self_check", rule, topology)
     return is_hardware
+
+
+def _call_child(function: str, *arguments: object) -> Any:
+    from lifescope.engine.algorithms.gpu.process import stepping_process
+
+    return stepping_process().call(function, *arguments)

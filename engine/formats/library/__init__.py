@@ -5,10 +5,8 @@ tests/engine/formats/test_built_in_patterns.py checks what that claims. This mod
 files, and any thread may use it. `create.built_in` makes a world from one.
 """
 
-import difflib
 from functools import cache
-from importlib.resources import files
-from importlib.resources.abc import Traversable
+from pathlib import Path
 
 from lifescope.engine.system.errors import Advice, WayOut
 
@@ -55,6 +53,8 @@ def find(text: str) -> str | None:
 
 def suggest(text: str) -> WayOut:
     """Return advice for an unknown pattern name, with a similar built-in name if there is one."""
+    import difflib
+
     close = difflib.get_close_matches(text.lower(), names(), 1, cutoff=0.75)
     return f"did you mean {close[0]}?" if close else Advice.KNOWN_PATTERN
 
@@ -64,5 +64,5 @@ def contents(name: str) -> bytes:
     return _folder(kinds()[name]).joinpath(f"{name}.rle").read_bytes()
 
 
-def _folder(kind: str) -> Traversable:
-    return files(__name__) / kind.lower().replace(" ", "-")
+def _folder(kind: str) -> Path:
+    return Path(__file__).parent / kind.lower().replace(" ", "-")

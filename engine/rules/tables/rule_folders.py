@@ -10,10 +10,8 @@ The folders are searched in this order:
 A rule from `make_rule` comes between the first and the second.
 """
 
-import difflib
 import os
 import re
-import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -106,6 +104,8 @@ def user_rules_folder() -> Path:
 
 def golly_installations() -> list[Path]:
     """Return the folder of each installed Golly, which holds `Rules` and maybe `Patterns`."""
+    import shutil
+
     import platformdirs
 
     programs = filter(None, map(shutil.which, ("golly", "Golly", "bgolly")))
@@ -212,6 +212,8 @@ def not_found_error(
     name: str, nearby: Sequence[RuleFolder], other_names: Iterable[str]
 ) -> RuleError:
     """Return the error for a missing rule, naming the folders searched and any similar rule."""
+    import difflib
+
     *folders, built_in = dict.fromkeys(
         folder.location for folder in (*nearby, *_standard_folders())
     )
