@@ -27,7 +27,7 @@ import warnings
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
@@ -45,6 +45,9 @@ from lifescope.engine.system.errors import FileError, printable
 from lifescope.engine.system.extras import require
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.system.numbers import MAX_DIGITS
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 NAME = "GeoTIFF"
 SUFFIXES: tuple[str, ...] = (".tif", ".tiff")
@@ -305,7 +308,7 @@ def _has_only_statistics(sidecar: Path) -> bool:
     return all(map(_is_statistics, dataset))
 
 
-def _is_statistics(element: Any) -> bool:
+def _is_statistics(element: "Element") -> bool:
     if element.tag in ("PAMRasterBand", "Metadata"):
         return all(map(_is_statistics, element))
     return element.tag == "Histograms" or element.get("key", "").startswith("STATISTICS_")
