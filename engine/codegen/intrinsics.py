@@ -94,3 +94,22 @@ def store_release(builder: Any, words: Any, index: Any, value: Any) -> None:
 def atomic_exchange(builder: Any, words: Any, index: Any, value: Any) -> Any:
     """Replace `words[index]` and return its old value in one atomic step, with acquire ordering."""
     return builder.atomic_rmw("xchg", builder.gep(words, [index]), value, "acquire")
+
+
+@intrinsic("void")
+def spin_pause(builder: Any) -> None:
+    """Idle for some tens of nanoseconds, in a loop that waits for another thread to write a word.
+
+    The pause saves power, and leaves a shared core to its other hyper-thread. On a processor that
+    is neither x86-64 nor 64-bit Arm, no instruction is written.
+    """
+    architecture = builder.module.triple.partition("-")[0]
+    if architecture == "x86_64":
+        name, arguments = "llvm.x86.sse2.pause", []
+    elif architecture in ("aarch64", "arm64"):
+        # Arm's `yield` does nothing on most cores, but `isb sy` waits for the pipeline to empty.
+        name, arguments = "llvm.aarch64.isb", [_INT(15)]
+    else:
+        return
+    signature = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+    builder.call(builder.module.declare_intrinsic(name, fnty=signature), arguments)

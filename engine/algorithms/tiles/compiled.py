@@ -69,12 +69,14 @@ from lifescope.engine.codegen.intrinsics import (
     call_kernel,
     load_acquire,
     popcount,
+    spin_pause,
     store_release,
     trailing_zeros,
     words_at,
 )
 
-_MAX_SPINS = 1_000_000  # How many times to check on a late thread: about a millisecond's worth.
+# How many times to check on a late thread. With a pause after each, this is about a millisecond.
+_MAX_SPINS = 50_000
 # A thread may be woken on a core that is taken, and the system needs this long to move it.
 _MAX_FIRST_SPINS = 12 * _MAX_SPINS
 
@@ -197,6 +199,7 @@ def _wait_for(other: Any, shared: Any, generations: int, spins: int) -> bool:
         spins -= 1
         if spins < 0 or load_acquire(shared, HALTED):
             return bool(load_acquire(other, FINISHED) >= generations)
+        spin_pause()
     return True
 
 
@@ -310,7 +313,7 @@ def step_tiles(
         following = 1 - phase
         local[OUTBOX_LENGTH + following] = 0
         # Even the fairest stripes differ by a share of their work, so a busy thread waits longer.
-        spins = (_MAX_SPINS if done else _MAX_FIRST_SPINS) + 100 * waiting
+        spins = (_MAX_SPINS if done else _MAX_FIRST_SPINS) + 5 * waiting
         while waiting and stepped < work:
             if shared[USED] > most_used or local[OUTBOX_LENGTH + following] > outbox_is_full:
                 break

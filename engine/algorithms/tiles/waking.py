@@ -33,7 +33,13 @@ from lifescope.engine.algorithms.tiles.store import (
 )
 from lifescope.engine.algorithms.tiles.stripes import OUTBOX_LENGTH, OUTBOX_WORDS, OUTBOXES
 from lifescope.engine.codegen.functions import compiled, helper, inlined
-from lifescope.engine.codegen.intrinsics import atomic_exchange, store_release, words_at
+from lifescope.engine.codegen.intrinsics import (
+    atomic_exchange,
+    load_acquire,
+    spin_pause,
+    store_release,
+    words_at,
+)
 
 # The words of `shared`, the array that all threads use: the number of tiles, how many of them are
 # in the hash table, that table's size less one, and whether a thread has halted. The locks are
@@ -69,8 +75,9 @@ def plane_start(planes: int, tile: int, phase: int, plane: int) -> int:
 @helper
 def lock(shared: Any, which: int) -> None:
     """Take the spin lock `TABLE_LOCK` or `EDGE_LOCK`."""
-    while atomic_exchange(shared, which, 1):
-        pass
+    # An exchange takes the cache line away from the lock's holder, so a waiting thread only reads.
+    while load_acquire(shared, which) or atomic_exchange(shared, which, 1):
+        spin_pause()
 
 
 @helper
