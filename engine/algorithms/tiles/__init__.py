@@ -19,7 +19,8 @@ Read `store.py` first, and then `numpy_stepper.py`, which is the algorithm in it
     store.py           the tiles' cells, their links to each other, and their dirty rows
     border.py          a bounded grid's edges, its ghost cells and its mask
     numpy_stepper.py   steps the tiles with nothing to compile
-    stripes.py         how threads share the tiles, and how many threads are used
+    stripes.py         how threads share the tiles
+    tuner.py           chooses how many threads are used
     numba_stepper.py   sets up the compiled code, and starts its threads
     compiled.py        the loop that each thread runs
     waking.py          what that loop does about a change: wakes rows, and makes missing tiles

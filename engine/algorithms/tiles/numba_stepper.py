@@ -16,6 +16,7 @@ from lifescope.engine.algorithms.tiles.border import Border
 from lifescope.engine.algorithms.tiles.compiled import step_tiles
 from lifescope.engine.algorithms.tiles.kernel import tile_kernel
 from lifescope.engine.algorithms.tiles.store import DIRTY, TileStore
+from lifescope.engine.algorithms.tiles.tuner import ThreadTuner
 from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.rules.circuit import Circuit
@@ -35,7 +36,7 @@ class NumbaTileStepper:
         self._store = store
         self._border = border.table
         self._shared = np.zeros(waking.SHARED_WORDS, np.int64)
-        self._tuner = stripes.ThreadTuner(cores())
+        self._tuner = ThreadTuner(cores())
         self._thread_states = self._queues = np.zeros((0, 0), np.int64)
         # Stepping one tile can add its neighbours, and for each `Seam` two tiles and theirs.
         self._most_new_tiles = 8 + 12 * len(border.seams)

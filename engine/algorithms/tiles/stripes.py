@@ -55,13 +55,6 @@ The next generation of a tile on the grid's edge is written to this space first,
 cells within the grid are copied back.
 """
 
-
-_MIN_THREAD_TILES = 40  # A thread must step this many tiles a generation to be worth waiting for.
-_MIN_CALL_TILES = 20_000  # A call must step this many tiles to be worth waking the threads.
-_MOST_THREADS = 16  # Each thread reads every other's outbox, in every generation.
-_MOST_SAVED, _MOST_LOST = 0.02, 0.002  # The limits of the balance of time saved, in seconds.
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.03, 2.0  # Seconds before more threads are tried again.
-_BASELINE_EVERY = 0.25  # Seconds after which one thread's speed is measured again.
 _TILE_ROWS = 8  # What a tile costs apart from its rows, counted in rows.
 
 SINGLE_STRIPE = Y, [-4 * MAX_EXTENT, 4 * MAX_EXTENT]
@@ -75,59 +68,6 @@ def thread_state_words(planes: int) -> int:
     end, so that no two threads share a cache line.
     """
     return SCRATCH + planes * TILE_WORDS + 16
-
-
-class ThreadTuner:
-    """The policy that chooses how many threads step the grid, from their measured speed.
-
-    Threads wait for each other after every generation, so one that loses its core holds up the
-    rest. This class therefore keeps a running total of the time saved compared with a single
-    thread. When that total shows a loss, the number of threads is halved. More threads are tried
-    again only after a pause, which doubles each time that they prove slower.
-    """
-
-    def __init__(self, cores: int) -> None:
-        self._most = self._allowed = min(cores, _MOST_THREADS)
-        self._generation_tiles = 0.0  # Tiles stepped in each recent generation.
-        self._tile_seconds = 0.0  # The time that a single thread takes for a tile.
-        self._saved = 0.0
-        self._has_grown = True
-        self._pause = _FIRST_PAUSE
-        # These times count only the seconds spent stepping.
-        self._now = self._next_baseline = self._next_growth = 0.0
-
-    def thread_count(self, generations: int) -> int:
-        """Return how many threads should step the next `generations` generations."""
-        if (
-            self._now >= self._next_baseline
-            or generations * self._generation_tiles < _MIN_CALL_TILES
-        ):
-            return 1
-        return max(1, min(self._allowed, int(self._generation_tiles) // _MIN_THREAD_TILES))
-
-    def report(self, threads: int, generations: int, tiles: int, seconds: float) -> None:
-        """Record that `threads` threads took `seconds` to step `generations` generations.
-
-        `tiles` is how many 64×64 tiles of cells they stepped, summed over those generations.
-        """
-        self._now += seconds
-        self._generation_tiles = tiles / max(1, generations)
-        if threads == 1 and tiles >= _MIN_CALL_TILES // 2:
-            self._tile_seconds = seconds / tiles
-            self._next_baseline = self._now + _BASELINE_EVERY
-        elif threads > 1:
-            self._saved = min(_MOST_SAVED, self._saved + tiles * self._tile_seconds - seconds)
-            if self._saved == _MOST_SAVED and self._has_grown:
-                self._pause = _FIRST_PAUSE
-            elif self._saved < -_MOST_LOST:
-                self._saved, self._has_grown = 0.0, False
-                self._allowed = threads // 2
-                self._next_growth = self._now + self._pause
-                self._pause = min(_LONGEST_PAUSE, 2 * self._pause)
-        if self._now >= self._next_growth and self._allowed < self._most:
-            self._saved, self._has_grown = 0.0, True
-            self._allowed = min(self._most, 2 * self._allowed)
-            self._next_growth = self._now + self._pause
 
 
 def cut_into_stripes(records: Integers, threads: int) -> tuple[int, list[int]]:

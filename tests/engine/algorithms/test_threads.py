@@ -1,4 +1,4 @@
-"""Stepping on several threads gives the same cells, and uses as many threads as pay."""
+"""Stepping on several threads gives the same cells."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +8,7 @@ import pytest
 import lifescope as ls
 from lifescope.engine.algorithms.dense.sizes import plan_threads
 from lifescope.engine.algorithms.tiles import numba_stepper
-from lifescope.engine.algorithms.tiles.stripes import ThreadTuner
+from lifescope.engine.algorithms.tiles.tuner import ThreadTuner
 from lifescope.engine.grid import algebra
 from lifescope.engine.system.threads import run_on_threads, share_bands
 from lifescope.engine.world import automaton_of
@@ -59,6 +59,7 @@ def test_tiles_on_threads_agree_with_numpy(monkeypatch, sparse, threads, generat
     """With more threads than cores, they keep each other waiting and halt within generations."""
     pool = ThreadPoolExecutor(threads)
     monkeypatch.setattr("lifescope.engine.system.threads.helper_pool", lambda: pool)
+    monkeypatch.setattr(numba_stepper, "cores", lambda: threads)
     monkeypatch.setattr(ThreadTuner, "thread_count", lambda *_: threads)
     monkeypatch.setattr(numba_stepper, "_CALL_TILES", 700)
     size = {"": (500, 450), ":T0,90": (1500, 90)}.get(grid, ())
@@ -72,31 +73,3 @@ def test_tiles_on_threads_agree_with_numpy(monkeypatch, sparse, threads, generat
         for one in (slow, fast):
             one[0:3, 0:70] = 1
     pool.shutdown()
-
-
-def run(tuner, speedup, tiles_a_generation=1000):
-    """Simulate ten seconds of one thread's work, and return the fraction of that time it took."""
-    seconds = 0
-    for _ in range(2000):
-        threads = tuner.thread_count(10**6)
-        taken = 0.005 / (speedup(threads) if threads > 1 else 1)
-        tuner.report(threads, 100_000 // tiles_a_generation, 100_000, taken)
-        seconds += taken
-    return seconds / 10
-
-
-@pytest.mark.parametrize("cores", [2, 3, 8, 64])
-def test_the_tuner_uses_the_cores_that_are_free(cores):
-    assert run(ThreadTuner(cores), lambda threads: threads) < 1.3 / min(cores, 16)
-    assert run(ThreadTuner(cores), lambda threads: 0.3) < 1.05
-    assert run(ThreadTuner(2 * cores), lambda threads: threads if threads <= cores else 0.3) < 0.6
-
-
-def test_the_tuner_adds_threads_again_once_the_cores_are_free():
-    tuner = ThreadTuner(2)
-    run(tuner, lambda _: 0.3)
-    assert run(tuner, lambda _: 2) < 0.65
-
-
-def test_a_small_pattern_keeps_to_one_thread():
-    assert run(ThreadTuner(8), lambda _: 0, tiles_a_generation=30) == pytest.approx(1)
