@@ -16,6 +16,7 @@ from benchmarks import table
 from lifescope.engine.system.resources import usable_cores
 
 SECTIONS = (
+    "startup",
     "stepping",
     "grids",
     "rules",
@@ -36,7 +37,12 @@ SECTIONS = (
     "library",
 )
 
-_TITLES = {"hashlife": "HashLife", "gpu": "GPU", "ranged": "Larger than Life"}
+_TITLES = {
+    "startup": "Start-up",
+    "hashlife": "HashLife",
+    "gpu": "GPU",
+    "ranged": "Larger than Life",
+}
 
 
 def _stolen_seconds() -> float:

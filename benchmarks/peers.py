@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 import lifescope as ls
 from benchmarks.table import REPEATS, check_agree, median_of, timed
+from lifescope.engine.algorithms.loading import fill_cache
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.binary import Binary
 from lifescope.engine.rules.generations import Generations
@@ -35,11 +36,14 @@ def bgolly(*arguments: object, timeout: float | None = None) -> str:
 
 
 class Golly(NamedTuple):
-    """A run of bgolly. Its seconds are stepping alone: the time to start and load is subtracted."""
+    """A run of bgolly."""
 
     algorithm: str
     seconds: float
+    """The time for stepping alone, which leaves out the time to start and to read the file."""
     population: int
+    whole_seconds: float
+    """The time for the whole process."""
 
 
 def golly_on(algorithm: str, path: Path, start: int, generations: int, timeout: float) -> Golly:
@@ -51,8 +55,8 @@ def golly_on(algorithm: str, path: Path, start: int, generations: int, timeout: 
     loading = timed(lambda: bgolly(*options, "-m", 0, path))
     started = time.perf_counter()
     output = bgolly(*options, *step, "-m", start + generations, path, timeout=loading + timeout)
-    seconds = time.perf_counter() - started - loading
-    return Golly(algorithm, seconds, int(output.split()[-1].replace(",", "")))
+    whole = time.perf_counter() - started
+    return Golly(algorithm, whole - loading, int(output.split()[-1].replace(",", "")), whole)
 
 
 def algorithms_for(rule: Rule) -> list[str]:
@@ -136,5 +140,6 @@ class Gather:
 
 def load_kernels() -> None:
     """Load the compiled code, so that timings are those of a process that is under way."""
+    fill_cache()
     for engine, edges in (("numba", "wrap"), ("numba", "open"), ("hashlife", "open")):
         ls.soup(64, edges=edges, engine=engine).step()

@@ -1,12 +1,17 @@
 """A row of results, and the functions that take and format its figures."""
 
 import math
+import os
 import statistics
+import subprocess
+import sysconfig
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 REPEATS = 3
+LIFESCOPE = Path(sysconfig.get_path("scripts"), "lifescope")
 HEADINGS = "Work", "lifescope", "Beside", "Result", "Target"
 
 
@@ -62,6 +67,15 @@ def timed(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
+
+
+def process_seconds(*command: object, **variables: str) -> float:
+    """Time a whole process, with Python's bytecode cached as it is in an ordinary installation."""
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | variables
+    arguments = list(map(str, command))
+    return timed(
+        lambda: subprocess.run(arguments, env=environment, capture_output=True, check=True)
+    )
 
 
 def duration(seconds: float) -> str:
