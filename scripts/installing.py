@@ -23,6 +23,7 @@ _TO_TEST = (
     "xvfb xauth openbox weston xdotool xclip chromium x11-xkb-utils x11-xserver-utils x11-utils "
     "golly libexpat1 libatomic1 gcc libc6-dev git fonts-wqy-microhei"
 )
+_FILL_CACHE = "from lifescope.engine.algorithms import loading; loading.fill_cache()"
 _PACKAGES = {"run": _TO_RUN, "test": f"{_TO_RUN} {_TO_TEST}"}
 
 
@@ -78,6 +79,10 @@ def _install(purpose):
     options = "--quiet", "--disable-pip-version-check", "--prefer-binary", "--editable"
     if not _succeeds(*pip, "install", *options, target):
         sys.exit("lifescope: pip failed; see above, and the platforms that README.md lists")
+    if purpose == "run":
+        say("compiling the engines, which takes about ten seconds the first time")
+        # If this fails, lifescope says why when it needs the code.
+        _answer(program("python"), "-c", _FILL_CACHE)
     if is_complete:
         (VENV / f"ready-to-{purpose}").write_bytes(_stamp())
 

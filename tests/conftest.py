@@ -41,6 +41,11 @@ if not extras.gridkit_has_wheel() and not find_spec("gridkit"):
     sys.modules["gridkit"] = without_gridkit
 
 
+def pytest_sessionstart():
+    """Compile every engine once, before xdist's workers start, so that no test waits for that."""
+    loading.fill_cache()
+
+
 @pytest.fixture(params=["numpy", "numba"])
 def engine(request):
     return request.param

@@ -11,7 +11,7 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from lifescope.engine.system import resources
@@ -28,6 +28,8 @@ TILES = "lifescope.engine.algorithms.tiles.numba_stepper"
 LARGER_THAN_LIFE = "lifescope.engine.algorithms.larger_than_life.numba_stepper"
 HASHLIFE = "lifescope.engine.algorithms.hashlife.stepper"
 SEARCH = "lifescope.engine.search.fast.counter"
+
+_COMPILERS_AT_ONCE = 2  # Each is a process of about 200 MB.
 
 _logger = logging.getLogger("lifescope")
 _has_warned = threading.Event()
@@ -80,10 +82,22 @@ def is_cached(module: str) -> bool:
 def fill_cache() -> None:
     """Compile, for every engine, whatever code the cache lacks. Raise `LifescopeError` on failure.
 
-    The code that a user is likely to need soonest is compiled first.
+    The code that a user is likely to need soonest comes first. If the cache's folder is read-only,
+    nothing is compiled.
     """
-    with ThreadPoolExecutor(resources.usable_cores(), "lifescope-load") as threads:
-        list(threads.map(_import, (HASHLIFE, TILES, BOARD, SEARCH, LARGER_THAN_LIFE)))
+    from lifescope.engine.codegen import cache
+
+    if cache.is_writable():
+        with ThreadPoolExecutor(_COMPILERS_AT_ONCE, "lifescope-load") as threads:
+            list(threads.map(_import, (HASHLIFE, TILES, BOARD, SEARCH, LARGER_THAN_LIFE)))
+
+
+def fill_cache_at_low_priority() -> None:
+    """Run `fill_cache` in a child process that uses only idle time, and wait for it to finish."""
+    from lifescope.engine.system.child_process import LOWEST_PRIORITY, ChildProcess
+
+    with closing(ChildProcess(quiet=True, niceness=LOWEST_PRIORITY)) as child:
+        child.call(fill_cache)
 
 
 def is_loaded(module: str) -> bool:

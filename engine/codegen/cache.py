@@ -39,6 +39,13 @@ def folder() -> Path:
     return platformdirs.user_cache_path("lifescope", appauthor=False) / "compiled"
 
 
+def is_writable() -> bool:
+    """Make the cache's folder if it is missing, and return whether files can be written in it."""
+    with suppress(OSError):
+        folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    return os.access(folder(), os.W_OK)
+
+
 def load_cached(wanted: list[EntryPoint]) -> list[EntryPoint]:
     """Install the code of those `@compiled` functions that are in the cache; return the others."""
     for entry_point in wanted:
@@ -111,7 +118,6 @@ def _write(name: str, object_code: bytes) -> None:
     """Store object code in the cache's file of that name, unless the folder cannot be written."""
     from lifescope.engine.system import atomic
 
-    with suppress(OSError, atomic.WriteError):
-        folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        with atomic.replacing(folder() / name) as file:
+    if is_writable():
+        with suppress(atomic.WriteError), atomic.replacing(folder() / name) as file:
             file.write(_checksum(name, object_code) + object_code)

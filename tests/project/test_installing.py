@@ -31,10 +31,11 @@ def clone(tmp_path):
     return clone
 
 
-def test_a_clone_without_symlinks_installs_runs_and_imports_from_its_root(clone):
+def test_a_clone_without_symlinks_installs_runs_and_imports_from_its_root(clone, tmp_path):
     # With no PATH there is no apt-get. pip reads its "0" as "no isolation".
     environment = {"PATH": "", "PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0"}
     environment |= {name: value for name, value in os.environ.items() if name.startswith("XDG_")}
+    environment["XDG_CACHE_HOME"] = str(tmp_path / "cache")
 
     def run(*command, folder=clone.parent, **options):
         options |= {"cwd": folder, "env": environment, "capture_output": True, "text": True}
@@ -50,6 +51,8 @@ def test_a_clone_without_symlinks_installs_runs_and_imports_from_its_root(clone)
     first = run(*script, "run", "-", "-g", "2**2", "-o", "out.rle", input="bo$2bo$3o!")
     assert first.stdout.startswith("generation 4 · population 5"), first.stderr
     assert "installing" in first.stderr and (clone.parent / "out.rle").exists()
+    compiled = {path.name.split("-")[0] for path in tmp_path.glob("cache/lifescope/compiled/*")}
+    assert {"step_rows", "step_tiles", "compute_results", "step_regions", "run_soups"} <= compiled
     second = run(*script, "run", "no-such-pattern", "-g", "1")
     assert second.returncode == 1 and second.stderr.startswith("lifescope: no-such-pattern")
 

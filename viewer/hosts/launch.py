@@ -19,10 +19,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from lifescope.engine.algorithms import loading
 from lifescope.engine.subjects import Subject
 from lifescope.engine.system.errors import OptionError, describe_value
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.player import check_speed
+from lifescope.viewer.document.tasks import Task
 from lifescope.viewer.document.world_content import Script
 from lifescope.viewer.hosts import gui_libraries, nonblocking
 from lifescope.viewer.view.colours import Colours
@@ -91,10 +93,21 @@ def open_window(options: LaunchOptions) -> "App":
     settings = Settings.load()
     window = DesktopWindow(settings)
     try:
-        return App(window, open_device_for(window.canvas), settings, options)
+        app = App(window, open_device_for(window.canvas), settings, options)
     except BaseException:
         window.canvas.close()
         raise
+    _fill_cache(app)
+    return app
+
+
+def _fill_cache(app: "App") -> None:
+    """Start compiling whatever the cache of compiled code lacks, so that a first jump is quick.
+
+    A failure is ignored here. It is reported if a world comes to need the code.
+    """
+    task = Task("compile", app.workspace.services.mailbox)
+    task.start(loading.fill_cache_at_low_priority, on_error=lambda _: None)
 
 
 def _check_options(options: LaunchOptions) -> None:
@@ -205,3 +218,4 @@ def _open_in_notebook(options: LaunchOptions, shell: Any) -> None:
     _cell_runs[app] = cell_run
     cell.canvas.add_event_handler(on_close, "close")
     outputs.open()
+    _fill_cache(app)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import psutil
 import pytest
 from helpers import desktop
 from helpers.desktop import ANSWERING_LIFESCOPE, eventually
@@ -306,3 +307,25 @@ def test_the_window_has_an_icon_and_full_screen_leaves_its_size_alone(screen):
         viewer.press("ctrl+q")
         viewer.assert_ends(0)
     assert (Settings.load().width, Settings.load().height) == (700, 450)
+
+
+def test_the_window_fills_an_empty_cache_at_low_priority(screen, tmp_path):
+    # At the lowest priority of all, the compilers would starve while other tests run.
+    low = min(19, psutil.Process().nice() + 1)
+    script = f"""
+import lifescope.cli
+from lifescope.engine.system import child_process
+
+child_process.LOWEST_PRIORITY = {low}
+lifescope.cli.main()
+"""
+    environment = screen | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-c", script]
+    with desktop.viewer(environment, "glider", "--paused", command=command) as viewer:
+        window = psutil.Process(viewer.process.pid)
+        (filler,) = eventually(window.children)
+        assert filler.nice() == low
+        for name in ("step_tiles", "compute_results"):
+            eventually(lambda name=name: list(tmp_path.glob(f"lifescope/{name}-*")), timeout=120)
+        viewer.press("ctrl+q")
+        viewer.assert_ends(0)
