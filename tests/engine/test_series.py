@@ -13,7 +13,6 @@ import lifescope as ls
 from lifescope.engine.algorithms.auto import PopulationRecord
 from lifescope.engine.algorithms.dense import numba_stepper, sizes
 from lifescope.engine.algorithms.tiles import numba_stepper as tile_stepper
-from lifescope.engine.algorithms.tiles import stripes
 from lifescope.engine.grid import ribbon
 
 
@@ -50,7 +49,8 @@ def test_a_sparse_grid_does_not_count_its_ghosts(engine, rule, sparse):
 
 
 def test_stripes_and_slices_of_tiles_count_each_row_once(sparse, monkeypatch):
-    monkeypatch.setattr(stripes.ThreadTuner, "thread_count", lambda *_: 2)
+    monkeypatch.setattr(tile_stepper, "cores", lambda: 2)
+    monkeypatch.setattr(tile_stepper.ThreadTuner, "thread_count", lambda *_: 2)
     monkeypatch.setattr(tile_stepper, "_CALL_TILES", 37)
     monkeypatch.setattr(tile_stepper, "_FIRST_CALL_TILES", 37)
     check_board((260, 260), LIFE, "wrap", "numba")
