@@ -25,6 +25,7 @@ from lifescope.engine.analysis.cycles import Cycle
 from lifescope.engine.analysis.points import Points
 from lifescope.engine.analysis.rule_table import NEIGHBOURS, RuleTable, rule_table_of
 from lifescope.engine.analysis.unfolding import Unfolding
+from lifescope.engine.grid import bits
 from lifescope.engine.grid.bits import Integers, States
 from lifescope.engine.grid.topology import PLANE
 from lifescope.engine.rules import Rule
@@ -99,7 +100,7 @@ def separate(cycle: Cycle, unfolding: Unfolding = _PLANE) -> list[PlacedCycle]:
     part_of = np.zeros(len(everything), np.int64)
     gaps = set(_gaps(cycle, islands, unfolding))
     for number, part in enumerate(
-        _indivisible_parts(np.unique(everything).tolist(), gaps, cycle.rule_table.outcomes)
+        _indivisible_parts(bits.distinct(everything).tolist(), gaps, cycle.rule_table.outcomes)
     ):
         part_of[part] = number
     phases = [
@@ -156,7 +157,7 @@ def _gaps(cycle: Cycle, islands: list[Integers], unfolding: Unfolding) -> Iterat
     """Yield each dead cell, in any phase, that lies beside more than one island of live cells."""
     rule_table = cycle.rule_table
     for cells, labels in zip(cycle.phases, islands, strict=True):
-        around = np.unique(unfolding.folded(cells[:, None] + NEIGHBOURS))
+        around = bits.distinct(unfolding.folded(cells[:, None] + NEIGHBOURS))
         if not unfolding.topology.is_open:
             around = around[unfolding.can_live(around)]
         is_alive, index = points.find(

@@ -39,7 +39,7 @@ from lifescope.engine.analysis.replay import Replay, Stopped, first_generation_w
 from lifescope.engine.analysis.rule_table import RuleTable, rule_table_of
 from lifescope.engine.analysis.separation import PlacedCycle, separate
 from lifescope.engine.analysis.unfolding import Unfolding
-from lifescope.engine.grid import algebra
+from lifescope.engine.grid import algebra, bits
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.grid.topology import Surface
 from lifescope.engine.system.memory import Budget
@@ -116,7 +116,7 @@ def prove_ash(run: PatternRun, generation: int, span: int) -> Ash | None:
 
     at_boundary: list[PlacedCycle] | None = []
     if len(boundary):
-        seeds = np.unique(labels[boundary])
+        seeds = bits.distinct(labels[boundary])
         for seed in seeds.tolist():
             del clusters[seed]
         chosen = np.isin(labels, seeds)

@@ -153,7 +153,7 @@ class Torus:
         next_row = (row + 1) % row_count
         x_below = np.where(next_row == 0, (x + self.shift) % width, x)
         # Number only the occupied columns too, or a position on a vast torus would overflow.
-        columns = np.unique(x)
+        columns = bits.distinct(x)
         places = row * len(columns) + np.searchsorted(columns, x)
         south = np.searchsorted(places, next_row * len(columns) + np.searchsorted(columns, x_below))
         south = np.where(south == firsts[next_row + 1], firsts[next_row], south)

@@ -179,7 +179,7 @@ class Unfolding:
         """
         if not self.is_joined:
             return list(generations)
-        envelope = np.unique(np.concatenate(generations))
+        envelope = bits.distinct(np.concatenate(generations))
         places = self._unfolded(envelope, np.flatnonzero(envelope == seed))
         return [np.sort(places[envelope.searchsorted(cells)]) for cells in generations]
 

@@ -12,7 +12,7 @@ One bitwise operation on a word then works on 64 cells at once.
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from lifescope.engine.grid.geometry import Rect
 
@@ -137,6 +137,17 @@ def highest(words: Words) -> int:
             number |= 1 << plane
             candidates = narrowed
     return number
+
+
+def distinct(numbers: ArrayLike) -> Integers:
+    """Return the distinct integers in an array of any shape, sorted.
+
+    `np.unique` gives the same, but first imports `numpy.ma`, which takes longer than a short job.
+    """
+    ordered = np.sort(numbers, axis=None)
+    is_new = np.ones(len(ordered), bool)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_new]
 
 
 def distinct_pairs(pairs: Integers) -> tuple[Integers, Integers]:

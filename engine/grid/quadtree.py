@@ -75,7 +75,7 @@ class Quadtree:
             tidy.append(nodes * filled[nodes])
             filled = np.asarray(tidy[-1].any(axis=1))
         # Going down, only what the level above uses is kept, and is numbered anew.
-        used = np.unique([0, root * filled[root]])
+        used = bits.distinct([0, root * filled[root]])
         kept = []
         for nodes in reversed(tidy):
             used, children = np.unique(nodes[used], return_inverse=True)
@@ -165,7 +165,7 @@ class Quadtree:
             if not (chosen := children[:, near]).any():
                 chosen = children[:, far]
                 margin += 1 << (level - 1)
-            nearest = np.unique(chosen) if chosen.size > 8 else chosen[chosen != 0]
+            nearest = bits.distinct(chosen) if chosen.size > 8 else chosen[chosen != 0]
         merged = np.bitwise_or.reduce(self.leaves[:, nearest], axis=(0, 1))
         cells = bits.unpack(merged[None]).reshape(LEAF_SIDE, LEAF_SIDE)
         lines = np.flatnonzero(cells.any(axis=side & 1))

@@ -222,7 +222,7 @@ def _cuts(allowed: Integers, total: int, size: int) -> Integers:
 
     The indices are chosen from those in `allowed`.
     """
-    nearest = np.unique(np.searchsorted(allowed, np.arange(size, total, size)))
+    nearest = bits.distinct(np.searchsorted(allowed, np.arange(size, total, size)))
     return allowed[nearest[nearest < len(allowed)]]
 
 

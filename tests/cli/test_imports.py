@@ -13,7 +13,7 @@ print(*sys.modules, file=sys.stderr)
 """
 
 NOT_FOR_A_PATTERN = {
-    *("numba", "PIL", "psutil", "tqdm", "wgpu"),
+    *("numba", "numpy.ma", "PIL", "psutil", "tqdm", "wgpu"),
     *("importlib.metadata", "secrets", "socket", "subprocess", "xml", "zipfile"),
     "lifescope.engine.algorithms.gpu.process",
     "lifescope.engine.models",
