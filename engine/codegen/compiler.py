@@ -9,6 +9,7 @@ numba.
 
 import gc
 import importlib
+import sys
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -21,7 +22,12 @@ from lifescope.engine.codegen import machine
 from lifescope.engine.codegen.fingerprint import fingerprint, is_library, names_in
 from lifescope.engine.codegen.functions import ENTRY_SYMBOL, RAISED, EntryPoint, Marked
 
-_OPTIONS = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_OPTIONS = {
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "no_rewrites": True,
+}
 _OPTIMISATION_LEVEL = 3
 _WORD = ir.IntType(64)
 _STATUS = ir.IntType(32)
@@ -55,6 +61,8 @@ def _skip_needless_work() -> None:
     This halves the time to compile. If a later numba ignores these settings, it is only slower.
     """
     gc.disable()
+    # numba would import scipy's linear algebra, only to find out whether it is installed.
+    sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
 
     def do_nothing(*_: object) -> None:
         pass
