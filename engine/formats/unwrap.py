@@ -98,9 +98,10 @@ def is_only_a_rule(text: str) -> bool:
 
 
 def _comes_first(opens: Callable[[str], object], lines: list[str]) -> bool:
-    """Return whether a line for which `opens(line)` is true comes before a pattern's first line.
+    """Return whether other content, such as a rule file, starts in `lines` before any pattern does.
 
-    Lines after a pattern has begun do not count, since the pattern's comments may hold anything.
+    `opens(line)` recognises the first line of that content. Lines after a pattern has begun do not
+    count, since the pattern's comments may hold anything.
     """
     for line in map(str.strip, lines[:_MAX_LEADING_LINES]):
         if line and not line.startswith(("#", "!")):

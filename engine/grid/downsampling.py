@@ -195,8 +195,8 @@ def _pieces(words: Words, down: int, size: int) -> Iterator[tuple[int, int, Word
     """Cut a bit-packed array of cells into pieces of about `size` words.
 
     Yield (index of its first texel row, index of its first word in a row, piece) for each piece. A
-    texel is `2**down` rows of cells high. A piece has whole rows if they are short enough, and
-    otherwise is part of one row of texels.
+    texel is a pixel of the reduced image, and is `2**down` rows of cells high. A piece has whole
+    rows if they are short enough, and otherwise is part of one row of texels.
     """
     width = min(words.shape[2], size >> down)
     height = ((size >> down) // width) << down

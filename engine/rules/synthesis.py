@@ -233,7 +233,7 @@ class StateDecoder:
         self._order = range(len(state_bits))
 
     def is_in(self, states: Iterable[int]) -> Wire:
-        """Return a `Wire` that is set for each cell whose state is one of `states`."""
+        """Build logic gates that test if a cell's state is in `states`, and return the output."""
         table = sum(1 << state for state in states)
         return self._expansion.build(table, self._possible, self._order)
 

@@ -54,7 +54,7 @@ class SeriesLog:
         dropped_when_full: int = 1,
         bridged_share: float = 0,
     ) -> None:
-        """Make an empty log of the series that have these names.
+        """Make an empty log of quantities, such as the population, measured in each generation.
 
         With `holds_integers`, generations and values are exact at any size. Otherwise they are
         floats, which are quicker to plot. A full log loses its oldest `dropped_when_full` rows.
