@@ -16,7 +16,7 @@ import lifescope as ls
 from benchmarks.files import peak_megabytes
 from benchmarks.peers import our_seconds
 from benchmarks.table import Row, check_agree, duration, gcups, median_of, timed
-from lifescope.engine.analysis.identify import MAX_GENERATIONS
+from lifescope.engine.system.choices import IDENTIFY_GENERATIONS
 
 _SLOWER = "× the time"
 
@@ -188,7 +188,7 @@ def _identify_row(name: str, side: int, edges: str, most: float = math.inf) -> R
         return ls.soup(side, seed=1, edges=edges, engine="numba")
 
     found = soup().identify()
-    generations = MAX_GENERATIONS
+    generations = IDENTIFY_GENERATIONS
     if found.period and found.settles_at is not None:
         generations = found.settles_at + found.period
     mine = median_of(lambda: timed(soup().identify), 5)

@@ -9,11 +9,9 @@ from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import Rule, RuleRequest, conversion
 from lifescope.engine.rules.notation import check_grid, fitted_grid
 from lifescope.engine.rules.tables.rule_folders import RuleFolder
-from lifescope.engine.system import choices
+from lifescope.engine.system.choices import EDGES
 from lifescope.engine.system.errors import Advice, OptionError, RuleError, quoted
 from lifescope.engine.system.memory import Budget
-
-EDGES = choices.EDGES
 
 
 @dataclass(frozen=True)

@@ -23,10 +23,9 @@ from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.topology import Surface, Topology
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.larger_than_life import LargerThanLife
+from lifescope.engine.system.choices import ENGINES
 from lifescope.engine.system.errors import Advice, GpuError, LimitError, OptionError, quoted
 from lifescope.engine.system.memory import Budget
-
-ENGINES = ("auto", "numpy", "numba", "gpu", "hashlife")
 
 BYTES_PER_BLOCK = 4096
 """The approximate bytes that HashLife or the sparse tile engine needs for 64×64 two-state cells.

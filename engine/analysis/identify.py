@@ -44,11 +44,9 @@ from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.topology import PLANE
 from lifescope.engine.pattern_data import PatternData
-from lifescope.engine.system import choices
 from lifescope.engine.system.errors import LimitError, OptionError, RuleError
 from lifescope.engine.system.memory import Budget
 
-MAX_GENERATIONS = choices.IDENTIFY_GENERATIONS
 _MOST_FALSE_MOVES = 64
 _BLOCKS_PER_GENERATION = 400  # Larger patterns get the same work, and so fewer generations.
 # The census's proofs are tried after 1,024 generations, then 4,096, and so on.

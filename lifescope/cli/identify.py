@@ -8,7 +8,7 @@ import click
 
 from lifescope.cli.opening import open_world
 from lifescope.cli.options import count_type, world_options
-from lifescope.engine.analysis.identify import MAX_GENERATIONS
+from lifescope.engine.system.choices import IDENTIFY_GENERATIONS
 
 
 @click.command()
@@ -16,9 +16,10 @@ from lifescope.engine.analysis.identify import MAX_GENERATIONS
 @click.option(
     "--max-generations",
     type=count_type,
-    default=str(MAX_GENERATIONS),
+    default=str(IDENTIFY_GENERATIONS),
     metavar="N",
-    help=f"Give up if there is no answer after N generations. The default is {MAX_GENERATIONS:,}. "
+    help="Give up if there is no answer after N generations. "
+    f"The default is {IDENTIFY_GENERATIONS:,}. "
     "A large pattern is given fewer.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the answer as one JSON object.")

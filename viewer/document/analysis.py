@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.analysis import Census, take_census
-from lifescope.engine.analysis.identify import MAX_GENERATIONS, identify
+from lifescope.engine.analysis.identify import identify
 from lifescope.engine.analysis.identity import Identity
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.pattern_data import PatternData
+from lifescope.engine.system.choices import IDENTIFY_GENERATIONS
 from lifescope.engine.system.errors import describe_count
 from lifescope.engine.system.memory import Budget
 from lifescope.viewer.document.edit_log import Design
@@ -53,7 +54,9 @@ class Analysis:
         """Start identifying the selection, or else the whole world."""
         area = self.identified_area = self._editor.selection
         self.identity.start(
-            lambda pattern, budget, stop: identify(pattern, budget, MAX_GENERATIONS, stop, area)
+            lambda pattern, budget, stop: identify(
+                pattern, budget, IDENTIFY_GENERATIONS, stop, area
+            )
         )
 
     def take_census(self) -> None:

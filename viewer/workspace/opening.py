@@ -15,10 +15,11 @@ from typing import Unpack
 from lifescope.engine import create, formats
 from lifescope.engine.formats import catalogue
 from lifescope.engine.grid.soup import SOUP_FAMILY_NAMES
-from lifescope.engine.overrides import EDGES, Overrides
+from lifescope.engine.overrides import Overrides
 from lifescope.engine.rules import LIFE, Rule, RuleRequest
 from lifescope.engine.rules.tables import TableRule, rule_folders
 from lifescope.engine.system import atomic, numbers
+from lifescope.engine.system.choices import EDGES
 from lifescope.engine.system.errors import FileError
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of

@@ -28,11 +28,10 @@ from lifescope.engine.algorithms.auto.periods import PeriodPolicy
 from lifescope.engine.algorithms.auto.race import RacePolicy
 from lifescope.engine.algorithms.auto.selector import Policy, Selector
 from lifescope.engine.algorithms.auto.slices import PopulationRecord, Request, TimeSource
-from lifescope.engine.algorithms.factory import ENGINES, UniverseFactory, check_engine
+from lifescope.engine.algorithms.factory import UniverseFactory, check_engine
 from lifescope.engine.grid.cells import Cells
 
 __all__ = [
-    "ENGINES",
     "CompilePolicy",
     "Policy",
     "PopulationRecord",

@@ -14,12 +14,13 @@ from helpers.paths import CASES
 import lifescope as ls
 from lifescope import Identity, Rect
 from lifescope.engine.analysis import shapes
-from lifescope.engine.analysis.identify import MAX_GENERATIONS, identify, identify_all_states
+from lifescope.engine.analysis.identify import identify, identify_all_states
 from lifescope.engine.analysis.recurrence import GenerationMatcher
 from lifescope.engine.analysis.shapes import displacement, shape_of
 from lifescope.engine.grid import algebra
 from lifescope.engine.grid.blocks import UNLIMITED
 from lifescope.engine.rules import parse_with_grid
+from lifescope.engine.system.choices import IDENTIFY_GENERATIONS
 from lifescope.engine.world import automaton_of
 
 # Every cell becomes what its north-western neighbour was.
@@ -208,7 +209,7 @@ def test_a_period_that_no_stride_divides_is_found_right_at_the_bound(side):
     assert world.identify(period - 1).kind == "unknown"
 
 
-def identify_with(matcher_class, world, limit=MAX_GENERATIONS):
+def identify_with(matcher_class, world, limit=IDENTIFY_GENERATIONS):
     automaton = automaton_of(world)
     return identify_all_states(
         automaton.snapshot(), automaton.budget, limit, make_matcher=matcher_class
