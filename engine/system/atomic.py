@@ -9,6 +9,7 @@ import errno
 import itertools
 import os
 import re
+import socket
 import stat
 import time
 import zlib
@@ -16,6 +17,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+import psutil
 
 from lifescope.engine.system.errors import FileError, describe_value
 
@@ -189,8 +192,6 @@ def _is_abandoned(draft: Path, name: re.Match[str]) -> bool:
 
     A file from another machine is judged by its age.
     """
-    import psutil
-
     if name["machine"] != _machine_id():
         return time.time() - draft.lstat().st_mtime > _ABANDONED_AFTER_SECONDS
     try:
@@ -201,8 +202,6 @@ def _is_abandoned(draft: Path, name: re.Match[str]) -> bool:
 
 def _machine_id() -> str:
     """Return a hash of the host and the container, within which a process ID has one meaning."""
-    import socket
-
     place = socket.gethostname()
     with suppress(OSError):
         place += str(Path("/proc/self/ns/pid").readlink())

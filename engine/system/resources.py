@@ -1,19 +1,17 @@
 """How much memory and how many cores this process may use.
 
 That is the least of what the machine has, what the process's cgroup allows (see `cgroups.py`), and
-on Linux what `ulimit -v` and `ulimit -d` allow. psutil is slow to import, so it is used only
-where the standard library has no answer.
+on Linux what `ulimit -v` and `ulimit -d` allow.
 """
 
 import math
 import os
-import re
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
+
+import psutil
 
 from lifescope.engine.system import cgroups
 
@@ -25,28 +23,14 @@ _PROGRAM_ADDRESS_SPACE = 600 << 20  # What loading numba and starting a few thre
 
 def usable_cores() -> int:
     """Return how many cores the process's CPU affinity and its cgroup's quota allow."""
-    if hasattr(os, "sched_getaffinity"):
-        count = len(os.sched_getaffinity(0))
-    elif sys.platform == "win32":
-        import psutil
-
-        count = len(psutil.Process().cpu_affinity())
-    else:
-        count = os.cpu_count() or 1
-    return math.ceil(min(count, cgroups.own_limits().cpus))
+    process = psutil.Process()
+    count = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count()
+    return math.ceil(min(count or 1, cgroups.own_limits().cpus))
 
 
 def installed_memory() -> int:
     """Return the machine's RAM in bytes."""
-    if sys.platform == "win32":
-        import psutil
-
-        return int(psutil.virtual_memory().total)
-    # In an LXC container this file gives the container's memory, while `sysconf` gives the host's.
-    with suppress(OSError):
-        if total := re.search(rb"MemTotal: *(\d+) kB", Path("/proc/meminfo").read_bytes()):
-            return int(total[1]) * 1024
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return int(psutil.virtual_memory().total)
 
 
 def shared_memory_limit() -> int:
@@ -100,6 +84,4 @@ def _memory_at_start() -> Any:
 
     A memory budget that is computed from this does not shrink as the process grows.
     """
-    import psutil
-
     return psutil.Process().memory_info()

@@ -13,8 +13,8 @@ print(*sys.modules, file=sys.stderr)
 """
 
 NOT_FOR_A_PATTERN = {
-    *("numba", "numpy.ma", "PIL", "psutil", "tqdm", "wgpu"),
-    *("importlib.metadata", "secrets", "socket", "subprocess", "xml", "zipfile"),
+    *("numba", "numpy.ma", "PIL", "tqdm", "wgpu"),
+    *("importlib.metadata", "secrets", "xml", "zipfile"),
     "lifescope.engine.algorithms.gpu.process",
     "lifescope.engine.models",
     "lifescope.engine.search.coordinator",

@@ -126,7 +126,7 @@ def test_the_budget_keeps_within_a_container(monkeypatch):
 def test_threads_and_workers_keep_within_a_container(
     limits, thread_count, worker_count, monkeypatch
 ):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)))
+    monkeypatch.setattr(psutil.Process, "cpu_affinity", lambda _: list(range(64)))
     monkeypatch.setattr(cgroups, "own_limits", lambda: limits)
     assert (threads.cores(), processes.default_count()) == (thread_count, worker_count)
 
