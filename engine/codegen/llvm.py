@@ -111,13 +111,13 @@ class KernelBuilder:
         words = WORD(words) if isinstance(words, int) else words
         return self.builder.add(address, self.builder.mul(words, WORD(8 * times)))
 
-    def load(self, address: Any, lanes: int = LANES) -> Vector:
+    def load(self, address: Any, lanes: int = LANES, align: int = 8) -> Vector:
         pointer = self.builder.inttoptr(address, ir.VectorType(WORD, lanes).as_pointer())
-        return Vector(self.builder, self.builder.load(pointer, align=8))
+        return Vector(self.builder, self.builder.load(pointer, align=align))
 
-    def store(self, address: Any, words: Vector) -> None:
+    def store(self, address: Any, words: Vector, align: int = 8) -> None:
         pointer = self.builder.inttoptr(address, words.value.type.as_pointer())
-        self.builder.store(words.value, pointer, align=8)
+        self.builder.store(words.value, pointer, align=align)
 
     def load_item(self, address: Any, index: Any, size: int = 1) -> Any:
         """Load item `index` of an array of unsigned `size`-byte integers, as a 64-bit integer."""

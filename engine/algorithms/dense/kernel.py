@@ -19,12 +19,19 @@ from lifescope.engine.codegen.llvm import WORD, Kernel, KernelBuilder, Vector
 from lifescope.engine.codegen.llvm_lookup import next_planes
 from lifescope.engine.rules.circuit import Circuit
 
-_FEW_GATES = 80  # The loop of a larger circuit is not unrolled.
+_FEW_GATES = 80
 _NONE_COUNTED = ir.VectorType(ir.IntType(16), 4 * LANES)(None)
 
 
+def is_small(circuit: Circuit) -> bool:
+    """Return whether a rule takes so few instructions that its loop's overhead and shifts count."""
+    return circuit.gates <= _FEW_GATES and not circuit.lookup
+
+
 @lru_cache(maxsize=64)
-def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) -> Kernel:
+def rows_kernel(
+    circuit: Circuit, has_mask: bool = False, counts: bool = False, is_interleaved: bool = False
+) -> Kernel:
     """Compile a kernel that steps some rows of a board by one generation.
 
         kernel(source, source_plane, target, target_plane, stride, rows, words, odd, odd_row,
@@ -41,6 +48,9 @@ def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) 
     If compiled with `counts`, the kernel adds the new population to the word at `total`. `columns`
     is then the address of a mask for one row, which is 1 for real cells and 0 for padding. There
     must be fewer than 4096 rows, since the counters have 16 bits.
+
+    If compiled with `is_interleaved`, the kernel takes every row, even those of the masks, in the
+    order that `interleaving.py` describes.
     """
     function = KernelBuilder(12)
     builder = function.builder
@@ -51,13 +61,21 @@ def rows_kernel(circuit: Circuit, has_mask: bool = False, counts: bool = False) 
     target_to_mask = builder.sub(unmasked, target)
     odd = function.broadcast(odd_word)
     # Unrolled three times, the loop never has to move a row's sums to other registers.
-    copies = 3 if circuit.gates <= _FEW_GATES and not circuit.lookup else 1
+    copies = 3 if is_small(circuit) else 1
 
     def sum_row(row: Any, odd_row: Any) -> list[Any]:
         def read(plane: int, side: int) -> Vector:
             return function.load(function.offset(function.offset(row, source_plane, plane), side))
 
-        sums = function.along_row(circuit, read, odd, function.broadcast(odd_row))
+        def read_interleaved(plane: int, dx: int) -> Vector:
+            address = builder.add(function.offset(row, source_plane, plane), WORD(dx))
+            return function.load(address, align=1)
+
+        masks = odd, function.broadcast(odd_row)
+        if is_interleaved:
+            sums = circuit.along_row(read_interleaved, *masks)
+        else:
+            sums = function.along_row(circuit, read, *masks)
         return [vector.value for vector in sums]
 
     def step_row(

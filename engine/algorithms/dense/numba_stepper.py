@@ -17,14 +17,22 @@ lost at each end in every generation, and just the band itself is left. With a d
 
 Bands read only the old array and write only their own rows, so threads can take them in any order.
 `sizes.plan_threads` chooses the bands' height, their depth and the number of threads.
+
+A band that goes through enough generations is interleaved on its way to scratch memory, which makes
+it faster to step (see `interleaving.py`), and is made plain again on its way out.
 """
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from lifescope.engine.algorithms.dense.edges import Edges
+from lifescope.engine.algorithms.dense.interleaving import (
+    conversion_kernel,
+    interleaved,
+    interleaving_pays,
+    set_interleaved_ghosts,
+)
 from lifescope.engine.algorithms.dense.kernel import rows_kernel
 from lifescope.engine.algorithms.dense.sizes import plan_threads
 from lifescope.engine.algorithms.universe import Stop
@@ -41,27 +49,38 @@ _CALL_WORDS = 3_000_000  # Word updates between checks of `stop`: a few millisec
 
 
 @helper
-def _set_ghosts(words: Any, rows: int, stride: int, width: int, wrap: int) -> None:
-    """Set the ghost cells at both ends of each of `rows` rows; `edges.py` shows where they lie.
+def _set_plain_ghosts(address: int, rows: int, stride: int, width: int, wrap: int) -> None:
+    """Set the ghost cells at both ends of `rows` rows from `address` on, as `edges.py` shows.
 
-    If `wrap` is all ones, each ghost cell copies the cell at the far end of its row. If `wrap` is
-    0, the ghost cells are cleared.
+    If `wrap` is 1, each ghost cell copies the cell at the far end of its row. If `wrap` is 0, the
+    ghost cells are cleared.
     """
+    words = words_at(address)
     last_word = 1 + ((width - 1) >> 6)
     to_top_bit = -width & 63
     east_word = 1 + (width >> 6)
     east_bit = width & 63
     cell_bits = ~(-1 << east_bit)
     for start in range(0, rows * stride, stride):
-        words[start] = (words[start + last_word] << to_top_bit) & wrap
-        first_cell = words[start + 1] & 1 & wrap
+        words[start] = (words[start + last_word] << to_top_bit) & -wrap
+        first_cell = words[start + 1] & wrap
         words[start + east_word] = (words[start + east_word] & cell_bits) | (first_cell << east_bit)
 
 
 @helper
-def _copy(source: Any, target: Any, count: int) -> None:
+def _set_ghosts(
+    address: int, rows: int, stride: int, width: int, wrap: int, is_interleaved: int
+) -> None:
+    if is_interleaved:
+        set_interleaved_ghosts(address, rows, stride, width, wrap)
+    else:
+        _set_plain_ghosts(address, rows, stride, width, wrap)
+
+
+@helper
+def _copy(source: int, target: int, count: int) -> None:
     for word in range(count):
-        target[word] = source[word]
+        words_at(target)[word] = words_at(source)[word]
 
 
 @compiled("void")
@@ -86,6 +105,8 @@ def step_rows(
     odd: int,
     columns: int,
     counts: int,
+    interleave: int,
+    make_plain: int,
 ) -> None:
     """Step a board's rows `first_row` to `end_row - 1` by `depth * rounds` generations.
 
@@ -105,6 +126,9 @@ def step_rows(
     must stay dead. A kernel that counts the population needs `columns` (see `rows_kernel`). Such a
     kernel adds these rows' population after n generations to word n of `counts`. Word 0 takes the
     counts of the extra rows, and means nothing.
+
+    A kernel for interleaved rows needs `interleave` and `make_plain`, the addresses of the two
+    kinds of `conversion_kernel`. For any other kernel, both must be 0.
     """
     # The number of words in one plane of the board, and in one plane of the scratch memory.
     board_plane = (height + 2) * stride
@@ -123,12 +147,15 @@ def step_rows(
                     if wrap_y or -1 <= y <= height:
                         is_inside = 0 <= y < height
                         row = y % height if wrap_y and not is_inside else y
-                        board_row = words_at(cells + 8 * (plane * board_plane + (row + 1) * stride))
+                        board_row = cells + 8 * (plane * board_plane + (row + 1) * stride)
                         offset = 8 * (plane * band_plane + (y - origin) * stride)
-                        _copy(board_row, words_at(source + offset), stride)
+                        if interleave:
+                            call_kernel(interleave, (board_row + 8, source + offset + 8, words))
+                        else:
+                            _copy(board_row, source + offset, stride)
                         if not (is_inside or wrap_y):
                             # A row of ghosts is never stepped, so copy it to both generations.
-                            _copy(board_row, words_at(target + offset), stride)
+                            _copy(board_row, target + offset, stride)
 
             for done in range(depth):
                 extra_rows = depth - 1 - done
@@ -142,16 +169,17 @@ def step_rows(
                 output = target
                 output_plane = band_plane
                 output_origin = origin
-                if extra_rows == 0:
-                    # The last generation goes straight to the board.
+                if extra_rows == 0 and not interleave:
+                    # The last generation of plain rows goes straight to the board.
                     output = spare
                     output_plane = board_plane
                     output_origin = -1
                 if done == 0 and not ghosts_given:
                     for plane in range(planes):
                         offset = 8 * (plane * band_plane + (start - 1 - origin) * stride)
-                        rows = words_at(source + offset)
-                        _set_ghosts(rows, end - start + 2, stride, width, -wrap_x)
+                        _set_ghosts(
+                            source + offset, end - start + 2, stride, width, wrap_x, interleave
+                        )
 
                 y = start
                 while y < end:
@@ -172,8 +200,15 @@ def step_rows(
                         kernel, (*addresses, *sizes, parity, -(y & 1), mask, columns, total)
                     )
                     for plane in range(planes):
-                        rows = words_at(write + 8 * plane * output_plane)
-                        _set_ghosts(rows, count, stride, width, -wrap_x if extra_rows else 0)
+                        rows = write + 8 * plane * output_plane
+                        if extra_rows:
+                            _set_ghosts(rows, count, stride, width, wrap_x, interleave)
+                            continue
+                        board_rows = spare + 8 * (plane * board_plane + (y + 1) * stride)
+                        if interleave:
+                            for offset in range(8, 8 * count * stride, 8 * stride):
+                                call_kernel(make_plain, (rows + offset, board_rows + offset, words))
+                        _set_plain_ghosts(board_rows, count, stride, width, 0)
                     y += count
                 source, target = target, source
         cells, spare = spare, cells
@@ -208,6 +243,12 @@ class NumbaBoardStepper:
         columns[edges.words - 1] = last_word_mask(edges.width)
         return columns
 
+    @cached_property
+    def _interleaved_columns(self) -> Words:
+        columns = self._columns.copy()
+        columns[: self._edges.words] = interleaved(columns[: self._edges.words])
+        return columns
+
     def step_once(self, cells: Words, spare: Words, generation: int) -> None:
         """Step `cells` by one generation into `spare`, with the least overhead.
 
@@ -215,8 +256,9 @@ class NumbaBoardStepper:
         """
         arrays = cells.ctypes.data, spare.ctypes.data, self._scratch_addresses[0]
         rows = 0, self._edges.height, self._plan.band_rows
+        generations = 1, 1, generation & 1
         step_rows(
-            self._kernel.address, *arrays, *self._board_arguments, *rows, 1, 1, generation & 1, 0, 0
+            self._kernel.address, *arrays, *self._board_arguments, *rows, *generations, 0, 0, 0, 0
         )
 
     def step(
@@ -242,11 +284,13 @@ class NumbaBoardStepper:
         calls = threads * divided_up(work, threads * _CALL_WORDS)
         rows_per_call = divided_up(edges.height, calls)
 
-        kernel = (
-            self._kernel
-            if counts is None
-            else rows_kernel(self._circuit, self._has_mask, counts=True)
-        )
+        kernel, conversions = self._kernel, (0, 0)
+        # The kernel reads a mask straight from the board, where its rows are plain.
+        is_interleaved = not self._has_mask and interleaving_pays(self._circuit, edges.words, depth)
+        if is_interleaved or counts is not None:
+            kernel = rows_kernel(self._circuit, self._has_mask, counts is not None, is_interleaved)
+        if is_interleaved:
+            conversions = conversion_kernel(True).address, conversion_kernel(False).address
         generations = depth * rounds
         # Each thread counts its own rows. Word 0 of its counts is a throwaway; see `step_rows`.
         thread_counts = None if counts is None else np.zeros((threads, 1 + generations), np.int64)
@@ -255,7 +299,8 @@ class NumbaBoardStepper:
         def step_from(thread: int, top: int) -> None:
             counting = 0, 0
             if thread_counts is not None:
-                counting = self._columns.ctypes.data, thread_counts[thread].ctypes.data
+                columns = self._interleaved_columns if is_interleaved else self._columns
+                counting = columns.ctypes.data, thread_counts[thread].ctypes.data
             rows = top, min(top + rows_per_call, edges.height), band_rows
             step_rows(
                 kernel.address,
@@ -267,6 +312,7 @@ class NumbaBoardStepper:
                 rounds,
                 generation & 1,
                 *counting,
+                *conversions,
             )
 
         if edges.twisted:

@@ -2,6 +2,7 @@
 
 import platform
 import re
+from functools import partial
 
 import pytest
 
@@ -12,7 +13,9 @@ from lifescope.engine.rules import parse_rule
 
 
 @pytest.mark.parametrize("rule", ["B3/S23", "B3/S2-i34q", "345/2/256", "LifeHistory", "B01/S2"])
-@pytest.mark.parametrize("make", [rows_kernel, tile_kernel, leaf_kernel])
+@pytest.mark.parametrize(
+    "make", [rows_kernel, partial(rows_kernel, is_interleaved=True), tile_kernel, leaf_kernel]
+)
 def test_kernels_are_made_of_vector_instructions(rule, make):
     circuit = parse_rule(rule).circuit
     arm = platform.machine().lower() in ("aarch64", "arm64")
