@@ -18,6 +18,7 @@ Read `board.py` first, and then `edges.py` for the layout of its arrays.
     thin.py            `ThinBoard`, for a very long, thin grid
     tube.py            `Tube`, for a grid with one endless side
     sizes.py           what follows from a grid's size: the kind of board, its memory, its threads
+    shares.py          cuts the rows into shares for threads, smaller if some cores are slow
     numpy_stepper.py   steps a board with nothing to compile
     numba_stepper.py   steps a board with compiled code, in bands of rows
     kernel.py          generates the inner loop of that code for one rule

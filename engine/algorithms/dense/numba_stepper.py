@@ -34,18 +34,18 @@ from lifescope.engine.algorithms.dense.interleaving import (
     set_interleaved_ghosts,
 )
 from lifescope.engine.algorithms.dense.kernel import rows_kernel
+from lifescope.engine.algorithms.dense.shares import CALL_WORDS, RowSharer
 from lifescope.engine.algorithms.dense.sizes import plan_threads
 from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.codegen.functions import compiled, helper
 from lifescope.engine.codegen.intrinsics import call_kernel, words_at
-from lifescope.engine.grid.bits import Integers, Words, divided_up, last_word_mask
+from lifescope.engine.grid.bits import Integers, Words, last_word_mask
 from lifescope.engine.rules.circuit import Circuit
-from lifescope.engine.system.threads import cores, share_bands
+from lifescope.engine.system.threads import cores
 
 # The kernel runs down one narrow strip after another. A call gets few enough rows that the next
 # strip finds them in the first-level cache.
 _ROWS_PER_CALL = 32
-_CALL_WORDS = 3_000_000  # Word updates between checks of `stop`: a few milliseconds.
 
 
 @helper
@@ -227,6 +227,7 @@ class NumbaBoardStepper:
         # The ghosts of twisted edges come from all over the board, so no band can run ahead.
         most_depth = 1 if edges.twisted else edges.height
         self._plan = plan = plan_threads(edges.height, self._row_words, cores(), most_depth)
+        self._sharer = RowSharer(edges.height)
         scratch = 2 * (plan.band_rows + 2 * plan.depth) * self._row_words
         self._scratch = np.zeros((plan.threads, scratch), np.uint64)
         self._scratch_addresses = [row.ctypes.data for row in self._scratch]
@@ -279,10 +280,8 @@ class NumbaBoardStepper:
         rounds = 1
         if threads == 1 and not edges.twisted:
             # One thread can go over a small board many times in one call, if that number is odd.
-            affordable = max(1, min(wanted // depth, _CALL_WORDS // work))
+            affordable = max(1, min(wanted // depth, CALL_WORDS // work))
             rounds = affordable if affordable % 2 else affordable - 1
-        calls = threads * divided_up(work, threads * _CALL_WORDS)
-        rows_per_call = divided_up(edges.height, calls)
 
         kernel, conversions = self._kernel, (0, 0)
         # The kernel reads a mask straight from the board, where its rows are plain.
@@ -296,12 +295,12 @@ class NumbaBoardStepper:
         thread_counts = None if counts is None else np.zeros((threads, 1 + generations), np.int64)
         arrays = cells.ctypes.data, spare.ctypes.data
 
-        def step_from(thread: int, top: int) -> None:
+        def step_share(thread: int, top: int, bottom: int) -> None:
             counting = 0, 0
             if thread_counts is not None:
                 columns = self._interleaved_columns if is_interleaved else self._columns
                 counting = columns.ctypes.data, thread_counts[thread].ctypes.data
-            rows = top, min(top + rows_per_call, edges.height), band_rows
+            rows = top, bottom, band_rows
             step_rows(
                 kernel.address,
                 *arrays,
@@ -318,7 +317,7 @@ class NumbaBoardStepper:
         if edges.twisted:
             edges.fill(cells)
         try:
-            finished = share_bands(step_from, range(0, edges.height, rows_per_call), threads, stop)
+            finished = self._sharer.sweep(step_share, work, threads, stop)
         finally:
             if edges.twisted:
                 edges.clear(cells)

@@ -79,6 +79,11 @@ class ThreadPlan(NamedTuple):
     """The number of a board's rows that are stepped together, chosen to fit in the cache."""
 
 
+def most_shares(work: int) -> int:
+    """Return how many shares `work` word updates can be cut into, each worth a thread's while."""
+    return work // _THREAD_WORDS
+
+
 def plan_threads(
     height: int, row_words: int, most_threads: int, most_depth: int = _MAX_DEPTH
 ) -> ThreadPlan:
@@ -94,6 +99,6 @@ def plan_threads(
         return max(1, min(_MAX_DEPTH, most_depth, band_rows // 8, height // (16 * threads)))
 
     threads = min(most_threads, height)
-    while threads > 1 and depth_for(threads) * height * row_words < threads * _THREAD_WORDS:
+    while threads > 1 and most_shares(depth_for(threads) * height * row_words) < threads:
         threads -= 1
     return ThreadPlan(threads, depth_for(threads), band_rows)

@@ -1,0 +1,57 @@
+"""Cuts a board's rows into shares for its threads, so that slow cores do not hold back fast ones.
+
+A thread takes the next share as soon as it is free. Each share has extra rows to step at its ends,
+so equal cores do best with one share each. But on many chips some cores are about three times
+slower than others, and all would wait for those. So the shares are timed, and while the threads'
+speeds differ, the shares are made smaller:
+
+    one share each    fast  ████████                    four each    fast  ██ ██ ██ ██ ██ ██
+                      slow  ████████████████████████                 slow  ████████ ████████
+"""
+
+from collections.abc import Callable
+from time import perf_counter
+
+from lifescope.engine.algorithms.dense import sizes
+from lifescope.engine.algorithms.universe import Stop
+from lifescope.engine.grid.bits import divided_up
+from lifescope.engine.system.threads import share_bands
+
+CALL_WORDS = 3_000_000
+"""The number of word updates between checks of `stop`, which take a few milliseconds."""
+
+_UNEVEN = 1.5  # Threads are uneven if one takes this many times as long over a row as another.
+_SHARES_IF_UNEVEN = 4  # The number of shares for each thread.
+
+
+class RowSharer:
+    """Shares a board's rows among threads, and remembers whether their speeds differed."""
+
+    def __init__(self, height: int) -> None:
+        self._height = height
+        self._is_uneven = False
+
+    def sweep(
+        self, step_share: Callable[[int, int, int], None], work: int, threads: int, stop: Stop
+    ) -> bool:
+        """Call `step_share(thread, top, bottom)` for every share; return False if stopped first.
+
+        `work` is the number of word updates in all the rows together.
+        """
+        shares_each = divided_up(work, threads * CALL_WORDS)
+        if self._is_uneven and threads > 1:
+            affordable = sizes.most_shares(work) // threads
+            shares_each = max(shares_each, min(_SHARES_IF_UNEVEN, affordable))
+        share_rows = divided_up(self._height, threads * shares_each)
+        seconds_per_row = []
+
+        def step_from(thread: int, top: int) -> None:
+            bottom = min(top + share_rows, self._height)
+            started = perf_counter()
+            step_share(thread, top, bottom)
+            seconds_per_row.append((perf_counter() - started) / (bottom - top))
+
+        finished = share_bands(step_from, range(0, self._height, share_rows), threads, stop)
+        if finished and threads > 1:
+            self._is_uneven = max(seconds_per_row) > _UNEVEN * min(seconds_per_row)
+        return finished
