@@ -115,9 +115,9 @@ class KernelBuilder:
         pointer = self.builder.inttoptr(address, ir.VectorType(WORD, lanes).as_pointer())
         return Vector(self.builder, self.builder.load(pointer, align=align))
 
-    def store(self, address: Any, words: Vector, align: int = 8) -> None:
+    def store(self, address: Any, words: Vector) -> None:
         pointer = self.builder.inttoptr(address, words.value.type.as_pointer())
-        self.builder.store(words.value, pointer, align=align)
+        self.builder.store(words.value, pointer, align=8)
 
     def load_item(self, address: Any, index: Any, size: int = 1) -> Any:
         """Load item `index` of an array of unsigned `size`-byte integers, as a 64-bit integer."""

@@ -14,27 +14,27 @@ These would be the cells' columns in a row of 32:
 
 The extra byte at either end joins each segment to the next, and holds a ghost cell `g`.
 
-Converting a row there and back takes as long as stepping it a few times. So a board's arrays are
-plain, and rows are interleaved only in scratch memory, while they go through many generations.
+Converting a row there and back takes as long as stepping it several times. So a board's arrays
+are plain, and rows are interleaved only in scratch memory, while they go through many generations.
 """
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 
 from lifescope.engine.algorithms.dense.kernel import is_small
-from lifescope.engine.codegen.functions import helper
+from lifescope.engine.codegen.functions import helper, intrinsic
 from lifescope.engine.codegen.intrinsics import bytes_at
-from lifescope.engine.codegen.llvm import WORD, Kernel, KernelBuilder, Vector
-from lifescope.engine.codegen.llvm_lookup import _transposed
 from lifescope.engine.grid.bits import Words
 from lifescope.engine.rules.circuit import Circuit
 
-_LANES = 2  # Processors shuffle bytes fastest within 128 bits.
-_WORDS_AT_ONCE = 8 * _LANES  # A shorter row cannot be converted.
-_SHIFTS_PER_CONVERSION = 12  # Converting a word there and back takes less time than these shifts.
+_BYTES = ir.VectorType(ir.IntType(8), 16)  # Processors shuffle bytes fastest within 128 bits.
+_WORDS_AT_ONCE = 16  # A shorter row cannot be converted.
+# Converting a word there and back takes as long as 8 shifts with NEON, and by a count of
+# instructions about this many with AVX2.
+_SHIFTS_PER_CONVERSION = 24
 
 
 def interleaving_pays(circuit: Circuit, words: int, generations: int) -> bool:
@@ -58,58 +58,81 @@ def _count_shifts(circuit: Circuit) -> int:
     return sum(map(abs, offsets))
 
 
-@cache
-def conversion_kernel(interleaves: bool) -> Kernel:
-    """Compile a kernel that interleaves a plain row, or else makes an interleaved row plain.
-
-        kernel(source, target, words)
-
-    The rows at the addresses `source` and `target` are `words` words long, and must not overlap.
-    """
-    function = KernelBuilder(3)
-    builder = function.builder
-    source, target, words = function.arguments
-    plain, interleaved = (source, target) if interleaves else (target, source)
-    last_start = builder.sub(words, WORD(_WORDS_AT_ONCE))
-
-    def convert(start: Any) -> tuple[Any, list[Any]]:
-        # A segment is `words` bytes long, and its byte n goes into word n of the interleaved row.
-        segments = [
-            builder.add(builder.add(plain, start), builder.mul(words, WORD(n))) for n in range(8)
-        ]
-        parts = [function.offset(function.offset(interleaved, start), n * _LANES) for n in range(8)]
-        reads, writes = (segments, parts) if interleaves else (parts, segments)
-        vectors = [function.load(address, _LANES, align=1) for address in reads]
-        if interleaves:
-            vectors = _shuffled(_transposed(function, vectors), 3)
-        else:
-            vectors = _transposed(function, _shuffled(vectors, 4))
-        for address, vector in zip(writes, vectors, strict=True):
-            function.store(address, vector, align=1)
+@helper
+def interleave_row(source: int, target: int, words: int) -> None:
+    """Interleave the plain row of `words` words at the address `source`, into `target`."""
+    # A segment is `words` bytes long, and its byte n goes into word n of the interleaved row.
+    for start in range(0, words, _WORDS_AT_ONCE):
         # The last round overlaps the one before it, so as to end where the row does.
-        following = builder.add(start, WORD(_WORDS_AT_ONCE))
-        is_within = builder.icmp_signed("<", following, last_start)
-        following = builder.select(is_within, following, last_start)
-        return builder.icmp_signed("<", start, last_start), [following]
-
-    function.loop([WORD(0)], convert)
-    return Kernel(function)
+        word = min(start, words - _WORDS_AT_ONCE)
+        _interleave(source + word, words, target + 8 * word)
 
 
-def _shuffled(vectors: list[Vector], times: int) -> list[Vector]:
+@helper
+def restore_row(source: int, target: int, words: int) -> None:
+    """Make plain the interleaved row of `words` words at the address `source`, into `target`."""
+    for start in range(0, words, _WORDS_AT_ONCE):
+        word = min(start, words - _WORDS_AT_ONCE)
+        _restore(source + 8 * word, target + word, words)
+
+
+@intrinsic("void")
+def _interleave(builder: Any, source: Any, segment_bytes: Any, target: Any) -> None:
+    """Interleave 16 bytes from each of the eight segments of a row, into 16 words."""
+    vectors = _transposed(builder, _load(builder, source, segment_bytes))
+    _store(builder, target, target.type(16), _shuffled(builder, vectors, 3))
+
+
+@intrinsic("void")
+def _restore(builder: Any, source: Any, target: Any, segment_bytes: Any) -> None:
+    """Turn 16 interleaved words into 16 bytes of each of the eight segments of a row."""
+    vectors = _shuffled(builder, _load(builder, source, source.type(16)), 4)
+    _store(builder, target, segment_bytes, _transposed(builder, vectors))
+
+
+def _pointers(builder: Any, address: Any, step: Any) -> list[Any]:
+    """Return pointers to eight vectors, which start at `address` and lie `step` bytes apart."""
+    addresses = [builder.add(address, builder.mul(step, step.type(n))) for n in range(8)]
+    return [builder.inttoptr(each, _BYTES.as_pointer()) for each in addresses]
+
+
+def _load(builder: Any, address: Any, step: Any) -> list[Any]:
+    return [builder.load(pointer, align=1) for pointer in _pointers(builder, address, step)]
+
+
+def _store(builder: Any, address: Any, step: Any, vectors: list[Any]) -> None:
+    for pointer, vector in zip(_pointers(builder, address, step), vectors, strict=True):
+        builder.store(vector, pointer, align=1)
+
+
+def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
+    """Swap bit j of each byte of vector i with bit i of the same byte of vector j."""
+    vectors = list(vectors)
+    for distance in 4, 2, 1:
+        shift = _BYTES(distance)
+        lower_bits = _BYTES(0xFF // ((1 << distance) + 1))  # 00001111, 00110011 or 01010101
+        upper_bits = builder.not_(lower_bits)
+        for index in range(8):
+            if not index & distance:
+                first, second = vectors[index], vectors[index + distance]
+                raised = builder.and_(builder.shl(second, shift), upper_bits)
+                lowered = builder.and_(builder.lshr(first, shift), lower_bits)
+                vectors[index] = builder.or_(builder.and_(first, lower_bits), raised)
+                vectors[index + distance] = builder.or_(builder.and_(second, upper_bits), lowered)
+    return vectors
+
+
+def _shuffled(builder: Any, vectors: list[Any], times: int) -> list[Any]:
     """Give the 128 bytes of eight vectors some perfect shuffles, which alternate their two halves.
 
     Three shuffles move byte q of vector j to position 8q + j, and four more move it back.
     """
-    builder = vectors[0].builder
-    as_bytes = ir.VectorType(ir.IntType(8), 16)
     alternating = [16 * side + byte for byte in range(16) for side in (0, 1)]
     orders = [ir.VectorType(ir.IntType(32), 16)(alternating[n : n + 16]) for n in (0, 16)]
-    values = [builder.bitcast(vector.value, as_bytes) for vector in vectors]
     for _ in range(times):
-        pairs = zip(values[:4], values[4:], strict=True)
-        values = [builder.shuffle_vector(*pair, order) for pair in pairs for order in orders]
-    return [Vector(builder, builder.bitcast(value, vectors[0].value.type)) for value in values]
+        pairs = zip(vectors[:4], vectors[4:], strict=True)
+        vectors = [builder.shuffle_vector(*pair, order) for pair in pairs for order in orders]
+    return vectors
 
 
 @helper

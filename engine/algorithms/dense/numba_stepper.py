@@ -22,15 +22,16 @@ A band that goes through enough generations is interleaved on its way to scratch
 it faster to step (see `interleaving.py`), and is made plain again on its way out.
 """
 
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
 from lifescope.engine.algorithms.dense.edges import Edges
 from lifescope.engine.algorithms.dense.interleaving import (
-    conversion_kernel,
+    interleave_row,
     interleaved,
     interleaving_pays,
+    restore_row,
     set_interleaved_ghosts,
 )
 from lifescope.engine.algorithms.dense.kernel import rows_kernel
@@ -39,7 +40,7 @@ from lifescope.engine.algorithms.dense.sizes import plan_threads
 from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.codegen.functions import compiled, helper
 from lifescope.engine.codegen.intrinsics import call_kernel, words_at
-from lifescope.engine.grid.bits import Integers, Words, last_word_mask
+from lifescope.engine.grid.bits import Integers, Words, divided_up, last_word_mask
 from lifescope.engine.rules.circuit import Circuit
 from lifescope.engine.system.threads import cores
 
@@ -61,7 +62,8 @@ def _set_plain_ghosts(address: int, rows: int, stride: int, width: int, wrap: in
     east_word = 1 + (width >> 6)
     east_bit = width & 63
     cell_bits = ~(-1 << east_bit)
-    for start in range(0, rows * stride, stride):
+    for row in range(rows):
+        start = row * stride
         words[start] = (words[start + last_word] << to_top_bit) & -wrap
         first_cell = words[start + 1] & wrap
         words[start + east_word] = (words[start + east_word] & cell_bits) | (first_cell << east_bit)
@@ -79,8 +81,9 @@ def _set_ghosts(
 
 @helper
 def _copy(source: int, target: int, count: int) -> None:
+    source_words, target_words = words_at(source), words_at(target)
     for word in range(count):
-        words_at(target)[word] = words_at(source)[word]
+        target_words[word] = source_words[word]
 
 
 @compiled("void")
@@ -106,7 +109,6 @@ def step_rows(
     columns: int,
     counts: int,
     interleave: int,
-    make_plain: int,
 ) -> None:
     """Step a board's rows `first_row` to `end_row - 1` by `depth * rounds` generations.
 
@@ -127,8 +129,7 @@ def step_rows(
     kernel adds these rows' population after n generations to word n of `counts`. Word 0 takes the
     counts of the extra rows, and means nothing.
 
-    A kernel for interleaved rows needs `interleave` and `make_plain`, the addresses of the two
-    kinds of `conversion_kernel`. For any other kernel, both must be 0.
+    `interleave` says that the kernel was compiled for interleaved rows.
     """
     # The number of words in one plane of the board, and in one plane of the scratch memory.
     board_plane = (height + 2) * stride
@@ -150,7 +151,7 @@ def step_rows(
                         board_row = cells + 8 * (plane * board_plane + (row + 1) * stride)
                         offset = 8 * (plane * band_plane + (y - origin) * stride)
                         if interleave:
-                            call_kernel(interleave, (board_row + 8, source + offset + 8, words))
+                            interleave_row(board_row + 8, source + offset + 8, words)
                         else:
                             _copy(board_row, source + offset, stride)
                         if not (is_inside or wrap_y):
@@ -206,8 +207,9 @@ def step_rows(
                             continue
                         board_rows = spare + 8 * (plane * board_plane + (y + 1) * stride)
                         if interleave:
-                            for offset in range(8, 8 * count * stride, 8 * stride):
-                                call_kernel(make_plain, (rows + offset, board_rows + offset, words))
+                            for row in range(count):
+                                offset = 8 * (row * stride + 1)
+                                restore_row(rows + offset, board_rows + offset, words)
                         _set_plain_ghosts(board_rows, count, stride, width, 0)
                     y += count
                 source, target = target, source
@@ -220,7 +222,8 @@ class NumbaBoardStepper:
     def __init__(self, circuit: Circuit, edges: Edges, unmasked: Words | None) -> None:
         self._unmasked = unmasked
         self._has_mask = unmasked is not None
-        self._kernel = rows_kernel(circuit, self._has_mask)
+        self._kernel = cache(partial(rows_kernel, circuit, self._has_mask))
+        """Return a kernel, given `counts` and `is_interleaved` as `rows_kernel` takes them."""
         self._circuit = circuit
         self._edges = edges
         self._row_words = circuit.planes * edges.stride
@@ -234,6 +237,12 @@ class NumbaBoardStepper:
         shape = circuit.planes, edges.stride, edges.width, edges.height
         joins = int(edges.wrap_x), int(edges.wrap_y), int(edges.twisted)
         self._board_arguments = *shape, *joins, 0 if unmasked is None else unmasked.ctypes.data
+        # The kernel for a long run is compiled here, and any other when it is first needed.
+        self._kernel(False, self._interleaves(plan.depth))
+
+    def _interleaves(self, depth: int) -> bool:
+        # The kernel reads a mask straight from the board, where its rows are plain.
+        return not self._has_mask and interleaving_pays(self._circuit, self._edges.words, depth)
 
     @cached_property
     def _columns(self) -> Words:
@@ -257,10 +266,8 @@ class NumbaBoardStepper:
         """
         arrays = cells.ctypes.data, spare.ctypes.data, self._scratch_addresses[0]
         rows = 0, self._edges.height, self._plan.band_rows
-        generations = 1, 1, generation & 1
-        step_rows(
-            self._kernel.address, *arrays, *self._board_arguments, *rows, *generations, 0, 0, 0, 0
-        )
+        kernel = self._kernel(False, False).address
+        step_rows(kernel, *arrays, *self._board_arguments, *rows, 1, 1, generation & 1, 0, 0, 0)
 
     def step(
         self,
@@ -276,6 +283,8 @@ class NumbaBoardStepper:
         if wanted < depth:
             depth = wanted
             threads = plan_threads(edges.height, self._row_words, threads, depth).threads
+        # Sweeps of equal depth leave no shallow one at the end, which would need a plain kernel.
+        depth = divided_up(wanted, divided_up(wanted, depth))
         work = depth * edges.height * self._row_words
         rounds = 1
         if threads == 1 and not edges.twisted:
@@ -283,13 +292,8 @@ class NumbaBoardStepper:
             affordable = max(1, min(wanted // depth, CALL_WORDS // work))
             rounds = affordable if affordable % 2 else affordable - 1
 
-        kernel, conversions = self._kernel, (0, 0)
-        # The kernel reads a mask straight from the board, where its rows are plain.
-        is_interleaved = not self._has_mask and interleaving_pays(self._circuit, edges.words, depth)
-        if is_interleaved or counts is not None:
-            kernel = rows_kernel(self._circuit, self._has_mask, counts is not None, is_interleaved)
-        if is_interleaved:
-            conversions = conversion_kernel(True).address, conversion_kernel(False).address
+        is_interleaved = self._interleaves(depth)
+        kernel = self._kernel(counts is not None, is_interleaved)
         generations = depth * rounds
         # Each thread counts its own rows. Word 0 of its counts is a throwaway; see `step_rows`.
         thread_counts = None if counts is None else np.zeros((threads, 1 + generations), np.int64)
@@ -311,7 +315,7 @@ class NumbaBoardStepper:
                 rounds,
                 generation & 1,
                 *counting,
-                *conversions,
+                is_interleaved,
             )
 
         if edges.twisted:

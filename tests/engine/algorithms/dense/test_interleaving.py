@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import lifescope as ls
-from lifescope.engine.algorithms.dense import numba_stepper, sizes
-from lifescope.engine.algorithms.dense.interleaving import conversion_kernel, interleaving_pays
+from lifescope.engine.algorithms.dense import interleaving, numba_stepper, sizes
+from lifescope.engine.algorithms.dense.interleaving import interleaving_pays
 from lifescope.engine.rules import parse_rule
 
 WIDTHS = [961, 1023, 1024, 1025, 1500, 2048, 2111]
@@ -13,17 +13,9 @@ WIDTHS = [961, 1023, 1024, 1025, 1500, 2048, 2111]
 
 @pytest.fixture
 def twins(monkeypatch):
-    """Give a function that makes a soup on both engines; check that rows were then interleaved."""
-    conversions = []
-
-    def record(interleaves):
-        conversions.append(interleaves)
-        return conversion_kernel(interleaves)
-
-    monkeypatch.setattr(numba_stepper, "cores", lambda: 1)
-    monkeypatch.setattr(numba_stepper, "conversion_kernel", record)
-    yield lambda rule: [ls.soup(seed=1, rule=rule, engine=name) for name in ("numpy", "numba")]
-    assert conversions
+    """Give a function that makes a soup on numpy, and on numba with interleaving at any depth."""
+    monkeypatch.setattr(interleaving, "_SHIFTS_PER_CONVERSION", 0)
+    return lambda rule: [ls.soup(seed=1, rule=rule, engine=name) for name in ("numpy", "numba")]
 
 
 @pytest.mark.parametrize("edges", "TP")
@@ -40,7 +32,7 @@ def test_cells_cross_the_segments_and_edges_of_a_row_of_any_width(twins, edges, 
     "rule", ["B1357/S1357", "B013/S2", "B2/S34H", "345/2/4", "LifeHistory", "WireWorld"]
 )
 def test_other_rules_are_interleaved_too(twins, rule, edges):
-    plain, interleaved = twins(f"{rule}:{edges}1100,321")
+    plain, interleaved = twins(f"{rule}:{edges}1100,131")
     assert np.array_equal(plain.step(45), interleaved.step(45))
 
 
