@@ -31,6 +31,9 @@ PATTERNS = {
     "Evoloop": (13, 13, 0),
     "Tempesti-Loop": (12, 12, 0),
 }
+# Patterns that send the same signals round again and again, with powers of two of the generations.
+# Golly finds each generation of the small ones in its hash table, in about 0.2 microseconds.
+REPETITIVE = {"coders-demo": 20, "discriminator": 20, "TriangularAnt_period92": 20, "Byl-Loop": 11}
 
 _TIME_TO_READY = """
 import sys, time
@@ -58,6 +61,8 @@ def rows() -> Iterator[Row]:
             _race(name, 2**power, "numba", least) for name, (power, _, least) in PATTERNS.items()
         ]
         yield from _with_mean(tiles, "tiles", least=8)
+        for name, power in REPETITIVE.items():
+            yield _race(name, 2**power, "numba", 1)
         jumps = [_race(name, 2**power, "hashlife", 0.8) for name, (_, power, _) in PATTERNS.items()]
         yield from _with_mean(jumps, "HashLife", least=1.2)
         yield _race("CrittersCircle", 2**10, "numba", 25)

@@ -25,9 +25,10 @@ Read `store.py` first, and then `numpy_stepper.py`, which is the algorithm in it
     compiled.py        the loop that each thread runs
     waking.py          what that loop does about a change: wakes rows, and makes missing tiles
     kernel.py          generates the step of one tile for one rule
+    memo.py            generates the part of that step which reuses results, for a costly rule
 
-The last four need numba, and are imported only when a world moves to it. Only the last three run on
-helper threads.
+Those from `stripes.py` on are imported only when a world moves to numba. Only the code from the
+last four runs on helper threads.
 """
 
 from lifescope.engine.algorithms.tiles.universe import Tiles

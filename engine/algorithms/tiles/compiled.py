@@ -296,6 +296,7 @@ def step_tiles(
     counts_at = local[COUNTS]
     phase_words = planes * TILE_WORDS
     tile_words = 2 * phase_words
+    changes_at, memo_at = local_at + 8 * CHANGES, local_at + 8 * (SCRATCH + phase_words)
     # A tile wakes up to nine tiles, and so does each of its ghosts. A message is two words.
     outbox_is_full = OUTBOX_WORDS - 2 * 9 * (1 + 64 * border[SEAM_COUNT])
 
@@ -335,7 +336,7 @@ def step_tiles(
             if counts_at and not is_edge:
                 gained -= _count_rows(cells, target, planes, dirty)
             call_kernel(
-                kernel, (west, centre, east, output, dirty, -phase, local_at + 8 * CHANGES, mask)
+                kernel, (west, centre, east, output, dirty, -phase, changes_at, mask, memo_at)
             )
             if is_edge:
                 lock(shared, EDGE_LOCK)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
+from lifescope.engine.algorithms.tiles.memo import recall_or_compute, suits_memo
 from lifescope.engine.algorithms.tiles.store import TILE_WORDS
 from lifescope.engine.codegen import LANES
 from lifescope.engine.codegen.llvm import WORD, Kernel, KernelBuilder, Vector
@@ -19,7 +20,7 @@ _ROW_BITS = np.uint64(1) << np.arange(64, dtype=np.uint64)
 def tile_kernel(circuit: Circuit, has_mask: bool = False) -> Kernel:
     """Compile a kernel that steps chosen rows of a 64×64 tile by one generation.
 
-        kernel(west, centre, east, target, dirty, odd, changes, mask)
+        kernel(west, centre, east, target, dirty, odd, changes, mask, memo)
 
     `centre` is the address of the tile's current cells, `west` and `east` are those of its
     neighbours', and the next generation is written to `target`. The kernel steps the rows whose
@@ -28,11 +29,11 @@ def tile_kernel(circuit: Circuit, has_mask: bool = False) -> Kernel:
 
     It writes three masks to `changes`, of the rows that differ from what `target` held: anywhere,
     in the first column, and in the last. With `has_mask`, the cells that are set in the 64 words at
-    `mask` stay dead.
+    `mask` stay dead. `memo` is the address of the thread's earlier results (see `memo.py`).
     """
-    function = KernelBuilder(8)
+    function = KernelBuilder(9)
     builder = function.builder
-    *tiles, target, dirty, odd_word, changes, masked = function.arguments
+    *tiles, target, dirty, odd_word, changes, masked, memo = function.arguments
     odd = function.broadcast(odd_word)
     wide_odd = function.broadcast(odd_word, 2 * LANES)
     nothing = function.constant([0] * LANES).value
@@ -48,17 +49,29 @@ def tile_kernel(circuit: Circuit, has_mask: bool = False) -> Kernel:
             address = function.offset(function.offset(tiles[side + 1], first), TILE_WORDS, plane)
             return function.load(address, 2 * LANES)
 
-        # A vector of twice the length holds these rows and those around them. Three runs of its
-        # lanes give the rows above, the rows themselves, and the rows below.
-        odd_first = function.broadcast(builder.neg(builder.and_(first, WORD(1))), 2 * LANES)
-        odd_row = odd_first ^ function.constant([-1, 0] * LANES)
-        sums = function.along_row(circuit, read, wide_odd, odd_row)
-        planes = next_planes(
-            function,
-            circuit,
-            lambda index, dy: sums[index].lanes([dy + 1 + lane for lane in range(LANES)]),
-            odd,
-        )
+        row_parity = builder.and_(first, WORD(1))
+
+        def compute() -> list[Vector]:
+            # A vector of twice the length holds these rows and those around them. Three runs of
+            # its lanes give the rows above, the rows themselves, and the rows below.
+            odd_first = function.broadcast(builder.neg(row_parity), 2 * LANES)
+            odd_row = odd_first ^ function.constant([-1, 0] * LANES)
+            sums = function.along_row(circuit, read, wide_odd, odd_row)
+            return next_planes(
+                function,
+                circuit,
+                lambda index, dy: sums[index].lanes([dy + 1 + lane for lane in range(LANES)]),
+                odd,
+            )
+
+        if suits_memo(circuit):
+            parities = builder.or_(
+                row_parity if circuit.has_offset_rows else WORD(0),
+                builder.and_(odd_word, WORD(2 if circuit.alternates else 0)),
+            )
+            planes = recall_or_compute(function, memo, circuit.planes, read, parities, compute)
+        else:
+            planes = compute()
         if has_mask:
             may_live = ~function.load(function.offset(masked, first))
             planes = [plane & may_live for plane in planes]

@@ -33,6 +33,7 @@ class NumbaTileStepper:
     def __init__(self, circuit: Circuit, store: TileStore, border: Border) -> None:
         self._kernel = tile_kernel(circuit, has_mask=border.masks is not None)
         self._planes = circuit.planes
+        self._state_words = stripes.thread_state_words(circuit)
         self._store = store
         self._border = border.table
         self._shared = np.zeros(waking.SHARED_WORDS, np.int64)
@@ -84,9 +85,7 @@ class NumbaTileStepper:
         if len(self._queues) < threads or self._queues.shape[1] != 2 * capacity:
             self._queues = np.empty((threads, 2 * capacity), np.int64)
         if len(self._thread_states) < threads:
-            self._thread_states = np.empty(
-                (threads, stripes.thread_state_words(self._planes)), np.int64
-            )
+            self._thread_states = np.zeros((threads, self._state_words), np.int64)
         shared[waking.USED] = store.used
         shared[waking.HALTED] = 0
         if shared[waking.INDEXED] < store.used:

@@ -16,9 +16,11 @@ thread's own state is called `local`.
 
 import numpy as np
 
+from lifescope.engine.algorithms.tiles.memo import memo_words
 from lifescope.engine.algorithms.tiles.store import DIRTY, TILE_WORDS, X, Y
 from lifescope.engine.grid.bits import Integers
 from lifescope.engine.grid.blocks import MAX_EXTENT
+from lifescope.engine.rules.circuit import Circuit
 
 # Other threads read these: the number of generations finished, and each outbox's length in words.
 FINISHED, OUTBOX_LENGTH = 0, 1
@@ -61,13 +63,13 @@ SINGLE_STRIPE = Y, [-4 * MAX_EXTENT, 4 * MAX_EXTENT]
 """The value to use in place of `cut_into_stripes`'s result when one thread steps every tile."""
 
 
-def thread_state_words(planes: int) -> int:
+def thread_state_words(circuit: Circuit) -> int:
     """Return the length, in 64-bit words, of the private array of a thread that steps cells.
 
-    The array holds the thread's bookkeeping and scratch space. The length includes a gap at the
-    end, so that no two threads share a cache line.
+    The array holds the thread's bookkeeping, its scratch space, and then its memo (see `memo.py`).
+    The length includes a gap at the end, so that no two threads share a cache line.
     """
-    return SCRATCH + planes * TILE_WORDS + 16
+    return SCRATCH + circuit.planes * TILE_WORDS + memo_words(circuit) + 16
 
 
 def cut_into_stripes(records: Integers, threads: int) -> tuple[int, list[int]]:
