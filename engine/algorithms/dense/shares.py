@@ -38,6 +38,12 @@ class RowSharer:
 
         `work` is the number of word updates in all the rows together.
         """
+        if threads == 1 and work <= CALL_WORDS:
+            # A small board takes microseconds, so sharing and timing it would be a noticeable cost.
+            if stop():
+                return False
+            step_share(0, 0, self._height)
+            return True
         shares_each = divided_up(work, threads * CALL_WORDS)
         if self._is_uneven and threads > 1:
             affordable = sizes.most_shares(work) // threads
