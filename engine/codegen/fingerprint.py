@@ -61,11 +61,11 @@ def _describe(value: Any, names: list[str], seen: set[Any]) -> Iterator[str]:
         yield repr((value.dtype, value.tolist()))
     elif isinstance(value, FunctionType):
         yield f"{value.__module__}.{value.__qualname__}"
-    elif is_library(type(value).__module__):
-        # The `repr` of an LLVM type holds the object's address, which differs in each process.
+    elif is_library(value.__module__ if isinstance(value, type) else type(value).__module__):
+        # `repr` would not do for an LLVM type, as it gives the object's address.
         yield f"{type(value).__name__} {value}"
     else:
-        yield repr(value)
+        raise TypeError(f"compiled code uses {value!r}, whose changes the cache would not notice")
 
 
 def _describe_function(function: FunctionType, seen: set[Any]) -> Iterator[str]:
