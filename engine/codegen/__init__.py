@@ -11,7 +11,7 @@ particular rule:
 
 The "numba" and "hashlife" engines have two layers of compiled code. A *kernel* is the innermost
 loop, generated for one rule in a few milliseconds. The loops round it are numba functions, which
-are the same for every rule, are cached on disk, and get the kernel by its address.
+are the same for every rule, and get the kernel by its address. Both are cached on disk.
 
 Both layers take nothing but 64-bit integers (*words*). An array is passed as its address, often
 with a name that ends in `_at`, so `address + 8 * n` is its word n. A structure is an array of words
@@ -23,11 +23,15 @@ Read `arrays.py` first, since it is the simplest, and then `llvm.py`.
     llvm.py          builds kernels out of LLVM vectors, and compiles them
     llvm_lookup.py   the part of a kernel that looks cells up, for a rule too large for gates
     wgsl.py          writes a circuit as shader functions
+    functions.py     the decorators, such as `@compiled`, that mark a function for numba
     intrinsics.py    lets numba functions call kernels, use addresses and share memory
-    cache.py         `@compiled`, which compiles a numba function and caches it on disk
+    cache.py         keeps compiled code on disk, and has what is missing compiled
+    fingerprint.py   hashes a numba function's source, so that stale code is never used
+    compiler.py      runs numba, in a child process
+    machine.py       compiles LLVM's code for this processor, and loads the result
 
-Only `arrays.py` and `wgsl.py` can be imported without loading numba or llvmlite. numba functions
-are compiled on a loading thread, and a kernel on the thread that steps the world.
+Only `compiler.py` imports numba. `arrays.py` and `wgsl.py` do not need llvmlite either. numba
+functions are loaded on a background thread, and a kernel on the thread that steps the world.
 """
 
 LANES = 4

@@ -1,14 +1,14 @@
-"""Keeps the object code of `@compiled` functions on disk, so that it loads without numba.
+"""Keeps object code on disk, so that `@compiled` functions load without numba, and kernels quickly.
 
     load ──► is there a whole entry for this function? ──yes──► install its object code
                           │ no                                      ▲
                           └──► compile it in a child process ──► write the entry
 
-An entry is one file. Its name holds a hash of all that the code depends on: the processor, the
-versions of the compilers, and the function's source. So an entry is never out of date; a change
-leads to another name. The file starts with a checksum of its name and its code, and is ignored if
-that does not match. It is written under a temporary name and then renamed, so any number of
-processes may fill the cache at once. If it cannot be written, the code is used all the same.
+An entry is one file, and has a *key*: a hash of all that the code depends on, which is the
+processor, the versions of the compilers and the source. The file starts with a checksum of the key
+and the code, so a stale or damaged entry is ignored. It is written under a temporary name and then
+renamed, so any number of processes may fill the cache at once. If it cannot be written, the code is
+used all the same.
 """
 
 import hashlib
@@ -18,6 +18,7 @@ import sys
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import llvmlite
 import platformdirs
@@ -25,8 +26,10 @@ import platformdirs
 from lifescope.engine.codegen import machine
 from lifescope.engine.codegen.fingerprint import fingerprint
 from lifescope.engine.codegen.functions import EntryPoint
+from lifescope.engine.system import atomic
 
-_CHECKSUM_BYTES = 32
+_HASH_BYTES = 16
+_KERNEL_FILES = 1000  # A script may try millions of rules, so their kernels share this many files.
 _COMPILE_IN_CHILD = "lifescope.engine.codegen.compiler:compile_in_child"
 # The user's settings for numba are meant for the user's own functions.
 _CHILD_ENVIRONMENT = {"NUMBA_DISABLE_JIT": "0", "NUMBA_OPT": "0", "OPENBLAS_NUM_THREADS": "1"}
@@ -49,7 +52,7 @@ def is_writable() -> bool:
 def load_cached(wanted: list[EntryPoint]) -> list[EntryPoint]:
     """Install the code of those `@compiled` functions that are in the cache; return the others."""
     for entry_point in wanted:
-        if not entry_point.is_installed and (object_code := _read(_name_of(entry_point))):
+        if not entry_point.is_installed and (object_code := _entry_for(entry_point).read()):
             entry_point.install(object_code)
     return [entry_point for entry_point in wanted if not entry_point.is_installed]
 
@@ -58,8 +61,18 @@ def load(wanted: list[EntryPoint]) -> None:
     """Install the code of these `@compiled` functions, and compile any that the cache lacks."""
     if missing := load_cached(wanted):
         for entry_point, object_code in zip(missing, _compile(missing), strict=True):
-            _write(_name_of(entry_point), object_code)
+            _entry_for(entry_point).write(object_code)
             entry_point.install(object_code)
+
+
+def kernel_code(source: str) -> bytes:
+    """Return the object code for the LLVM IR of a rule's kernel, from the cache if it is there."""
+    key = _key_for(source)
+    entry = _Entry(f"kernel-{int.from_bytes(key) % _KERNEL_FILES}.bin", key)
+    if not (object_code := entry.read()):
+        object_code = bytes(machine.target_machine().emit_object(machine.parse(source)))
+        entry.write(object_code)
+    return object_code
 
 
 def _compile(wanted: list[EntryPoint]) -> list[bytes]:
@@ -80,11 +93,36 @@ def _compile(wanted: list[EntryPoint]) -> list[bytes]:
     return compile_all(wanted)
 
 
+class _Entry(NamedTuple):
+    """The place in the cache for one piece of object code: a file's name, and the code's key."""
+
+    name: str
+    key: bytes
+
+    def read(self) -> bytes | None:
+        """Return the object code in the cache's file, or None if it is absent, stale or damaged."""
+        try:
+            data = (folder() / self.name).read_bytes()
+        except OSError:
+            return None
+        checksum, object_code = data[:_HASH_BYTES], data[_HASH_BYTES:]
+        return object_code if checksum == _hash(self.key + object_code) else None
+
+    def write(self, object_code: bytes) -> None:
+        """Store object code in the cache's file, unless the file cannot be written."""
+        if is_writable():
+            with suppress(atomic.WriteError), atomic.replacing(folder() / self.name) as file:
+                file.write(_hash(self.key + object_code) + object_code)
+
+
 @cache
-def _name_of(entry_point: EntryPoint) -> str:
-    """Return the name of the cache's file for a `@compiled` function."""
-    digest = hashlib.blake2b(_toolchain() + fingerprint(entry_point).encode(), digest_size=16)
-    return f"{entry_point.function.__name__}-{digest.hexdigest()}.bin"
+def _entry_for(entry_point: EntryPoint) -> _Entry:
+    key = _key_for(fingerprint(entry_point))
+    return _Entry(f"{entry_point.function.__name__}-{key.hex()}.bin", key)
+
+
+def _key_for(source: str) -> bytes:
+    return _hash(_toolchain() + source.encode())
 
 
 @cache
@@ -100,24 +138,5 @@ def _toolchain() -> bytes:
     return description
 
 
-def _checksum(name: str, object_code: bytes) -> bytes:
-    return hashlib.blake2b(name.encode() + object_code, digest_size=_CHECKSUM_BYTES).digest()
-
-
-def _read(name: str) -> bytes | None:
-    """Return the object code in the cache's file of that name, or None if it is absent or bad."""
-    try:
-        data = (folder() / name).read_bytes()
-    except OSError:
-        return None
-    checksum, object_code = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
-    return object_code if checksum == _checksum(name, object_code) else None
-
-
-def _write(name: str, object_code: bytes) -> None:
-    """Store object code in the cache's file of that name, unless the folder cannot be written."""
-    from lifescope.engine.system import atomic
-
-    if is_writable():
-        with suppress(atomic.WriteError), atomic.replacing(folder() / name) as file:
-            file.write(_checksum(name, object_code) + object_code)
+def _hash(data: bytes) -> bytes:
+    return hashlib.blake2b(data, digest_size=_HASH_BYTES).digest()

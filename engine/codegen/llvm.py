@@ -1,7 +1,7 @@
 """Builds kernels, the inner loops for one rule, and compiles them to vector instructions.
 
-Writing LLVM's vectors directly keeps every rule vectorised, whatever its size, and takes so little
-time that nothing is cached on disk. LLVM comes with numba, as llvmlite.
+Writing LLVM's vectors directly keeps every rule vectorised, whatever its size, and compiles in
+milliseconds. LLVM comes with numba, as llvmlite.
 
 The Python code that builds a kernel runs once, and each of its operations appends an instruction.
 This builds a kernel that XORs one vector in memory into another:
@@ -19,8 +19,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from llvmlite import ir
+from numpy.typing import NDArray
 
-from lifescope.engine.codegen import LANES, machine
+from lifescope.engine.codegen import LANES, cache, machine
 from lifescope.engine.rules.circuit import Circuit
 
 WORD = ir.IntType(64)
@@ -93,11 +94,22 @@ class KernelBuilder:
         function = ir.Function(self.module, signature, "kernel")
         self.arguments = function.args
         self.builder = ir.IRBuilder(function.append_basic_block())
-        self.kept: list[object] = []
+        self.arrays: dict[str, NDArray[Any]] = {}
+        """The arrays that the kernel reads, by the name of the variable for each one's address."""
+        self._addresses: dict[int, Any] = {}
 
-    def keep_alive(self, owner: object) -> None:
-        """Keep `owner` alive as long as the compiled function, which uses `owner`'s memory."""
-        self.kept.append(owner)
+    def address_of(self, array: NDArray[Any]) -> Any:
+        """Return the address of a numpy array, for the generated code to read the array.
+
+        The address is not built into the code, since cached code serves other processes too.
+        """
+        if id(array) not in self._addresses:
+            variable = ir.GlobalVariable(self.module, WORD, f"array{len(self.arrays)}")
+            variable.initializer = WORD(0)
+            self.arrays[variable.name] = array
+            with self.builder.goto_entry_block():
+                self._addresses[id(array)] = self.builder.load(variable)
+        return self._addresses[id(array)]
 
     def stack_words(self, words: int) -> Any:
         """Reserve `words` 64-bit words on the generated function's stack; return their address."""
@@ -196,10 +208,11 @@ class Kernel:
 
     def __init__(self, function: KernelBuilder) -> None:
         function.builder.ret_void()
-        self._kept = function.kept
+        self._arrays = function.arrays
         self._source = str(function.module)
-        object_code = machine.target_machine().emit_object(machine.parse(self._source))
-        self._code = machine.MachineCode(object_code, "kernel")
+        self._code = machine.MachineCode(cache.kernel_code(self._source), "kernel")
+        for name, array in self._arrays.items():
+            self._code.set_variable(name, array.ctypes.data)
         self.address = self._code.address
 
     def assembly(self) -> str:

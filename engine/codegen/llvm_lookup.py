@@ -124,7 +124,6 @@ def look_up_state(function: KernelBuilder, lookup: Lookup, keys: list[Any]) -> A
     `keys` are the numbers that together encode the cell's neighbourhood. Return the LLVM value that
     will hold the state.
     """
-    function.keep_alive(lookup)
     if isinstance(lookup, ScanLookup):
         return _scan(function, lookup, keys)
     return _follow_chain(function, cast(ChainLookup, lookup), keys)
@@ -140,7 +139,7 @@ def _follow_chain(function: KernelBuilder, chain: ChainLookup, keys: list[Any]) 
     answer = keys[0]
     for key, width, table in zip(keys[1:], chain.widths[1:], chain.tables, strict=True):
         index = builder.add(builder.shl(answer, WORD(width)), key)
-        answer = function.load_item(WORD(table.ctypes.data), index, table.itemsize)
+        answer = function.load_item(function.address_of(table), index, table.itemsize)
     return answer
 
 
@@ -161,6 +160,7 @@ def _scan(function: KernelBuilder, scan: ScanLookup, keys: list[Any]) -> Any:
         following = [builder.add(masks, WORD(word_bytes)), builder.add(outputs, WORD(64)), matches]
         return builder.icmp_unsigned("==", matches, WORD(0)), following
 
-    start = [WORD(scan.accepted.ctypes.data), WORD(scan.outputs.ctypes.data - 64), WORD(0)]
+    before_outputs = builder.sub(function.address_of(scan.outputs), WORD(64))
+    start = [function.address_of(scan.accepted), before_outputs, WORD(0)]
     _, outputs, matches = function.loop(start, try_word)
     return function.load_item(outputs, builder.cttz(matches, ir.IntType(1)(1)))

@@ -1,5 +1,6 @@
 """Compiles LLVM's intermediate representation (IR) for this processor, and loads the result."""
 
+import ctypes
 from functools import cache
 from typing import Any
 
@@ -36,3 +37,7 @@ class MachineCode:
         self._engine.add_object_file(binding.ObjectFileRef.from_data(object_code))
         self._engine.finalize_object()
         self.address: int = self._engine.get_function_address(symbol)
+
+    def set_variable(self, name: str, value: int) -> None:
+        """Write to one of the loaded code's global variables, which must be an int64."""
+        ctypes.c_int64.from_address(self._engine.get_global_value_address(name)).value = value

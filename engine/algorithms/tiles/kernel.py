@@ -83,7 +83,7 @@ def tile_kernel(circuit: Circuit, has_mask: bool = False) -> Kernel:
 
         # Each lane has the bit of its row, which goes into a mask if that part of the row differs.
         # No lane has the same row twice, so XOR will do, and NEON makes that one instruction.
-        row_bits = function.load(function.offset(WORD(_ROW_BITS.ctypes.data), first))
+        row_bits = function.load(function.offset(function.address_of(_ROW_BITS), first))
         same = [
             builder.icmp_unsigned("==", differs.value, nothing),
             builder.icmp_unsigned("==", (differs & first_column).value, nothing),

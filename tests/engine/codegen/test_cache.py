@@ -1,5 +1,6 @@
 """The disk cache of compiled code can only save time: whatever is in it, the results are right."""
 
+import itertools
 import os
 import shutil
 import subprocess
@@ -177,6 +178,27 @@ def test_the_users_own_settings_for_numba_do_not_reach_the_compiler(project):
 def test_a_program_that_cannot_start_python_compiles_for_itself(project):
     script = "sys.frozen = True; show(); print('numba' in sys.modules)"
     assert project.run(script) == ["1111 compiled", "True"]
+
+
+def test_rules_that_share_a_file_never_get_each_others_kernels(tmp_path):
+    """JvN29 and Nobili32 are tables, whose kernels read arrays that each process has elsewhere."""
+    rules = ["Life", "HighLife", "Life", "Life", "JvN29", "JvN29", "Nobili32"]
+    script = """
+import lifescope as ls
+from lifescope.engine.codegen import cache, machine
+
+cache._KERNEL_FILES, parse, parsed = 1, machine.parse, []
+machine.parse = lambda source: parsed.append(source) or parse(source)
+print(ls.soup(99, seed=1, rule={rule!r}, engine="numba").step(9).population, any(parsed))
+"""
+    (tmp_path / "lifescope").mkdir()
+    for entry in cache.folder().glob("step_rows-*"):
+        shutil.copy(entry, tmp_path / "lifescope")
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    for before, rule in itertools.pairwise(["", *rules]):
+        population = ls.soup(99, seed=1, rule=rule, engine="numpy").step(9).population
+        printed = python(script.format(rule=rule), env=environment).stdout
+        assert printed == f"{population} {rule != before}\n"
 
 
 @compiled()
