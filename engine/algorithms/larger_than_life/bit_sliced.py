@@ -27,7 +27,7 @@ import numpy as np
 from lifescope.engine.algorithms.larger_than_life.compiled import find_box
 from lifescope.engine.algorithms.larger_than_life.region import IS_WHOLE_GRID, WRAPS_X, Region
 from lifescope.engine.algorithms.universe import Stop
-from lifescope.engine.codegen.functions import helper
+from lifescope.engine.codegen.functions import compiled
 from lifescope.engine.codegen.intrinsics import call_kernel, words_at
 from lifescope.engine.codegen.llvm import WORD, Kernel, KernelBuilder, Vector
 from lifescope.engine.grid import bits
@@ -213,7 +213,7 @@ def step_bit_sliced(
     return depth
 
 
-@helper
+@compiled("void")
 def _step_packed(
     kernel: int,
     cells: int,
