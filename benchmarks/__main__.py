@@ -25,6 +25,7 @@ SECTIONS = (
     "hashlife",
     "auto",
     "collection",
+    "scaling",
     "gpu",
     "files",
     "growth",
