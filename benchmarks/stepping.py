@@ -27,7 +27,7 @@ def rows() -> Iterator[Row]:
     race = Race.run(ls.soup(4096, seed=1, engine="numba"), 200)
     ours, theirs = (gcups(200 * 4096**2, seconds) for seconds in (race.ours, race.golly))
     yield Row(
-        "numba, 4096² torus, 200 generations", ours, f"QuickLife {theirs}", race.speedup, least=28
+        "numba, 4096² torus, 200 generations", ours, f"QuickLife {theirs}", race.speedup, least=40
     )
     yield from _tiles()
     yield from _threads()

@@ -7,8 +7,8 @@ your own in a `Simulation`. `show` opens either in a window, and `render` draws 
 >>> ls.load("r-pentomino").step(1103).population
 116
 
-Importing the package is quick. The engine loads when a name is first used, numba when a job is long
-enough to repay it, and the graphics libraries with `show` or `render`.
+Importing the package is quick. The engine loads when a name is first used, compiled code when a job
+is long enough to repay it, and the graphics libraries with `show` or `render`.
 
 To learn the source, read docs/architecture.md and then `engine/world.py` first. `cli/` has the
 `lifescope` command, and `hooks.py` lets a notebook draw a world.

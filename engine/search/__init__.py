@@ -12,5 +12,5 @@ database, Catagolue. Read coordinator.py first.
     processes.py    the default executor, which has a process for each core
     cluster.py      the executor for a Dask cluster
 
-Only workers load numba. The thread that runs a search adds up their results, and otherwise waits.
+Only workers load LLVM. The thread that runs a search adds up their results, and otherwise waits.
 """

@@ -1,7 +1,7 @@
 """Runs one batch of soups on a worker. The result is the same on any machine at any time.
 
 The compiled code in fast/ counts nearly every soup. The few *hard* ones that it cannot finish get
-an ordinary census. Importing this module does not load numba; the first batch does.
+an ordinary census. Importing this module loads no compiled code; the first batch does.
 """
 
 import threading

@@ -36,5 +36,5 @@ def main() -> NoReturn:
         process.flush()
     except KeyboardInterrupt:
         status = 130
-    # An ordinary exit would wait for numba, which may be compiling and cannot be interrupted.
+    # An ordinary exit would wait for any code that is still being compiled.
     os._exit(status)

@@ -126,7 +126,7 @@ class DensityPolicy(Policy):
         """Return whether to switch the cells between a whole-grid array and sparse tiles.
 
         The switch must fit the memory budget, save more time than it takes, and need no wait for
-        numba to load.
+        compiled code to load.
         """
         selector = self.selector
         universe = selector.lead.universe

@@ -321,7 +321,7 @@ class GuardedBoard(Universe):
         return board
 
     def _make_on_cpu(self, journal: Journal, stop: Stop) -> Universe | None:
-        """Wait for numba to load, and make a CPU board from the cells saved in `journal`.
+        """Wait for compiled code to load, and make a CPU board from the cells in `journal`.
 
         Return None if `stop()` turns true during the wait.
         """

@@ -29,7 +29,7 @@ Read `stepper.py` first, then `hash_tables.py` for how squares are stored, and t
     kernel.py         generates the code that steps those squares, for one rule
     garbage.py        marks and compacts what a garbage collection keeps
 
-All but `universe.py` need numba, and are imported only when the first step is near. Everything runs
+All but `universe.py` need LLVM, and are imported only when the first step is near. Everything runs
 on the thread that steps the world.
 """
 

@@ -72,11 +72,11 @@ class NumpyTileStepper:
         return 1
 
     def _with_ghosts(self, tiles: Integers, phase: int, stepped: Words) -> Words:
-        """Copy the edge cells that just changed in `tiles` to their ghost cells outside the grid.
+        """Update the ghost cells after a step, and return the 64×64 `tiles` with their new ghosts.
 
-        `stepped` holds the new cells of those 64×64 tiles, but is wrong wherever a tile extends
-        beyond the grid. Return a copy of `stepped` in which the cells beyond the grid have their
-        up-to-date values from the `TileStore`.
+        A *ghost* is a cell just outside the grid, which copies a cell at the edge that is joined to
+        it. The ghosts in the `TileStore` are changed. `stepped` holds the tiles' next generation,
+        in which the ghosts were stepped like ordinary cells; the result is a corrected copy of it.
         """
         store, border = self._store, self._border
         keys = store.records[tiles, X : Y + 1]
