@@ -25,7 +25,7 @@ Read `arrays.py` first, since it is the simplest, and then `llvm.py`.
     wgsl.py          writes a circuit as shader functions
     functions.py     the decorators, such as `@compiled`, that mark a function for numba
     intrinsics.py    lets numba functions call kernels, use addresses and share memory
-    cache.py         keeps compiled code on disk, and has what is missing compiled
+    cache.py         keeps compiled code on disk, and compiles what is missing
     fingerprint.py   hashes a numba function's source, so that stale code is never used
     compiler.py      runs numba, in a child process
     machine.py       compiles LLVM's code for this processor, and loads the result

@@ -1,4 +1,4 @@
-"""Keeps object code on disk, so that `@compiled` functions load without numba, and kernels quickly.
+"""Keeps the object code of `@compiled` functions and of kernels on disk, so each is compiled once.
 
     load ──► is there a whole entry for this function? ──yes──► install its object code
                           │ no                                      ▲
@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import llvmlite
+import numpy as np
 import platformdirs
 
 from lifescope.engine.codegen import machine
@@ -30,8 +31,9 @@ from lifescope.engine.system import atomic
 
 _HASH_BYTES = 16
 _KERNEL_FILES = 1000  # A script may try millions of rules, so their kernels share this many files.
+_COMPILER_FILES = "compiler.py", "functions.py", "machine.py"
 _COMPILE_IN_CHILD = "lifescope.engine.codegen.compiler:compile_in_child"
-# The user's settings for numba are meant for the user's own functions.
+# These override settings of the user's that would break or slow the compiler.
 _CHILD_ENVIRONMENT = {"NUMBA_DISABLE_JIT": "0", "NUMBA_OPT": "0", "OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -77,13 +79,13 @@ def kernel_code(source: str) -> bytes:
 
 def _compile(wanted: list[EntryPoint]) -> list[bytes]:
     """Return the object code of these `@compiled` functions, made by a child process if it can."""
-    from lifescope.engine.system.child_process import ChildLost, ChildProcess
+    from lifescope.engine.system.child_process import ChildProcess
 
     names = [(one.function.__module__, one.function.__name__) for one in wanted]
-    # There may be no Python to start, or the child may be killed. If the source files have changed
-    # since this process imported them, the child's results lack the fingerprints that are wanted.
+    # There may be no Python to start, or a later numba may not take the child's shortcuts. Or the
+    # source files may have changed since this process imported them, and so give other results.
     with (
-        suppress(OSError, ChildLost, KeyError),
+        suppress(Exception),
         closing(ChildProcess(quiet=True, environment=_CHILD_ENVIRONMENT)) as child,
     ):
         results = child.call(_COMPILE_IN_CHILD, names)
@@ -111,7 +113,9 @@ class _Entry(NamedTuple):
     def write(self, object_code: bytes) -> None:
         """Store object code in the cache's file, unless the file cannot be written."""
         if is_writable():
-            with suppress(atomic.WriteError), atomic.replacing(folder() / self.name) as file:
+            # The checksum would show up a file that a power cut had left incomplete.
+            replacing = atomic.replacing(folder() / self.name, waits_for_disk=False)
+            with suppress(atomic.WriteError), replacing as file:
                 file.write(_hash(self.key + object_code) + object_code)
 
 
@@ -128,11 +132,13 @@ def _key_for(source: str) -> bytes:
 @cache
 def _toolchain() -> bytes:
     """Describe the processor and the compilers: all that object code depends on but its source."""
-    description = repr((machine.processor(), sys.version, llvmlite.__version__)).encode()
+    versions = sys.version, llvmlite.__version__, np.__version__
+    description = repr((machine.processor(), versions)).encode()
     # Importing numba to ask for its version would take longer than all the rest of a short job.
     numba = importlib.util.find_spec("numba")
     version_file = Path(str(numba and numba.origin)).with_name("_version.py")
-    for path in version_file, Path(__file__).with_name("compiler.py"), Path(machine.__file__):
+    our_files = (Path(__file__).with_name(name) for name in _COMPILER_FILES)
+    for path in version_file, *our_files:
         with suppress(OSError):
             description += path.read_bytes()
     return description

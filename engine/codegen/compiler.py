@@ -10,6 +10,7 @@ numba.
 import gc
 import importlib
 import sys
+from collections.abc import Callable
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -58,7 +59,8 @@ def compile_all(wanted: list[EntryPoint]) -> list[bytes]:
 def _skip_needless_work() -> None:
     """Set up numba, for the whole process, to do no more than translate Python to LLVM IR.
 
-    This halves the time to compile. If a later numba ignores these settings, it is only slower.
+    This halves the time to compile. It uses numba's private names, and if a later numba lacks
+    them, `cache.py` falls back on `compile_all` alone.
     """
     gc.disable()
     # numba would import scipy's linear algebra, only to find out whether it is installed.
@@ -77,17 +79,17 @@ def _skip_needless_work() -> None:
 
     def without_constants(function: Any, arguments: Any, keywords: Any) -> Any:
         if not function.py_func.__module__.startswith("numba."):
-            arguments = tuple(map(_without_constant, arguments))
+            arguments = tuple(_converted(argument, types.unliteral) for argument in arguments)
         return usual(function, arguments, keywords)
 
     dispatcher.Dispatcher.get_call_template = without_constants
 
 
-def _without_constant(numba_type: Any) -> Any:
-    """Return the general type for the numba type of a constant, such as int64 for `Literal(3)`."""
+def _converted(numba_type: Any, convert: Callable[[Any], Any]) -> Any:
+    """Apply `convert` to a numba type, or to the type of each item if it is that of a tuple."""
     if isinstance(numba_type, types.BaseTuple):
-        return types.Tuple([_without_constant(item) for item in numba_type])
-    return types.unliteral(numba_type)
+        return types.Tuple([_converted(item, convert) for item in numba_type])
+    return convert(numba_type)
 
 
 def _numba_version(marked: Marked, versions: dict[Marked, Any]) -> Any:
@@ -131,16 +133,14 @@ def _numba_intrinsic(write_instructions: Any, result_type: Any) -> Any:
         return write_instructions(builder, *cgutils.unpack_tuple(builder, values[0]))
 
     def define(_typing: Any, *arguments: Any) -> Any:
-        widened = [_widened(argument) for argument in arguments]
+        widened = [_converted(argument, _widened) for argument in arguments]
         return result_type(types.StarArgTuple.from_types(widened)), generate
 
     return numba.extending.intrinsic(define)
 
 
 def _widened(numba_type: Any) -> Any:
-    """Return a numba type with int64 in place of every integer type in it."""
-    if isinstance(numba_type, types.BaseTuple):
-        return types.Tuple([_widened(item) for item in numba_type])
+    """Return int64 for any of numba's integer types, and any other type unchanged."""
     return types.int64 if isinstance(numba_type, types.Integer) else numba_type
 
 

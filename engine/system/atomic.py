@@ -103,10 +103,11 @@ def free_name(path: Path) -> Path:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, waits_for_disk: bool = True) -> Iterator[BinaryIO]:
     """Yield a file to write, which replaces `path` only if the `with` block raises no error.
 
     If `path` is a symbolic link, its target is replaced. An `OSError` is raised as a `WriteError`.
+    Without `waits_for_disk` the write is quicker, but a power cut may leave the file incomplete.
     """
     check_destination(path)
     target = Path(os.path.realpath(path))
@@ -121,7 +122,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                     draft.chmod(stat.S_IMODE(target.stat().st_mode))
                 yield file
                 file.flush()
-                os.fsync(file.fileno())
+                if waits_for_disk:
+                    os.fsync(file.fileno())
             try:
                 retry_while_in_use(lambda: draft.replace(target))
             except OSError as error:

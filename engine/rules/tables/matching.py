@@ -152,13 +152,11 @@ def _as_integer(flags: NDArray[np.bool_]) -> int:
 
 
 def _in_order(table: Transitions, work: WorkLimit) -> tuple[list[_CellEffect], Numbers]:
-    """Build the data for finding which transition of a `permute` rule table fits a neighbourhood.
+    """Prepare to match a rule table's transitions against a neighbourhood, one cell at a time.
 
-    In such a table the neighbours may come in any order. Matching reads one cell at a time, and
-    tracks its progress in the bits of an integer. Each bit stands for a transition, together with
-    which of that transition's neighbours are still to be found. Return, for each cell of the
-    neighbourhood, a `_CellEffect` that says how reading the cell changes the bits. Also return the
-    new state that each bit's transition gives.
+    Each rotation or reflection of a transition gets a bit in an integer. The bit is cleared once a
+    cell fails to match. Return a `_CellEffect` for each cell of the neighbourhood, and the new
+    state that each bit's transition gives.
     """
     work.add(transitions.count_written_out(table))
     sets, outputs = transitions.written_out(table)

@@ -175,8 +175,13 @@ def test_the_users_own_settings_for_numba_do_not_reach_the_compiler(project):
     assert project.run(NUMBA_DISABLE_JIT="1") == ["1111 compiled"]
 
 
-def test_a_program_that_cannot_start_python_compiles_for_itself(project):
-    script = "sys.frozen = True; show(); print('numba' in sys.modules)"
+@pytest.mark.parametrize(
+    "trouble",
+    ["sys.frozen = True", "import kernel; edit('kernel.py', 'def total', 'def renamed')"],
+    ids=["there is no Python to start", "the source has been upgraded"],
+)
+def test_a_process_compiles_for_itself_if_no_child_can(project, trouble):
+    script = f"{trouble}; show(); print('numba' in sys.modules)"
     assert project.run(script) == ["1111 compiled", "True"]
 
 
