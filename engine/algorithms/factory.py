@@ -35,7 +35,7 @@ A rule with more states needs this much for each bit that it stores per cell.
 
 _FEW_BLOCKS = 512  # A pattern with no more blocks than this is small.
 _compiled_rules: set[int] = set()
-"""A hash of each (engine's module, rule) that has been compiled. Hashes keep no rule in memory."""
+"""The hashes of the (module, rule) pairs compiled so far. Storing hashes lets rules be freed."""
 
 
 def check_engine(engine: str) -> None:
@@ -100,7 +100,7 @@ class UniverseFactory:
         universe = self._on_numpy(cells, generation)
         if engine == "numba":
             self.load(engine).result()
-            self.compile(engine)
+            self.prepare_rule(engine)
             universe.use_numba()
         return universe
 
@@ -186,7 +186,7 @@ class UniverseFactory:
         """Start loading "numba" or "hashlife" on another thread, unless that has been done."""
         return loading.load(self._module_of(engine))
 
-    def compile(self, engine: str) -> None:
+    def prepare_rule(self, engine: str) -> None:
         """Record that `engine`, which must be loaded, is about to run the rule.
 
         HashLife would compile the rule during its first step, so do that now, before any timing.
@@ -198,7 +198,7 @@ class UniverseFactory:
         _compiled_rules.add(hash((self._module_of(engine), self.rule)))
 
     def is_compiled(self, engine: str) -> bool:
-        """Return whether `engine` has run this rule on this kind of grid, so that it is ready."""
+        """Return whether this process has already prepared `engine` for this rule."""
         return hash((self._module_of(engine), self.rule)) in _compiled_rules
 
     def is_cached(self, engine: str) -> bool:

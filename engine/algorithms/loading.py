@@ -61,12 +61,12 @@ def load(module: str) -> Future[object]:
     """
     with _starting:
         if module not in _imports:
-            _imports[module] = prepare(lambda: _import(module))
+            _imports[module] = prepare(lambda: _load_now(module))
         return _imports[module]
 
 
 def is_cached(module: str) -> bool:
-    """Return whether `load(module)` will be quick, because it has nothing to compile."""
+    """Load what the cache holds of the compiled code of `module`; return whether that is all."""
 
     def load_what_is_cached() -> bool:
         with suppress(Exception):  # `load` reports any failure.
@@ -89,7 +89,7 @@ def fill_cache() -> None:
 
     if cache.is_writable():
         with ThreadPoolExecutor(_COMPILERS_AT_ONCE, "lifescope-load") as threads:
-            list(threads.map(_import, (HASHLIFE, TILES, BOARD, SEARCH, LARGER_THAN_LIFE)))
+            list(threads.map(_load_now, (HASHLIFE, TILES, BOARD, SEARCH, LARGER_THAN_LIFE)))
 
 
 def fill_cache_at_low_priority() -> None:
@@ -133,7 +133,7 @@ def _entry_points_of(module: str) -> list["EntryPoint"]:
     return [one for one in entry_points if one.function.__module__.startswith(f"{package}.")]
 
 
-def _import(module: str) -> None:
+def _load_now(module: str) -> None:
     """Import `module` and install its package's compiled code, compiling what is not cached."""
     try:
         entry_points = _entry_points_of(module)
@@ -154,7 +154,7 @@ def _finish_preparations() -> None:
     """Wait, before a fork, for all the background threads that `prepare` has started.
 
     A forked child process inherits none of those threads. So the child would wait for ever for
-    their unfinished work, and for any locks that they held on imports and on numba's compiler.
+    their unfinished work, and for any locks that they held on imports and on LLVM.
     """
     _starting.acquire()
     for future in _preparations:

@@ -57,7 +57,7 @@ class Universe(ABC):
         self.generation += generations
 
     def use_numba(self) -> None:  # noqa: B027
-        """Step these cells with numba instead of numpy from now on. numba is already loaded.
+        """Step these cells with numba instead of numpy from now on. Its code must be loaded.
 
         The GPU and HashLife engines ignore the call.
         """

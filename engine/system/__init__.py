@@ -5,7 +5,7 @@ Read `errors.py` first, since every other package raises its errors.
     errors.py          the exceptions, and how their one-line messages are put together
     notices.py         messages for the user that are not errors
     numbers.py         parses counts, sizes and fractions as people type them
-    choices.py         the names of the engines and the edges, for help that loads no engine
+    choices.py         option values that `--help` shows without importing the engine
     extras.py          imports an optional dependency, or says how to install it
     atomic.py          writes a file whole or not at all, and finds unused file names
     memory.py          the memory budget for cells

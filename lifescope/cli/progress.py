@@ -5,6 +5,7 @@ import threading
 import time
 from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any
 
 from lifescope.cli import process
@@ -18,13 +19,19 @@ _MOST_SHOWN = 10**300  # tqdm works in floats.
 
 
 def progress_bar(total: int, unit: str, done: int = 0, delay: float = _DELAY_SECONDS) -> Any:
+    known = total if total < _MOST_SHOWN else None
+    style = {"unit": unit, "unit_scale": total > 9999, "leave": False}
+    return _tqdm()(total=known, initial=done, delay=delay, disable=None, **style)
+
+
+@cache
+def _tqdm() -> Any:
+    """Import the class for progress bars, which is slow to import, and return it."""
     from tqdm import tqdm
 
     # tqdm's own lock is a semaphore, which macOS and Python 3.14 report as leaked at exit.
     tqdm.set_lock(threading.RLock())
-    known = total if total < _MOST_SHOWN else None
-    style = {"unit": unit, "unit_scale": total > 9999, "leave": False}
-    return tqdm(total=known, initial=done, delay=delay, disable=None, **style)
+    return tqdm
 
 
 def notices_above(bar: Any) -> AbstractContextManager[None]:

@@ -53,8 +53,8 @@ class TimedFactory(auto.UniverseFactory):
         """Answer alike, whatever rules earlier tests have run."""
         return engine in self.clock.compiled
 
-    def compile(self, engine):
-        super().compile(engine)
+    def prepare_rule(self, engine):
+        super().prepare_rule(engine)
         self.clock.compiled.add(engine)
 
 

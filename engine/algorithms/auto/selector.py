@@ -35,7 +35,7 @@ from lifescope.engine.system.memory import Budget
 
 # The seconds of stepping that repay each kind of wait for compiled code.
 _RULE_COST = 0.02  # Compiling one rule's kernel.
-_LOADING_COST = 0.06  # That, and loading LLVM and an engine's code from the cache.
+_LOADING_COST = 0.06  # Loading LLVM and an engine's cached code, and compiling a kernel.
 _COMPILING_COST = 0.5  # Filling the cache. That takes longer, but serves later processes too.
 
 _IDLE_SHARE = 0.1  # A world that steps for less of the time than this is fast enough as it is.
@@ -339,7 +339,7 @@ class Selector:
             loading.warn_of(failure)
         if not factory.is_loaded(engine):
             return False
-        factory.compile(engine)
+        factory.prepare_rule(engine)
         return True
 
     def copy(

@@ -32,8 +32,7 @@ from lifescope.engine.rules.circuit import Circuit
 
 _BYTES = ir.VectorType(ir.IntType(8), 16)  # Processors shuffle bytes fastest within 128 bits.
 _WORDS_AT_ONCE = 16  # A shorter row cannot be converted.
-# Converting a word there and back takes as long as 8 shifts with NEON, and by a count of
-# instructions about this many with AVX2.
+# Converting a word and back costs about this many shifts with AVX2 (an estimate), and 8 with NEON.
 _SHIFTS_PER_CONVERSION = 24
 
 
@@ -60,7 +59,7 @@ def _count_shifts(circuit: Circuit) -> int:
 
 @helper
 def interleave_row(source: int, target: int, words: int) -> None:
-    """Interleave the plain row of `words` words at the address `source`, into `target`."""
+    """Copy a plain row of `words` words from `source` to an interleaved row at `target`."""
     # A segment is `words` bytes long, and its byte n goes into word n of the interleaved row.
     for start in range(0, words, _WORDS_AT_ONCE):
         # The last round overlaps the one before it, so as to end where the row does.
@@ -70,7 +69,7 @@ def interleave_row(source: int, target: int, words: int) -> None:
 
 @helper
 def restore_row(source: int, target: int, words: int) -> None:
-    """Make plain the interleaved row of `words` words at the address `source`, into `target`."""
+    """Copy an interleaved row of `words` words from `source` to a plain row at `target`."""
     for start in range(0, words, _WORDS_AT_ONCE):
         word = min(start, words - _WORDS_AT_ONCE)
         _restore(source + 8 * word, target + word, words)

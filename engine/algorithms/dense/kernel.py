@@ -24,7 +24,7 @@ _NONE_COUNTED = ir.VectorType(ir.IntType(16), 4 * LANES)(None)
 
 
 def is_small(circuit: Circuit) -> bool:
-    """Return whether a rule takes so few instructions that its loop's overhead and shifts count."""
+    """Return whether a rule's circuit is small enough to gain from unrolling and interleaving."""
     return circuit.gates <= _FEW_GATES and not circuit.lookup
 
 

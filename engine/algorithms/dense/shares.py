@@ -20,7 +20,7 @@ from lifescope.engine.system.threads import share_bands
 CALL_WORDS = 3_000_000
 """The number of word updates between checks of `stop`, which take a few milliseconds."""
 
-_UNEVEN = 1.5  # Threads are uneven if one takes this many times as long over a row as another.
+_UNEVEN = 1.5  # Speeds are uneven if a row takes this many times longer in one share than another.
 _SHARES_IF_UNEVEN = 4  # The number of shares for each thread.
 
 

@@ -30,8 +30,8 @@ from lifescope.engine.rules.circuit import Circuit
 _KEY_ROWS = LANES + 2
 _INDEX_BITS = 13
 _LEAST_GATES = 300  # A circuit with fewer gates is about as quick to run as a memo is to search.
-# How each outcome changes the debt. Searching pays if two searches in five succeed. If none do,
-# only one step in 33 is searched for.
+# How each outcome changes the debt. Searching pays if two searches in five succeed. If all fail,
+# only one group of rows in 33 is looked up.
 _MISS, _HIT, _SKIP = 32, -48, -1
 _MOST_DEBT = 1024 * _MISS
 _HALF_WORDS = ir.VectorType(ir.IntType(32), 2 * _KEY_ROWS)
@@ -68,7 +68,7 @@ def recall_or_compute(
     """
     builder = function.builder
     skip, search, hit, miss, computing, done = (builder.append_basic_block() for _ in range(6))
-    unread = function.stack_words(planes * LANES)  # A skipped search records its result here.
+    discarded = function.stack_words(planes * LANES)  # A skipped search records its result here.
     debt_at = builder.inttoptr(memo, WORD.as_pointer())
     debt = builder.load(debt_at)
     builder.cbranch(builder.icmp_signed(">", debt, WORD(_MOST_DEBT)), skip, search)
@@ -102,7 +102,7 @@ def recall_or_compute(
     builder.branch(computing)
 
     builder.position_at_end(computing)
-    record = _phi(builder, (unread, skip), (value, miss))
+    record = _phi(builder, (discarded, skip), (value, miss))
     computed = compute()
     for plane, rows in enumerate(computed):
         function.store(function.offset(record, plane * LANES), rows)
@@ -135,10 +135,10 @@ def _index(function: KernelBuilder, key: list[Vector]) -> Any:
     Each half of each word is multiplied by its own odd number, and the top bits of the sum are
     taken. The high bits of a half would affect few of those, so they are first XORed into low ones.
     """
-    builder, chance = function.builder, random.Random(0)
+    builder, generator = function.builder, random.Random(0)
     products = []
     for rows in key:
-        factors = _HALF_WORDS([chance.getrandbits(32) | 1 for _ in range(_HALF_WORDS.count)])
+        factors = _HALF_WORDS([generator.getrandbits(32) | 1 for _ in range(_HALF_WORDS.count)])
         halves = builder.bitcast((rows ^ (rows >> 16)).value, _HALF_WORDS)
         products.append(builder.mul(halves, factors))
     total = builder.zext(_fold(builder, reduce(builder.add, products), "add"), WORD)

@@ -9,6 +9,8 @@ pace. One thread more can therefore halve the speed, if it lands on a slow core 
 Unequal shares would be unreliable, since the system may move a thread to another core at any time.
 The tuner instead uses the number of threads that was fastest when last measured. Now and then it
 gives one call to another number, as a *trial*. A trial that loses time delays the next one.
+
+A board's threads do not wait in each generation, so `dense/shares.py` can balance their work.
 """
 
 import math
@@ -17,12 +19,13 @@ from dataclasses import dataclass, replace
 _MIN_THREAD_TILES = 40  # A thread must step this many tiles a generation to be worth waiting for.
 _MIN_CALL_TILES = 20_000  # A call must step this many tiles to be worth waking the threads.
 _MOST_THREADS = 16  # Each thread reads every other's outbox, in every generation.
-_MEMORY = 0.02  # The seconds in which the weight of a measurement falls by a factor of e.
+_DECAY_SECONDS = 0.02  # The seconds in which the weight of a measurement falls by a factor of e.
 _TRIAL_SHARE = 0.01  # The share of the time that trials may lose in the long run.
 # The limit on the seconds between trials starts low, because one slow call may be an accident. It
 # doubles with each trial that loses.
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 2.0
-_FEWER_THREADS_PAUSE = 0.5  # The least seconds between trials of one number below the fastest.
+# A number of threads that is lower than the fastest is tried at most once in this many seconds.
+_FEWER_THREADS_PAUSE = 0.5
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class _Measurement:
 
     def updated(self, tiles: int, seconds: float, now: float) -> "_Measurement":
         """Return this measurement with one more call added, and with less weight on the others."""
-        weight = math.exp((self.made_at - now) / _MEMORY)
+        weight = math.exp((self.made_at - now) / _DECAY_SECONDS)
         return _Measurement(weight * self.tiles + tiles, weight * self.seconds + seconds, now)
 
 
@@ -80,7 +83,7 @@ class ThreadTuner:
         fastest = self._fastest(most)
         self._measured[threads] = self._measured[threads].updated(tiles, seconds, self._now)
         if self._fastest(most) != fastest:
-            if threads == fastest and self._now - seconds > self._last_change + 2 * _MEMORY:
+            if threads == fastest and self._now - seconds > self._last_change + 2 * _DECAY_SECONDS:
                 # A number that had long been the fastest has slowed, perhaps only for a moment.
                 # Marking its measurement as the oldest gives it the next trial.
                 self._measured[threads] = replace(self._measured[threads], made_at=-math.inf)
@@ -114,6 +117,7 @@ class ThreadTuner:
             if (threads > fastest or measured[threads].made_at < self._now - _FEWER_THREADS_PAUSE)
             and (threads == 1 or threads * thread_speed > measured[fastest].speed)
         ]
-        # Numbers never tried go coarsest first, by their lowest set bit: 8, 12, 4, 14, 10, 6...
+        # The oldest measurement comes first. Among numbers never tried, multiples of larger powers
+        # of two come first, so that a few trials cover the whole range.
         rivals.sort(key=lambda n: (measured[n].made_at, -measured[n].speed, -(n & -n)))
         return rivals[0] if rivals else fastest

@@ -169,12 +169,13 @@ def _in_order(table: Transitions, work: WorkLimit) -> tuple[list[_CellEffect], N
 
 
 def _in_any_order(table: Transitions, work: WorkLimit) -> tuple[list[_CellEffect], Numbers]:
-    """Prepare to match a rule table whose neighbours may come in any order (`permute`).
+    """Build the data for finding which transition of a `permute` rule table fits a neighbourhood.
 
-    Matching reads one cell at a time, and tracks its progress in the bits of an integer. Each bit
-    stands for a transition, together with which of that transition's neighbours are still to be
-    found. Return a `_CellEffect` for each cell of the neighbourhood, and the new state that each
-    bit's transition gives.
+    In such a table the neighbours may come in any order. Matching reads one cell at a time, and
+    tracks its progress in the bits of an integer. Each bit stands for a transition, together with
+    which of that transition's neighbours are still to be found. Return, for each cell of the
+    neighbourhood, a `_CellEffect` that says how reading the cell changes the bits. Also return the
+    new state that each bit's transition gives.
     """
     work.add(2 * len(table.sets))
     groups = transitions.permute_groups(table)

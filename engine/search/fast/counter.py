@@ -2,7 +2,7 @@
 
 The compiled loop, `run_soups`, returns to Python only when it needs something: a new piece of ash
 identified, its cache cleared, or an unusual soup recorded. `SoupCounter` does that and calls it
-again. Importing this module loads numba, and compiles the loop or reads it from the disk cache.
+again. Load the loop with `loading.load(loading.SEARCH)` before making a `SoupCounter`.
 """
 
 from collections import Counter, defaultdict

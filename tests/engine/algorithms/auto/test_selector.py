@@ -112,7 +112,7 @@ class PretendFactory(UniverseFactory):
     def is_cached(self, engine):
         return self.machine.is_cached
 
-    def compile(self, engine):
+    def prepare_rule(self, engine):
         self.machine.compiled.add(engine)
 
     def is_compiled(self, engine):
