@@ -27,6 +27,7 @@ from lifescope.engine.system.memory import Budget
 
 _SLICE_SECONDS = 0.008
 _FIRST_SLICE_GATES = 200_000  # The first slice's results, times the gates in the rule's circuit.
+_FIRST_JUMP = 64  # Even the shortest jump visits every square, so several would cost more.
 _LEAST_LEVEL = 7  # Padding is not stripped from a square of this level or below.
 
 Square = tuple[list[int], int]
@@ -43,8 +44,8 @@ class HashLifeStepper:
         self.memo = Memo(cells, rule, budget)
         self._alternates = rule.circuit.alternates
         self._results_per_slice = _FIRST_SLICE_GATES // max(1, rule.circuit.gates)
-        # Each jump is at most as long as all the earlier ones together. Progress then shows from
-        # the start, and jumps begin at multiples of their length, where earlier results fit.
+        # Each later jump is at most as long as all the earlier ones together. Progress then shows
+        # from the start, and jumps begin at multiples of their length, where earlier results fit.
         self._travelled = 0
         # The largest exponent that the memo has had room for, and that of any unfinished jump.
         self._max_exponent = MAX_LEVEL
@@ -61,7 +62,7 @@ class HashLifeStepper:
         """
         if not self.memo.catch_up():
             return 0
-        longest = min(wanted, max(1, self._travelled))
+        longest = min(wanted, max(_FIRST_JUMP, self._travelled))
         exponent = min(longest.bit_length() - 1, self._max_exponent, self._unfinished_exponent)
         self._unfinished_exponent = exponent
         before = self._smallest_square()
