@@ -22,7 +22,7 @@ from lifescope.engine.algorithms.hashlife.hash_tables import (
 from lifescope.engine.codegen.functions import helper, inlined
 from lifescope.engine.codegen.intrinsics import call_kernel, ints_at, prefetch, words_at
 from lifescope.engine.grid import bits
-from lifescope.engine.grid.bits import Words
+from lifescope.engine.grid.bits import Integers, Words
 from lifescope.engine.grid.quadtree import Nodes
 
 LEVEL = 3  # A small leaf's side is 2**3 cells.
@@ -32,6 +32,7 @@ WORDS = 8  # The size of a small leaf, in 64-bit words.
 _NEXT, _CHANGED, _CHOSEN = 32, 64, 68
 SCRATCH_WORDS = 72
 
+_MIX = np.uint64(0x2545F4914F6CDD1D)
 _LOW_32 = 0xFFFFFFFF
 _LOW_7_BITS = 0x7F7F7F7F7F7F7F7F
 _LOW_48 = 0xFFFFFFFFFFFF
@@ -53,8 +54,26 @@ def split(leaves: Words) -> tuple[Words, Nodes]:
 
     Return the small leaves, and each old leaf as a node that is made of them.
     """
-    quarters = bits.unpack(leaves).reshape(-1, 2, 8, 2, 8).swapaxes(2, 3).reshape(-1, 64)
-    return quarters.view(np.uint64), np.arange(len(quarters), dtype=np.int32).reshape(-1, 4)
+    # A byte to a cell takes far more memory, and a large machine repeats a few leaves many times.
+    distinct, numbers = np.unique(_first_equal(leaves), return_inverse=True)
+    cells = bits.unpack(leaves[:, distinct])
+    quarters = cells.reshape(-1, 2, 8, 2, 8).swapaxes(2, 3).reshape(-1, 64)
+    return quarters.view(np.uint64), (4 * numbers[:, None] + np.arange(4)).astype(np.int32)
+
+
+def _first_equal(leaves: Words) -> Integers:
+    """Return, for each 16×16 leaf, the index of a leaf with the same cells.
+
+    Equal leaves get the same index, unless a different leaf happens to share their hash.
+    """
+    hashes = np.zeros(leaves.shape[1], np.uint64)
+    for plane in leaves:
+        for words in plane.T:
+            hashes = (hashes ^ words) * _MIX
+            hashes ^= hashes >> np.uint64(32)
+    _, firsts, numbers = np.unique(hashes, return_index=True, return_inverse=True)
+    is_equal = (leaves == leaves[:, firsts[numbers]]).all(axis=(0, 2))
+    return np.where(is_equal, firsts[numbers], np.arange(len(hashes)))
 
 
 def merged(small: Words, nodes: Nodes, planes: int) -> Words:

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import lifescope as ls
 from lifescope import Rect
 from lifescope.engine.algorithms.auto import Request, selector
-from lifescope.engine.algorithms.hashlife import memo
+from lifescope.engine.algorithms.hashlife import memo, small_leaves
 from lifescope.engine.rules import parse_rule
 from lifescope.engine.world import automaton_of
 
@@ -83,6 +83,18 @@ def test_a_soup_that_fills_many_batches_agrees_with_tiles_at_every_length_of_jum
     world, expected = (world_of(cells, rule, engine=name) for name in ("hashlife", "numba"))
     for generations in (1, 2, 4, 8, 16, 32, 64, 31):
         assert cells_of(world.step(generations)) == cells_of(expected.step(generations))
+
+
+@pytest.mark.parametrize("hashes_collide", [False, True])
+def test_a_pattern_of_repeated_leaves_is_exact_under_a_rule_with_tables(
+    hashes_collide, monkeypatch
+):
+    if hashes_collide:
+        monkeypatch.setattr(small_leaves, "_MIX", np.uint64(0))
+    patch = random_cells(7, 0, 0, 40, 20)
+    cells = {(x + 48 * copy, y): state for (x, y), state in patch.items() for copy in range(5)}
+    world, expected = (world_of(cells, "JvN29", engine=name) for name in ("hashlife", "numpy"))
+    assert cells_of(world.step(9)) == cells_of(expected.step(9))
 
 
 def test_a_pool_that_grows_a_piece_at_a_time_loses_nothing(monkeypatch):
