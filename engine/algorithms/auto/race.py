@@ -15,9 +15,15 @@ shows the lead's cells.
 Each turn of the lead's earns the rival credit, in seconds, which it spends on turns of its own. How
 much depends on how the rival is doing:
 
-    still on trial, or clearly faster     16 seconds for each of the lead's
+    clearly faster                        16 seconds for each of the lead's
+    still on trial                        3 to 10, the more the faster it is
     HashLife, slower but promising        up to 4, and ever fewer
     anything else                         none, which ends the race
+
+The *loss* is the time that races have cost, less the time that the lead would save by copying the
+cells of a rival that is ahead. HashLife's early speed says little of its later speed, so while a
+caller waits for a distant goal, it stays on trial until the loss is a small share of the whole run.
+If the pattern is also large, that trial begins before the tiles have taken any turn.
 
 The rival takes over once it has caught up and is clearly faster, or is first at the goal. The pause
 before the next race doubles each time, so races take a shrinking share of a long run and the choice
@@ -40,15 +46,26 @@ from lifescope.engine.grid.topology import PLANE
 from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.memory import Budget
 
-_FIRST_PAUSE = 0.01  # The seconds for which tiles step before the first race.
+_FIRST_RACE = 0.0005  # The seconds for which tiles step before the first race.
+_FIRST_PAUSE = 0.01  # The pause that is doubled after the first race.
 _HASHLIFE_PAUSE = 0.5  # The first pause when HashLife leads, and the least after a change of lead.
-_LEAST_TRIAL = 0.012  # The seconds that any rival gets before it is judged.
-_TRIAL_SHARE = 0.04  # A trial's share of the pause, or of the time to come if that is more.
+_FIRST_GENERATIONS = 16  # The tile engine's first turn, before its speed is known.
+_LONG_TURN = 1 << 14  # Longer turns are not limited, since the tiles may all be asleep.
+_LEAST_TRIAL = 0.002  # The seconds that any rival gets before it is judged.
+_WINDOW_TRIAL = 0.012  # The least trial if the request does not block, as a window's does not.
+_TRIAL_SHARE = 0.04  # A trial's share of the pause.
+_UNNOTICED = 0.003  # The seconds that may be lost on HashLife even in the shortest run.
 _LONGEST_EARLY_TRIAL = 0.4  # The longest trial, in seconds, that a distant goal can justify.
 _FULL_SHARE = 16  # The most seconds of credit for one second of the lead's.
+_SHARE_ON_TRIAL = 6  # The same at first. The lead needs time to see if the pattern dies down.
 _CLEARLY_FASTER = 1.3
 _PROMISING = 0.2  # A share of the lead's rate. On fresh soup HashLife stays below it.
-_MOST_LOST = 0.25  # The share of the lead's time, past and foreseen, that rivals may cost.
+_MOST_LOST = 0.15  # The share of the lead's time, past and foreseen, that rivals may cost.
+_KERNEL_SECONDS = 0.01  # The time to compile HashLife's kernel for the simplest rule.
+_SECONDS_PER_GATE = 2e-4  # What each of the rule's logic gates adds to that time.
+_SECONDS_PER_BLOCK_STEP = 3e-8  # A guess at one generation of one block, on tiles.
+_MANY_BLOCKS = 512  # With this many blocks, the first generation on tiles takes milliseconds.
+_FAR = 4096  # The generations that make it worth copying many blocks before timing the tiles.
 _LONG_RUN = 0.5  # The seconds of stepping after which even short requests are worth a race.
 _FAR_ON_NUMPY = 60  # The seconds to go on numpy that make a race certain.
 _SECONDS_PER_BLOCK = 4e-6  # The time to copy one block to the other universe.
@@ -67,15 +84,17 @@ class RacePolicy(Policy):
         The rival takes turns with the current engine, which steps again when this time runs out.
         """
         self._trial = 0.0
-        """The seconds for which a rival engine is timed, to see if it beats the current one."""
-        self._longest_trial = 0.0
+        """The least seconds for which a rival engine is timed against the current one."""
+        self._copy_seconds = 0.0
+        """The seconds that it took to copy the cells to the latest rival engine."""
         self._lost = 0.0
         """The seconds spent testing the speed of rival engines, counted from the last switch.
 
         A switch happens when a rival proves faster than the current engine.
         """
-        self._pause = _HASHLIFE_PAUSE if self.selector.lead.universe.jumps else _FIRST_PAUSE
-        self._next_race = self._pause
+        jumps = self.selector.lead.universe.jumps
+        self._pause = _HASHLIFE_PAUSE if jumps else _FIRST_PAUSE
+        self._next_race = _HASHLIFE_PAUSE if jumps else _FIRST_RACE
         """The current engine's total stepping time at which to next test a rival's speed.
 
         The time is in seconds.
@@ -88,6 +107,8 @@ class RacePolicy(Policy):
             return
         if request.record and self._rival and not _can_record(self._rival, request.record):
             self._end_race()
+        if not selector.seconds and not self._rival:
+            self._consider_head_start(request)
         rival = self._rival
         if selector.lead.universe.jumps and not selector.factory.is_loaded("hashlife"):
             self._wait_for_hashlife(request)
@@ -133,20 +154,39 @@ class RacePolicy(Policy):
         selector = self.selector
         before = selector.seconds
         lead = selector.lead
-        is_on_numpy = lead.universe.engine == "numpy" and lead.seconds > _LEAST_TRIAL
+        is_on_numpy = lead.universe.engine == "numpy" and lead.seconds > _FIRST_PAUSE
         if is_on_numpy and not request.record and lead.seconds_to(request.goal) > _FAR_ON_NUMPY:
             # If the cache is empty, HashLife then compiles alongside the tile engine.
             selector.factory.load("hashlife")
         try:
-            self.inner.advance(request)
+            self.inner.advance(self._shortened(request) if request.blocking else request)
         except LimitError:
             if not self._escape_to_hashlife(request):
                 raise
             return
+        if not self._is_lead_timed:
+            return
         if self._rival:
             self._give_credit(self._rival, selector.seconds - before, request)
-        elif selector.lead.universe.engine != "numpy" and selector.lead.seconds >= self._next_race:
+        elif selector.lead.seconds >= self._next_race:
             self._consider_race(request)
+
+    @property
+    def _is_lead_timed(self) -> bool:
+        """Whether the current engine has stepped with compiled code, so that its speed is known."""
+        lead = self.selector.lead
+        return lead.universe.engine != "numpy" and lead.seconds > 0
+
+    def _shortened(self, request: Request) -> Request:
+        """Limit the current engine's next turn to about the time of all its earlier ones.
+
+        A full turn on tiles can take far longer than HashLife would take for the whole request.
+        """
+        lead = self.selector.lead
+        most = max(_FIRST_GENERATIONS, int(lead.rate * max(lead.seconds, _FIRST_RACE)))
+        if most >= min(request.goal - lead.universe.generation, _LONG_TURN):
+            return request
+        return replace(request, max_slice=min(most, request.max_slice or most))
 
     def _wait_for_hashlife(self, request: Request) -> None:
         """Wait for HashLife's compiled code to load; if loading fails, switch to numpy.
@@ -182,6 +222,30 @@ class RacePolicy(Policy):
 
     # Starting a race.
 
+    def _consider_head_start(self, request: Request) -> None:
+        """Let HashLife step first, as a rival, if the pattern is large and the goal is far.
+
+        The first generations of such a pattern on tiles can take longer than HashLife's whole run.
+        """
+        selector = self.selector
+        lead = selector.lead.universe
+        generations = min(request.goal - lead.generation, 1 << 60)
+        if generations < _FAR or not request.blocking or request.record or lead.jumps:
+            return
+        cells = self._snapshot()
+        is_wanted = cells.block_count >= _MANY_BLOCKS and selector.factory.is_cached("hashlife")
+        if is_wanted and selector.load("hashlife", request):
+            seconds_left = _SECONDS_PER_BLOCK_STEP * cells.block_count * generations
+            self._credit = self._start_race("hashlife", cells, seconds_left, request)
+
+    def _snapshot(self) -> Cells:
+        """Return the current engine's cells, and count the time that this takes as stepping."""
+        selector = self.selector
+        started = selector.clock()
+        cells = selector.lead.universe.snapshot()
+        selector.seconds += selector.clock() - started
+        return cells
+
     def _consider_race(self, request: Request) -> None:
         """Start comparing the speeds of HashLife and the tile engine, unless too late to help.
 
@@ -193,38 +257,55 @@ class RacePolicy(Policy):
             return
         seconds_left = lead.seconds_to(request.goal)
         is_long_run = request.blocking and lead.seconds > _LONG_RUN
-        if seconds_left < 2 * _LEAST_TRIAL and not is_long_run:
+        if not request.blocking and lead.seconds < _FIRST_PAUSE:
+            return
+        if seconds_left < 2 * _least_trial(request) and not is_long_run:
             # A window that is keeping up has nothing to gain.
             return
-        if self._lost > _MOST_LOST * (lead.seconds + seconds_left):
-            return
         engine = "numba" if lead.universe.jumps else "hashlife"
+        if engine == "hashlife" and not self._is_worth_compiling(request):
+            return
         if selector.load_if_repaid(engine, request):
-            self._start_race(engine, seconds_left, request)
+            trial = self._start_race(engine, self._snapshot(), seconds_left, request)
+            # The lead's speed is measured again before the rival has had all of a long trial.
+            self._credit = min(trial, max(self._trial, _SHARE_ON_TRIAL * lead.seconds))
 
-    def _start_race(self, engine: str, seconds_left: float, request: Request) -> None:
-        """Copy the cells to `engine`, to compare its speed with that of the current engine.
+    def _is_worth_compiling(self, request: Request) -> bool:
+        """Return whether HashLife's kernel for the rule is compiled, or may repay compiling."""
+        factory = self.selector.factory
+        if factory.is_compiled("hashlife"):
+            return True
+        # The first turns overstate the time to come if the pattern is about to die down.
+        if self.selector.lead.seconds < _FIRST_PAUSE / 2:
+            return False
+        cost = _KERNEL_SECONDS + _SECONDS_PER_GATE * factory.rule.circuit.gates
+        return self._foreseen(request) > 2 * cost
 
-        Do nothing if the copy would take too much time or memory.
+    def _start_race(
+        self, engine: str, cells: Cells, seconds_left: float, request: Request
+    ) -> float:
+        """Copy the current engine's `cells` to `engine`, to compare the two engines' speeds.
+
+        Return the seconds that the trial is expected to last. Make no copy, and return 0, if the
+        copy would take too much time or memory.
         """
-        # A long way to go repays a long trial, but not the same one over again.
-        foreseen = min(_LONGEST_EARLY_TRIAL, _TRIAL_SHARE * seconds_left) * request.blocking
-        is_much_longer = foreseen > 2 * self._longest_trial
-        self._trial = max(_LEAST_TRIAL, _TRIAL_SHARE * self._pause, foreseen * is_much_longer)
-        self._longest_trial = max(self._longest_trial, self._trial)
+        selector = self.selector
+        self._trial = max(_least_trial(request), _TRIAL_SHARE * self._pause)
         # If the copy proves too costly, it is not considered again until after a longer pause.
         self._end_race()
-        lead = self.selector.lead.universe
-        cells = lead.snapshot()
-        spare_seconds = self._trial + _TRIAL_SHARE * min(seconds_left, 10 * self._pause)
+        trial = max(self._trial, self._early_trial(request, seconds_left) - self._lost)
+        spare_seconds = trial + _TRIAL_SHARE * min(seconds_left, 10 * self._pause)
         most_blocks = min(
             spare_seconds / _SECONDS_PER_BLOCK,
             self._spare_budget.limit // (BYTES_PER_BLOCK * cells.planes),
         )
         if cells.block_count <= most_blocks:
+            before = selector.seconds
             with suppress(LimitError):
-                self._rival = self._copy(lead, engine, cells)
-                self._credit = self._trial
+                self._rival = self._copy(selector.lead.universe, engine, cells)
+            self._copy_seconds = selector.seconds - before
+            self._lost += self._copy_seconds
+        return trial if self._rival else 0
 
     def _copy(self, source: Universe, engine: str, cells: Cells | None = None) -> TimedUniverse:
         """Return a copy of the cells in `source`, held by `engine` on an infinite grid.
@@ -253,11 +334,20 @@ class RacePolicy(Policy):
         lead = self.selector.lead
         has_caught_up = rival.universe.generation >= lead.universe.generation
         has_arrived = rival.universe.generation == request.goal
-        is_proven = rival.seconds >= self._trial or has_arrived
-        # HashLife ends on its shortest jumps, so by then its rate says little.
-        has_won = has_arrived and lead.seconds_to(request.goal) > _LEAST_TRIAL
+        if not self._is_lead_timed:
+            if has_arrived:
+                self._hand_over_to(rival)
+            return
+        seconds_left = lead.seconds_to(request.goal)
+        trial = max(self._trial, self._early_trial(request, seconds_left))
+        is_proven = has_arrived or rival.seconds >= trial
+        is_first = has_arrived and seconds_left > _least_trial(request)
+        # HashLife ends on its shortest jumps, so by then its latest rate says little.
+        has_won = is_first and (lead.universe.jumps or max(rival.rate, rival.mean_rate) > lead.rate)
         if has_won or (has_caught_up and is_proven and self._is_faster(rival)):
             self._hand_over_to(rival)
+        elif is_first or not self._share_of(rival, request):
+            self._drop(rival, request)
 
     def _hand_over_to(self, rival: TimedUniverse) -> None:
         selector = self.selector
@@ -283,10 +373,10 @@ class RacePolicy(Policy):
         if not self._both_fit:
             self._end_race()
         elif share := self._share_of(rival, request):
-            self._credit += share * lead_seconds
+            # One turn that was held up must not earn the rival the whole run.
+            self._credit += min(share * lead_seconds, max(2 * rival.seconds, self._trial))
         else:
-            self._end_race()
-            self._catch_up_with(rival.universe, request)
+            self._drop(rival, request)
 
     def _share_of(self, rival: TimedUniverse, request: Request) -> float:
         """Return how many seconds `rival` may step for each second of the current engine's.
@@ -294,33 +384,58 @@ class RacePolicy(Policy):
         The two engines take turns on copies of the pattern, to find out which is faster. The result
         is 0 once `rival` has proved too slow to be worth more time.
         """
-        is_on_trial = rival.seconds < self._trial and rival.universe.generation <= request.goal
-        if self._is_faster(rival) or is_on_trial:
+        if self._is_faster(rival):
             return _FULL_SHARE
         lead = self.selector.lead
+        if rival.universe.generation > request.goal:
+            return 0
+        if rival.seconds < self._trial:
+            return _SHARE_ON_TRIAL
         # Only HashLife gets faster as it goes.
         promise = rival.rate / max(lead.rate, 1e-9) if rival.universe.jumps else 0
-        foreseen = lead.seconds + lead.seconds_to(request.goal)
-        if promise > _PROMISING and self._lost < _MOST_LOST * foreseen:
+        loss = self._lost - lead.seconds_to(rival.expected_generation)
+        # The nearer HashLife is to the current engine's speed, the likelier it is to pass it.
+        early_trial = self._early_trial(request, lead.seconds_to(request.goal))
+        allowance = min(max(0.6, 2 * promise), 2) * early_trial
+        if request.blocking and rival.seconds < _LONGEST_EARLY_TRIAL and loss < allowance:
+            return max(3, 8 * promise)
+        if promise > _PROMISING and loss < _MOST_LOST * self._foreseen(request):
             return min(4, 4 / rival.seconds, (promise / _PROMISING) ** 2 / 2)
         return 0
 
     def _is_faster(self, rival: TimedUniverse) -> bool:
         return rival.rate > _CLEARLY_FASTER * self.selector.lead.rate
 
-    def _catch_up_with(self, loser: Universe, request: Request) -> None:
-        """Copy the cells of `loser` into the current engine, if that saves much stepping.
+    def _foreseen(self, request: Request) -> float:
+        """Return the seconds that the current engine has taken, plus those it needs to finish."""
+        lead = self.selector.lead
+        return lead.seconds + lead.seconds_to(request.goal)
+
+    def _early_trial(self, request: Request, seconds_left: float) -> float:
+        """Return the seconds that may be lost on HashLife as a rival, even if it seems slow.
+
+        `seconds_left` is the time that the current engine needs to reach `request.goal`.
+        """
+        if self.selector.lead.universe.jumps or not request.blocking:
+            return 0
+        return min(_LONGEST_EARLY_TRIAL, _UNNOTICED + _MOST_LOST * seconds_left)
+
+    def _drop(self, loser: TimedUniverse, request: Request) -> None:
+        """End the race, and copy the cells of `loser` to the current engine if that saves time.
 
         `loser` is an engine that has just lost a speed comparison. Though slower, it can be many
         generations ahead of the current engine, because it had a larger share of the time.
         """
+        self._end_race()
         lead = self.selector.lead
-        is_worth_it = lead.seconds_to(loser.generation) > _TRIAL_SHARE * lead.seconds
+        saving = lead.seconds_to(loser.universe.generation)
+        is_worth_it = saving > max(2 * self._copy_seconds, _TRIAL_SHARE * lead.seconds)
         # The loser may have been running towards a further goal, which has since been given up.
-        if is_worth_it and not lead.universe.jumps and loser.generation <= request.goal:
+        if is_worth_it and not lead.universe.jumps and loser.universe.generation <= request.goal:
             with suppress(LimitError):
-                self.selector.lead = self._copy(loser, lead.universe.engine)
+                self.selector.lead = self._copy(loser.universe, lead.universe.engine)
                 self._next_race = self._pause
+                self._lost -= saving
 
     def _end_race(self) -> None:
         """End any speed comparison between two engines, and double the pause before the next."""
@@ -328,6 +443,11 @@ class RacePolicy(Policy):
         self._credit = 0.0
         self._pause *= 2
         self._next_race = self.selector.lead.seconds + self._pause
+
+
+def _least_trial(request: Request) -> float:
+    """Return the fewest seconds for which a rival engine is timed while `request` is under way."""
+    return _LEAST_TRIAL if request.blocking else _WINDOW_TRIAL
 
 
 def _can_record(rival: TimedUniverse, record: PopulationRecord) -> bool:

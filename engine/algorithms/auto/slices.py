@@ -126,6 +126,7 @@ class TimedUniverse:
         self.seconds = 0.0
         """The total time spent stepping the cells through this object's `step`, in seconds."""
         self._clock = clock
+        self._start = universe.generation
         self._marks = deque([_Mark(0.0, universe.generation)])
 
     def step(self, request: Request) -> float:
@@ -161,6 +162,16 @@ class TimedUniverse:
         seconds = max(last.seconds - first.seconds, (self.seconds - first.seconds) / 2, 1e-9)
         # Generations can outgrow a float, so here and below they are capped.
         return min(last.generation - first.generation, 1 << 900) / seconds
+
+    @property
+    def mean_rate(self) -> float:
+        """The speed in generations a second, over all the stepping."""
+        return min(self.universe.generation - self._start, 1 << 900) / max(self.seconds, 1e-9)
+
+    @property
+    def expected_generation(self) -> int:
+        """The generation reached, plus an estimate of the work done on any unfinished jump."""
+        return self.universe.generation + int(self.rate * (self.seconds - self._marks[-1].seconds))
 
     def seconds_to(self, goal: int) -> float:
         """Return the seconds needed to reach generation `goal` at the present rate."""

@@ -7,6 +7,7 @@ import weakref
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
+import numpy as np
 import pytest
 from helpers import golly, reference
 from helpers.reference import state_of
@@ -41,11 +42,15 @@ class Machine:
     compiled: set = field(default_factory=set)
     refusals: dict = field(default_factory=dict)
     made: list = field(default_factory=list)
+    cells: Blocks = field(default_factory=Blocks.empty)
     now: float = 0.0
 
     def start(self, grid=""):
         factory = PretendFactory(LIFE, parse_with_grid("Life" + grid)[1], Budget(10**6), self)
         return auto.start(factory, "auto", Blocks.empty(), 0, lambda: self.now)
+
+    def load_all(self):
+        self.loads = {"numba": finished(), "hashlife": finished()}
 
     def seconds_on(self, engine):
         return sum(universe.age for universe in self.made if universe.engine == engine)
@@ -79,7 +84,7 @@ class PretendUniverse:
         self.budget = budget
 
     def snapshot(self):
-        return Blocks.empty().moved(self.generation, 0)  # It is never seen to repeat.
+        return self.machine.cells.moved(self.generation, 0)  # It is never seen to repeat.
 
     def toggle(self, change):
         pass
@@ -223,6 +228,55 @@ def test_a_soup_stays_on_tiles_and_races_cost_it_little():
     machine = Machine({"numpy": 1000, "numba": 20_000, "hashlife": 2000})
     assert run(machine.start()) == ["numpy", "numba"]
     assert 0 < machine.seconds_on("hashlife") < 0.06 * machine.now
+
+
+def warming_up(slow, seconds):
+    """Return a rate that is `slow` for that many seconds, and then far faster than any other."""
+    return lambda age: slow if age < seconds else 1e9
+
+
+@pytest.mark.parametrize("seconds_on_tiles", [0.1, 0.5, 2])
+@pytest.mark.parametrize(
+    ("slow", "warm_share"), [(1, 0), (5000, 0.05), (10_000, 0.15), (6000, 99), (16_000, 99)]
+)
+def test_a_run_takes_little_longer_than_on_the_better_engine(seconds_on_tiles, slow, warm_share):
+    warm = warm_share * seconds_on_tiles
+    rates = {"numba": 20_000, "hashlife": warming_up(slow, warm)}
+    machine = Machine(rates, compiled={"numba", "hashlife"})
+    machine.load_all()
+    run(selector := machine.start(), goal=int(20_000 * seconds_on_tiles))
+    assert selector.seconds < 1.5 * min(seconds_on_tiles, warm + SLICE) + 0.005
+
+
+@pytest.mark.parametrize(("goal", "is_compiled"), [(400, False), (4000, True)])
+def test_hashlife_compiles_a_rule_only_for_a_run_that_may_repay_it(goal, is_compiled):
+    machine = Machine({"numba": 20_000, "hashlife": 1e9}, compiled={"numba"})
+    machine.load_all()
+    run(machine.start(), goal)
+    assert ("hashlife" in machine.compiled) == is_compiled
+
+
+@pytest.mark.parametrize(
+    ("hashlife", "blocking", "engines"),
+    [
+        (1e6, True, ["numpy", "hashlife"]),
+        (2000, True, ["numpy", "numba"]),
+        (1e6, False, ["numpy", "numba", "hashlife"]),
+    ],
+)
+def test_hashlife_steps_a_large_pattern_first_if_the_caller_waits(hashlife, blocking, engines):
+    cells = Blocks.from_states(np.ones((64, 64 * 600), np.uint8), 0, 0)
+    rates = {"numpy": 100, "numba": 20_000, "hashlife": hashlife}
+    selector = Machine(rates, is_cached=True, cells=cells).start()
+    selector.allow(Budget(10**9))
+    assert run(selector, 50_000, blocking=blocking) == engines
+    assert selector.seconds < 3
+
+
+def test_a_window_goes_on_while_a_rival_is_only_a_little_faster():
+    machine = Machine({"numpy": 1000, "numba": 20_000, "hashlife": 25_000})
+    assert run(selector := machine.start(), blocking=False) == ["numpy", "numba"]
+    assert selector.lead.universe.generation > 0.6 * 20_000 * machine.now
 
 
 def test_a_soup_that_came_as_a_tree_goes_to_tiles():
