@@ -15,6 +15,8 @@ from lifescope.engine.world import automaton_of
 
 HEADINGS = "Work", "lifescope", "Loading", "Beside", "Result", "Target"
 
+_MOST_TIMES, _MOST_EXTRA_SECONDS = 1.5, 0.005  # The target for `auto`, beside the best engine.
+
 _LOADING = """
 import sys, time, lifescope as ls
 from lifescope.engine.world import automaton_of
@@ -41,7 +43,9 @@ def _row(work: str, world: ls.World, generations: int, best: float) -> Row:
     seconds = our_seconds(world, generations)
     loading = duration(_loading_seconds(world, generations))
     beside = f"our best {duration(best)}"
-    return Row(work, duration(seconds), beside, seconds / best, "× the time", loading=loading)
+    most = round(_MOST_TIMES + _MOST_EXTRA_SECONDS / best, 2)
+    ratio = seconds / best
+    return Row(work, duration(seconds), beside, ratio, "× the time", most=most, loading=loading)
 
 
 def _loading_seconds(world: ls.World, generations: int) -> float:
