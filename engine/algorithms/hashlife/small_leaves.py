@@ -3,7 +3,9 @@
 Looking a cell up costs a hundred times what a logic gate does, so it pays to remember smaller
 squares. A quadtree leaf is then 8×8 cells, with a byte to a cell and a word to a row. Four leaves
 are laid out as 16×16 bytes and stepped up to four generations, in which only the cells beside a
-change are looked up.
+change are looked up. A leaf's *interior*, its middle 6×6 cells, has no neighbours outside the leaf.
+So once a leaf's interior is seen to stay the same for a generation, the leaf is listed as *still*,
+and the first generation skips that interior wherever the leaf appears.
 
 A set of those 256 cells is four words, with a bit to a cell and four rows to a word.
 """
@@ -28,9 +30,12 @@ from lifescope.engine.grid.quadtree import Nodes
 LEVEL = 3  # A small leaf's side is 2**3 cells.
 WORDS = 8  # The size of a small leaf, in 64-bit words.
 # Indices in the scratch memory at ROWS. The square comes first, then its next generation, the set
-# of cells that have just changed, and the set of cells to look up.
-_NEXT, _CHANGED, _CHOSEN = 32, 64, 68
-SCRATCH_WORDS = 72
+# of cells that have just changed, the set of cells to look up, and the IDs of some still leaves.
+_NEXT, _CHANGED, _CHOSEN, _STILL = 32, 64, 68, 72
+_STILL_SLOTS = 1 << 13  # A leaf's ID, modulo this, is the one slot that may list it.
+SCRATCH_WORDS = _STILL + _STILL_SLOTS // 2
+# The interior of the north-western leaf, in the first two words of a set of cells.
+_UPPER_INTERIOR, _LOWER_INTERIOR = 0x007E007E007E0000, 0x0000007E007E007E
 
 _MIX = np.uint64(0x2545F4914F6CDD1D)
 _LOW_32 = 0xFFFFFFFF
@@ -134,10 +139,33 @@ def _choose_cells(scratch: Any, margin: int) -> int:
 
 
 @inlined
-def _step_square(kernel: int, scratch_at: int, generations: int) -> None:
+def _skip_still_leaves(scratch_at: int, group: Any) -> None:
+    """Remove from the cells to look up the interior of each leaf in `group` that is still."""
+    scratch, still = words_at(scratch_at), ints_at(scratch_at + 8 * _STILL)
+    for quarter in range(4):
+        is_still = still[group[quarter] & (_STILL_SLOTS - 1)] == group[quarter]
+        part, shift = _CHOSEN + (quarter & 2), 8 * (quarter & 1)
+        scratch[part] &= ~((_UPPER_INTERIOR << shift) * is_still)
+        scratch[part + 1] &= ~((_LOWER_INTERIOR << shift) * is_still)
+
+
+@inlined
+def _list_still_leaves(scratch_at: int, group: Any) -> None:
+    """List as still each leaf in `group` whose whole interior has just been stepped unchanged."""
+    scratch, still = words_at(scratch_at), ints_at(scratch_at + 8 * _STILL)
+    for quarter in range(4):
+        part, shift = _CHANGED + (quarter & 2), 8 * (quarter & 1)
+        upper, lower = scratch[part] >> shift, scratch[part + 1] >> shift
+        if not ((upper & _UPPER_INTERIOR) | (lower & _LOWER_INTERIOR)):
+            still[group[quarter] & (_STILL_SLOTS - 1)] = group[quarter]
+
+
+@inlined
+def _step_square(kernel: int, scratch_at: int, group: Any, generations: int) -> None:
     """Step the 16×16 cells at the address `scratch_at` in place, by up to 4 `generations`.
 
-    Only the central 8×8 cells come out right.
+    `group` has the IDs of the four leaves that they came from. Only the central 8×8 cells come out
+    right.
     """
     scratch = words_at(scratch_at)
     # Empty space stays empty, so at first every cell that is not 0 counts as a change.
@@ -151,6 +179,8 @@ def _step_square(kernel: int, scratch_at: int, generations: int) -> None:
     for margin in range(5 - generations, 5):
         if not _choose_cells(scratch, margin):
             return
+        if margin == 5 - generations:
+            _skip_still_leaves(scratch_at, group)
         for part in range(4):
             scratch[_CHANGED + part] = 0
             chosen = scratch[_CHOSEN + part]
@@ -158,6 +188,8 @@ def _step_square(kernel: int, scratch_at: int, generations: int) -> None:
                 source = scratch_at + 64 * part
                 changed_at = scratch_at + 8 * (_CHANGED + part)
                 call_kernel(kernel, (source, source + 8 * _NEXT, chosen, changed_at))
+        if margin == 1:
+            _list_still_leaves(scratch_at, group)
         for word in range(32):
             scratch[word] = scratch[_NEXT + word]
 
@@ -174,8 +206,9 @@ def step_small(header: int, groups_at: int, count: int, generations: int, result
     for index in range(4 * count):
         prefetch(leaf_at(header, ints_at(groups_at)[index]))
     for group in range(count):
-        _assemble_square(header, ints_at(groups_at + 16 * group), words_at(fields[ROWS]))
+        leaves = ints_at(groups_at + 16 * group)
+        _assemble_square(header, leaves, words_at(fields[ROWS]))
         if generations:
-            _step_square(fields[KERNEL], fields[ROWS], generations)
+            _step_square(fields[KERNEL], fields[ROWS], leaves, generations)
         _take_middle(words_at(fields[ROWS]), words_at(fields[NEW_LEAVES] + 8 * WORDS * group))
     return int(intern_leaves(header, fields[NEW_LEAVES], count, results_at))

@@ -97,6 +97,16 @@ def test_a_pattern_of_repeated_leaves_is_exact_under_a_rule_with_tables(
     assert cells_of(world.step(9)) == cells_of(expected.step(9))
 
 
+@pytest.mark.parametrize("memory", [None, "150kB"])
+def test_an_ant_wakes_the_still_leaves_that_it_returns_to(memory):
+    path = next(golly.PATTERNS.rglob("FibonacciSpiral.rle"))
+    world = ls.load(path, engine="hashlife", memory=memory)
+    expected = ls.load(path, engine="numba")
+    for generations in (5000, 3, 5000):
+        assert cells_of(world.step(generations)) == cells_of(expected.step(generations))
+    assert (memo_of(world).collections > 0) == bool(memory)
+
+
 def test_a_pool_that_grows_a_piece_at_a_time_loses_nothing(monkeypatch):
     monkeypatch.setattr(memo, "_PIECE_BYTES", 1000)
     world, expected = (
