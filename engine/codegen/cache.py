@@ -33,8 +33,7 @@ _HASH_BYTES = 16
 _KERNEL_FILES = 1000  # A script may try millions of rules, so their kernels share this many files.
 _COMPILER_FILES = "compiler.py", "functions.py", "machine.py"
 _COMPILE_IN_CHILD = "lifescope.engine.codegen.compiler:compile_in_child"
-# These override settings of the user's that would break or slow the compiler.
-_CHILD_ENVIRONMENT = {"NUMBA_DISABLE_JIT": "0", "NUMBA_OPT": "0", "OPENBLAS_NUM_THREADS": "1"}
+_CHILD_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}  # numpy would start a thread for each core.
 
 
 def folder() -> Path:

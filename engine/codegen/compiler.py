@@ -9,6 +9,7 @@ numba.
 
 import gc
 import importlib
+import os
 import sys
 from collections.abc import Callable
 from types import FunctionType, ModuleType
@@ -45,6 +46,10 @@ def compile_in_child(names: list[tuple[str, str]]) -> dict[str, bytes]:
 
     Return the object code of each function under the fingerprint of the source that was compiled.
     """
+    # The user's settings for numba are meant for the user's own functions, and not for the cache.
+    for variable in [name for name in os.environ if name.startswith("NUMBA_")]:
+        del os.environ[variable]
+    numba.config.reload_config()
     _skip_needless_work()
     wanted = [getattr(importlib.import_module(module), name) for module, name in names]
     return dict(zip(map(fingerprint, wanted), compile_all(wanted), strict=True))

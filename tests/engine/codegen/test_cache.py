@@ -172,7 +172,12 @@ def test_a_read_only_home_costs_only_time(project):
 
 
 def test_the_users_own_settings_for_numba_do_not_reach_the_compiler(project):
-    assert project.run(NUMBA_DISABLE_JIT="1") == ["1111 compiled"]
+    assert project.run() == ["1111 compiled"]
+    (entry,) = project.cache.iterdir()
+    usual = entry.read_bytes()
+    entry.unlink()
+    assert project.run(NUMBA_DISABLE_JIT="1", NUMBA_DEBUGINFO="1") == ["1111 compiled"]
+    assert entry.read_bytes() == usual
 
 
 @pytest.mark.parametrize(
