@@ -9,9 +9,10 @@ import logging
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from lifescope.engine.system import resources
@@ -70,10 +71,7 @@ def is_cached(module: str) -> bool:
 
     def load_what_is_cached() -> bool:
         with suppress(Exception):  # `load` reports any failure.
-            entry_points = _entry_points_of(module)
-            from lifescope.engine.codegen import cache
-
-            return not cache.load_cached(entry_points)
+            return not _cache().load_cached(_entry_points_of(module))
         return False
 
     return is_loaded(module) or prepare(load_what_is_cached).result()
@@ -85,9 +83,7 @@ def fill_cache() -> None:
     The code that a user is likely to need soonest comes first. If the cache's folder is read-only,
     nothing is compiled.
     """
-    from lifescope.engine.codegen import cache
-
-    if cache.is_writable():
+    if _cache().is_writable():
         with ThreadPoolExecutor(_COMPILERS_AT_ONCE, "lifescope-load") as threads:
             list(threads.map(_load_now, (HASHLIFE, TILES, BOARD, SEARCH, LARGER_THAN_LIFE)))
 
@@ -118,14 +114,17 @@ def warn_of(failure: BaseException) -> None:
         _logger.debug("loading numba failed", exc_info=failure)
 
 
-def _entry_points_of(module: str) -> list["EntryPoint"]:
-    """Import `module`, and list the `@compiled` functions of its package."""
+def _cache() -> ModuleType:
+    """Import and return the module `codegen.cache`, which loads LLVM."""
     # An import that runs out of address space part of the way may hang instead of raising.
     if "llvmlite" not in sys.modules and not resources.ulimit_allows_numba():
-        raise LifescopeError(
-            "numba could not be loaded (ulimit allows too little memory)",
-            "until that is raised, stepping on the CPU is left to numpy, which is slower",
-        )
+        raise _failure("ulimit allows too little memory", "that is raised")
+    with _reporting_failure():
+        return importlib.import_module("lifescope.engine.codegen.cache")
+
+
+def _entry_points_of(module: str) -> list["EntryPoint"]:
+    """Import `module`, and list the `@compiled` functions of its package."""
     from lifescope.engine.codegen.functions import entry_points
 
     importlib.import_module(module)
@@ -135,19 +134,26 @@ def _entry_points_of(module: str) -> list["EntryPoint"]:
 
 def _load_now(module: str) -> None:
     """Import `module` and install its package's compiled code, compiling what is not cached."""
-    try:
-        entry_points = _entry_points_of(module)
-        from lifescope.engine.codegen import cache
+    cache = _cache()
+    with _reporting_failure():
+        cache.load(_entry_points_of(module))
 
-        cache.load(entry_points)
-    except LifescopeError:
-        raise
+
+@contextmanager
+def _reporting_failure() -> Iterator[None]:
+    """Turn any error from loading compiled code, in a `with` block, into a `LifescopeError`."""
+    try:
+        yield
     except Exception as error:  # A broken numba or llvmlite raises many kinds.
         first_line = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise LifescopeError(
-            f"numba could not be loaded ({first_line})",
-            "until it is reinstalled, stepping on the CPU is left to numpy, which is slower",
-        ) from error
+        raise _failure(first_line, "it is reinstalled") from error
+
+
+def _failure(cause: str, remedy: str) -> LifescopeError:
+    return LifescopeError(
+        f"numba could not be loaded ({cause})",
+        f"until {remedy}, stepping on the CPU is left to numpy, which is slower",
+    )
 
 
 def _finish_preparations() -> None:

@@ -9,6 +9,7 @@ import click
 
 from lifescope.cli.options import COMMAND_LINE_ADVICE
 from lifescope.engine import create
+from lifescope.engine.algorithms import loading
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.gpu import backend
 from lifescope.engine.system.drivers import DRIVER_ADVICE, quiet_drivers
@@ -60,11 +61,25 @@ def _adapters() -> Iterator[tuple[str, str]]:
 
 
 def _speeds() -> Iterator[tuple[str, str]]:
+    yield "cache", _fill_cache()
     for engine in ("numpy", "numba", "gpu", "hashlife"):
         try:
             yield engine, _jump_speed() if engine == "hashlife" else _soup_speed(engine)
         except LifescopeError as error:
             yield engine, f"unavailable: {error.message_with(COMMAND_LINE_ADVICE)}"
+
+
+def _fill_cache() -> str:
+    """Compile whatever the cache of compiled code lacks, and describe the cache."""
+    try:
+        loading.fill_cache()
+    except LifescopeError as error:
+        return f"unavailable: {error.message_with(COMMAND_LINE_ADVICE)}"
+    from lifescope.engine.codegen import cache
+
+    if cache.is_writable():
+        return f"{cache.folder()} holds the compiled code of every engine"
+    return f"{cache.folder()} cannot be written, so runs compile again; set NUMBA_CACHE_DIR"
 
 
 def _soup_speed(engine: str) -> str:

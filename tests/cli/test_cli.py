@@ -97,6 +97,7 @@ def test_doctor_gives_versions_adapters_and_a_speed_for_each_engine(command):
     status, out, _ = command("doctor")
     assert status == 0 and "pygfx" in out and "Vulkan" in out
     assert out.count("cell updates a second") == 3 and "generations of rabbits" in out
+    assert "holds the compiled code of every engine" in out
 
 
 def test_list_names_the_patterns_and_rules(command):
