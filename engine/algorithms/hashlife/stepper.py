@@ -44,8 +44,8 @@ class HashLifeStepper:
         self.memo = Memo(cells, rule, budget)
         self._alternates = rule.circuit.alternates
         self._results_per_slice = _FIRST_SLICE_GATES // max(1, rule.circuit.gates)
-        # Each later jump is at most as long as all the earlier ones together. Progress then shows
-        # from the start, and jumps begin at multiples of their length, where earlier results fit.
+        # Each later jump is at most as long as all the earlier ones together, so that progress
+        # shows from the start.
         self._travelled = 0
         # The largest exponent that the memo has had room for, and that of any unfinished jump.
         self._max_exponent = MAX_LEVEL
@@ -62,7 +62,9 @@ class HashLifeStepper:
         """
         if not self.memo.catch_up():
             return 0
-        longest = min(wanted, max(_FIRST_JUMP, self._travelled))
+        # Each set bit of `wanted` needs a jump. Low bits go first, as patterns tend to grow.
+        bits = wanted - wanted % _FIRST_JUMP
+        longest = min(bits & -bits or wanted, max(_FIRST_JUMP, self._travelled))
         exponent = min(longest.bit_length() - 1, self._max_exponent, self._unfinished_exponent)
         self._unfinished_exponent = exponent
         before = self._smallest_square()
