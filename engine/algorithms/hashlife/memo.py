@@ -21,7 +21,7 @@ import numpy as np
 from lifescope.engine.algorithms.hashlife import garbage, hash_tables, recursion, small_leaves
 from lifescope.engine.algorithms.hashlife.hash_tables import CLOCK, LEAVES, NODE_INTS, NODES
 from lifescope.engine.algorithms.hashlife.kernel import PLANE_WORDS, kernel_for
-from lifescope.engine.grid.bits import Words
+from lifescope.engine.grid.bits import Words, distinct
 from lifescope.engine.grid.quadtree import LEAF_LEVEL, Nodes, Quadtree
 from lifescope.engine.rules import Rule
 from lifescope.engine.system.errors import Advice, LimitError
@@ -295,7 +295,7 @@ class Memo:
         """Return a copy of the pattern as a `Quadtree`, with plain state numbers in its leaves."""
         levels: list[Nodes] = []
         # Going down from the root, `numbers` lists the memo's distinct squares in each level.
-        numbers = np.unique([0, self.root])
+        numbers = distinct([0, self.root])
         # `positions` is scratch, indexed by those numbers. Unwritten pages cost nothing.
         positions = np.zeros(max(pool.used for pool in self._pools), np.int32)
         for _ in range(self.level - self._leaf_level):
