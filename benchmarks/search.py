@@ -14,7 +14,7 @@ import lifescope as ls
 from benchmarks.peers import GOLLY_PATTERNS, bgolly
 from benchmarks.table import Row, duration, median_of, timed
 from lifescope.engine.search.coordinator import Search
-from lifescope.engine.search.processes import ProcessExecutor, default_count
+from lifescope.engine.system.processes import ProcessExecutor, default_count
 
 _ROOT = "k_lifescope"
 _SOUPS = 100_000

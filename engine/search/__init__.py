@@ -9,8 +9,7 @@ database, Catagolue. Read coordinator.py first.
     findings.py     the settings of a search, its running totals, and the public `Findings`
     soups.py        makes a soup's cells from its ID and its symmetry
     search_file.py  saves a search as JSON, and resumes it
-    processes.py    the default executor, which has a process for each core
-    cluster.py      the executor for a Dask cluster
 
-Only workers load LLVM. The thread that runs a search adds up their results, and otherwise waits.
+The executors are in engine/system/. Only workers load LLVM. The thread that runs a search adds up
+their results, and otherwise waits.
 """

@@ -24,12 +24,12 @@ from contextlib import ExitStack
 
 from lifescope.engine.rules.notation import GivenRule
 from lifescope.engine.search.batches import BatchResult, run_batch
-from lifescope.engine.search.cluster import CheckedCluster, is_dask
 from lifescope.engine.search.findings import Findings, SearchSpec, SoupTotals
-from lifescope.engine.search.processes import ProcessExecutor, default_count
 from lifescope.engine.search.search_file import SearchFile
+from lifescope.engine.system.cluster import CheckedCluster, is_dask
 from lifescope.engine.system.errors import LifescopeError, OptionError, quoted
 from lifescope.engine.system.numbers import whole_number
+from lifescope.engine.system.processes import ProcessExecutor, default_count
 from lifescope.engine.system.resources import usable_cores
 
 _MOST_SOUPS = 10**18

@@ -4,6 +4,7 @@ Read `errors.py` first, since every other package raises its errors.
 
     errors.py          the exceptions, and how their one-line messages are put together
     notices.py         messages for the user that are not errors
+    progress.py        progress bars
     numbers.py         parses counts, sizes and fractions as people type them
     choices.py         option values that `--help` shows without importing the engine
     extras.py          imports an optional dependency, or says how to install it
@@ -13,6 +14,8 @@ Read `errors.py` first, since every other package raises its errors.
     cgroups.py         reads the limits of a Linux container, for resources.py
     threads.py         shares one step of a large world between threads
     child_process.py   calls functions in a child process
+    processes.py       the default executor, which has a child process for each core
+    cluster.py         the executor for a Dask cluster
     interrupt.py       holds Ctrl-C back, and interrupts a user's function on another thread
     drivers.py         quietens graphics drivers, and shortens their errors
     variables.py       finds the variables that a user's function uses

@@ -6,7 +6,7 @@
                    one subcommand each
     options.py     the options that several subcommands share
     opening.py     makes the worlds that those options ask for
-    progress.py    progress bars, and stepping on a second thread while one is shown
+    progress.py    steps on a second thread while a progress bar is shown
     process.py     the standard streams, the signals and the settings for a quick start
 
 This file imports almost nothing, since a Ctrl-C before `main` starts would give a traceback.

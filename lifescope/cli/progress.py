@@ -1,37 +1,18 @@
-"""Progress bars, which appear on a terminal once a job has run for a second."""
+"""Keeps a command's progress bar moving while a world steps, and clear of messages."""
 
 import sys
 import threading
 import time
 from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager
-from functools import cache
 from typing import Any
 
 from lifescope.cli import process
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.loading import in_background
 from lifescope.engine.system import notices
+from lifescope.engine.system.progress import DELAY_SECONDS, MOST_SHOWN, progress_bar
 from lifescope.engine.world import World, automaton_of
-
-_DELAY_SECONDS = 1
-_MOST_SHOWN = 10**300  # tqdm works in floats.
-
-
-def progress_bar(total: int, unit: str, done: int = 0, delay: float = _DELAY_SECONDS) -> Any:
-    known = total if total < _MOST_SHOWN else None
-    style = {"unit": unit, "unit_scale": total > 9999, "leave": False}
-    return _tqdm()(total=known, initial=done, delay=delay, disable=None, **style)
-
-
-@cache
-def _tqdm() -> Any:
-    """Import the class for progress bars, which is slow to import, and return it."""
-    from tqdm import tqdm
-
-    # tqdm's own lock is a semaphore, which macOS and Python 3.14 report as leaked at exit.
-    tqdm.set_lock(threading.RLock())
-    return tqdm
 
 
 def notices_above(bar: Any) -> AbstractContextManager[None]:
@@ -80,10 +61,10 @@ class BackgroundStepper:
             return bool(wait([stepping], timeout=0.1).done)
 
         def done() -> int:
-            return min(self._automaton.generation - self._start, _MOST_SHOWN)
+            return min(self._automaton.generation - self._start, MOST_SHOWN)
 
         # The bar is made only when it is due to appear, since importing tqdm slows a short run.
-        due = time.monotonic() + _DELAY_SECONDS
+        due = time.monotonic() + DELAY_SECONDS
         while time.monotonic() < due or not sys.stderr.isatty():
             if ends_soon():
                 return

@@ -10,10 +10,11 @@ import click
 from lifescope.cli import process
 from lifescope.cli.opening import open_world
 from lifescope.cli.options import count_type, region_type, size_type, world_options
-from lifescope.cli.progress import BackgroundStepper, progress_bar
+from lifescope.cli.progress import BackgroundStepper
 from lifescope.engine.system.atomic import expanded
 from lifescope.engine.system.errors import FileError
 from lifescope.engine.system.memory import Budget
+from lifescope.engine.system.progress import progress_bar
 from lifescope.viewer.export.film import Film, FilmRequest
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES

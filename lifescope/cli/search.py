@@ -10,14 +10,15 @@ import click
 
 from lifescope.cli import process
 from lifescope.cli.options import count_type
-from lifescope.cli.progress import notices_above, progress_bar
+from lifescope.cli.progress import notices_above
 from lifescope.engine.formats import apgcode
 from lifescope.engine.rules import LIFE
-from lifescope.engine.search.cluster import on_cluster
 from lifescope.engine.search.coordinator import Search
 from lifescope.engine.search.findings import Findings
 from lifescope.engine.search.soups import SYMMETRIES
+from lifescope.engine.system.cluster import on_cluster
 from lifescope.engine.system.errors import OptionError, printable
+from lifescope.engine.system.progress import progress_bar
 
 _RAREST, _COMMONEST = 25, 10  # How many kinds of object to print from each end of a long list.
 

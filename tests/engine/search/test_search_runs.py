@@ -16,8 +16,8 @@ from helpers.waiting import wait_until
 
 import lifescope as ls
 from lifescope.cli import execute
-from lifescope.engine.search import cluster
 from lifescope.engine.search.coordinator import Search
+from lifescope.engine.system import cluster
 
 ROOT = "k_lifescope"
 SEARCH = sys.executable, "-m", "lifescope", "search"

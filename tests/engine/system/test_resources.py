@@ -8,8 +8,7 @@ import sys
 import psutil
 import pytest
 
-from lifescope.engine.search import processes
-from lifescope.engine.system import cgroups, threads
+from lifescope.engine.system import cgroups, processes, threads
 from lifescope.engine.system.cgroups import CgroupLimits, read_limits
 from lifescope.engine.system.memory import Budget
 

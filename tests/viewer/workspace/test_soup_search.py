@@ -7,7 +7,7 @@ import pytest
 from helpers.desktop import eventually
 
 import lifescope as ls
-from lifescope.engine.search import processes
+from lifescope.engine.system import processes
 from lifescope.viewer.workspace import soup_search
 
 

@@ -1,0 +1,24 @@
+"""Progress bars, which appear on a terminal once a job has run for a second."""
+
+import threading
+from functools import cache
+from typing import Any
+
+DELAY_SECONDS = 1
+MOST_SHOWN = 10**300  # tqdm works in floats.
+
+
+def progress_bar(total: int, unit: str, done: int = 0, delay: float = DELAY_SECONDS) -> Any:
+    known = total if total < MOST_SHOWN else None
+    style = {"unit": unit, "unit_scale": total > 9999, "leave": False}
+    return _tqdm()(total=known, initial=done, delay=delay, disable=None, **style)
+
+
+@cache
+def _tqdm() -> Any:
+    """Import the class for progress bars, which is slow to import, and return it."""
+    from tqdm import tqdm
+
+    # tqdm's own lock is a semaphore, which macOS and Python 3.14 report as leaked at exit.
+    tqdm.set_lock(threading.RLock())
+    return tqdm
