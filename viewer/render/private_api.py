@@ -73,13 +73,3 @@ def pass_key(canvas: Any, modifiers: tuple[str, ...], *event: Any) -> None:
 def pass_scroll(canvas: Any, *event: Any) -> None:
     """Give the canvas a GLFW scroll event."""
     canvas._on_scroll(*event)
-
-
-def font_folders() -> set[str]:
-    """Return the folders that hold the system's fonts.
-
-    pygfx's own list of fonts will not do: it leaves out collections, which most CJK fonts are.
-    """
-    from pygfx.utils.text._fontfinder import get_system_font_directories
-
-    return set(get_system_font_directories())

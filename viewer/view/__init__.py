@@ -11,6 +11,7 @@ Read `viewport.py` first, and then `lattice.py`. A position takes three forms:
     drawable.py      all that the renderer needs to draw one generation
     trails.py        the fading glow of cells that died lately
     thumbnail.py     a pattern as a few rectangles, for panels to draw
+    system_fonts.py  finds installed fonts for characters that the built-in font lacks
     themes.py        the themes, and the colour that each gives to a rule's states
     appearance/      the colours, icons and names that a rule itself gives to its states
     contrast.py      keeps a rule's colours visible on a theme's background
