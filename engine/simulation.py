@@ -4,9 +4,12 @@ import copy
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
+from lifescope.engine.models.layer import Layer
 from lifescope.engine.models.python_model import Function, PythonModel
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.system.numbers import whole_number
+
+Stack = Layer | Sequence[Layer]
 
 
 class Simulation:
@@ -20,9 +23,10 @@ class Simulation:
         The first state: an array, a dict of arrays, or any other object. It is not copied.
     step : callable
         ``step(state, **parameters)`` returns the next state, or None if it works in place.
-    view : callable, optional
-        ``view(state)`` returns the 2-D or RGB array to draw. By default the state is itself that
-        array, or a GridKit grid.
+    view : callable, Layer, list or dict, optional
+        ``view(state)`` returns the 2-D or RGB array to draw. A list of `Layer` objects is a stack,
+        with the first at the bottom, and a dict has a titled panel for each layer or stack. By
+        default the state is itself the array, or a GridKit grid.
     parameters : dict, optional
         ``{name: (low, high, start)}``. Each is passed to `step` by name, and gets a slider. Three
         integers make a parameter that stays whole.
@@ -53,7 +57,7 @@ class Simulation:
         self,
         state: Any,
         step: Function,
-        view: Function | None = None,
+        view: Function | Stack | Mapping[str, Stack] | None = None,
         parameters: Mapping[str, Sequence[float]] | None = None,
         measures: Mapping[str, Function] | None = None,
         *,

@@ -6,9 +6,11 @@ from itertools import combinations
 
 import numpy as np
 
+from lifescope.engine.models.layer import Layer, holds_layers
 from lifescope.engine.models.model import Model
 from lifescope.engine.models.python_model import Function
 from lifescope.engine.models.recording import Recording
+from lifescope.engine.models.view import View
 from lifescope.engine.simulation import Simulation, model_of
 from lifescope.engine.system.errors import OptionError, describe_value, quoted
 from lifescope.engine.world import World
@@ -18,7 +20,7 @@ Subject = World | Model
 
 
 def subject_of(thing: object, step: Function | None, is_film: bool | None) -> Subject:
-    """Return a `World` unchanged, or wrap a `Simulation` or an array in a `Model`.
+    """Return a `World` unchanged, or wrap a `Simulation`, an array or layers in a `Model`.
 
     The user's `view` and `measures` functions are called once here, so that any error in them is
     raised before a window opens.
@@ -28,6 +30,8 @@ def subject_of(thing: object, step: Function | None, is_film: bool | None) -> Su
     if isinstance(thing, str | os.PathLike):
         name = quoted(str(thing))
         raise OptionError(f"{name} is a name, not a world; pass ls.load({name}) instead")
+    if holds_layers(thing):
+        return _picture_of(thing, step, is_film)
     if step is not None:
         if isinstance(thing, World | Simulation):
             kind = type(thing).__name__
@@ -38,21 +42,36 @@ def subject_of(thing: object, step: Function | None, is_film: bool | None) -> Su
     if isinstance(thing, World):
         return thing
     model = model_of(thing) if isinstance(thing, Simulation) else Recording(thing, is_film)
-    model.field()
+    model.fields()
     model.measure()
+    return model
+
+
+def _picture_of(layers: object, step: Function | None, is_film: bool | None) -> Model:
+    """Return the model that shows a layer, a stack or panels as one still picture."""
+    view = View(layers, None)
+    if step or is_film or not all(view.fixed):
+        raise OptionError(
+            "layers alone make a still picture, so each needs an array of its own",
+            "to show a state that changes, pass them to Simulation as view=",
+        )
+    # The picture's one frame goes unused, since every layer is fixed.
+    model = Recording(view.fields(None)[0].values, False, layers)
+    model.name = view.names[-1] if len(view.layers) == 1 and view.names[0] else "layers"
     return model
 
 
 def subjects_of(thing: object, step: Function | None, is_film: bool | None) -> list[Subject]:
     """Return the worlds and models to show for one argument of `show`, which may be a list.
 
-    A list of rows of numbers counts as one array, and not as several things to show.
+    A list of rows of numbers counts as one array, and a list of layers as one picture.
     """
     is_list = isinstance(thing, Sequence) and not isinstance(thing, str | bytes) and step is None
     things = list(thing) if isinstance(thing, Sequence) and is_list else [thing]
     if not things:
         raise OptionError("the list is empty; give at least one world, simulation or array")
-    if is_list and _is_row(things[0]):
+    is_rows = _is_row(things[0]) and not holds_layers(things[0])
+    if is_list and (is_rows or all(isinstance(one, Layer) for one in things)):
         things = [thing]
     subjects = [subject_of(one, step, is_film) for one in things]
     if len(set(map(id, subjects))) < len(subjects):

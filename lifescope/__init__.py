@@ -36,6 +36,7 @@ _ON_FIRST_USE = {
     "Identity": "lifescope.engine.analysis.identity",
     "search": "lifescope.engine.search.coordinator",
     "Findings": "lifescope.engine.search.findings",
+    "Layer": "lifescope.engine.models.layer",
     "Simulation": "lifescope.engine.simulation",
     "Rect": "lifescope.engine.grid.geometry",
     "World": "lifescope.engine.world",
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
     from lifescope.engine.create import from_array, from_grid, load, parse, soup
     from lifescope.engine.elementary import elementary
     from lifescope.engine.grid.geometry import Rect
+    from lifescope.engine.models.layer import Layer
     from lifescope.engine.rules.tables.functions import make_rule
     from lifescope.engine.search.coordinator import search
     from lifescope.engine.search.findings import Findings
@@ -85,6 +87,7 @@ __all__ = [
     "Findings",
     "GpuError",
     "Identity",
+    "Layer",
     "LifescopeError",
     "LimitError",
     "OptionError",

@@ -6,7 +6,9 @@ Read `model.py` first. The public `Simulation` is in `engine/simulation.py`.
     python_model.py   the model that calls a user's step function
     recording.py      the model that shows a fixed array
     parameters.py     the numbers that users can change while a model runs
-    field.py          the 2-D array that is drawn for a state
+    layer.py          the public `Layer`: one array to draw, with its colours
+    view.py           a model's panels and layers, and how each layer is found in a state
+    field.py          the 2-D array that is drawn for one layer
     data_arrays.py    which way up an xarray is drawn, and where it lies on a map
     snapshot.py       saves a Python state, and restores it into the user's own objects
     aliases.py        the globals and the `self` through which a step function reaches its state

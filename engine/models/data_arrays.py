@@ -33,6 +33,31 @@ def time_dimension(data: Any) -> Any:
     return data.dims[-1] if is_last_apart and data.shape[-1] not in (1, 3, 4) else None
 
 
+def name_of(data: Any) -> str:
+    """Return a DataArray's name for a legend, as its own `plot` method would choose it, or ""."""
+    names = data.attrs.get("long_name"), data.attrs.get("standard_name"), data.name
+    return next((one for one in names if one and isinstance(one, str)), "")
+
+
+def units_of(data: Any) -> str:
+    return str(data.attrs.get("units") or "")
+
+
+def date_of(data: Any) -> str:
+    """Return the time of one frame of a DataArray, without any zeros at its end, or ""."""
+    for name, coordinate in data.coords.items():
+        if coordinate.size != 1:
+            continue
+        value = coordinate.to_numpy().ravel()[0]
+        if coordinate.dtype.kind == "M" or hasattr(value, "calendar"):
+            text = str(value).replace("T", " ")
+            text = text.rstrip("0").removesuffix(".") if "." in text else text
+            return text.removesuffix(":00").removesuffix(" 00:00")
+        if str(name).lower() == "time" and coordinate.dtype.kind in "iuf":
+            return f"{name} {value:.10g} {units_of(coordinate)}".strip()
+    return ""
+
+
 class Orientation(NamedTuple):
     """The transpose and reordering that put an array's rows and columns in drawing order."""
 
@@ -78,7 +103,9 @@ def georeference_of(data: Any, shape: tuple[int, ...]) -> Georeference:
     across, down = (_edges(data, _named(data, names)) for names in (_X_NAMES, _Y_NAMES))
     if not (across and down):
         return Georeference(shape, data.dtype)
-    return Georeference(shape, data.dtype, (across[0], down[0], across[1], down[1]))
+    # rioxarray, and NetCDF's conventions, keep the system in an attribute of a coordinate.
+    crs = next(filter(None, (one.attrs.get("crs_wkt") for one in data.coords.values())), None)
+    return Georeference(shape, data.dtype, (across[0], down[0], across[1], down[1]), crs)
 
 
 def _edges(data: Any, dimension: Any) -> tuple[float, float] | None:

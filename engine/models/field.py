@@ -1,7 +1,8 @@
 """The array that is drawn for a model's state: numbers or colours, perhaps placed on a map."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,27 +18,89 @@ from lifescope.engine.system.errors import OptionError, describe_value
 CHANNELS = 3, 4
 """The lengths of a last axis that is taken as colour: RGB and RGBA."""
 
-FieldLayout = tuple[Georeference, Orientation]
-"""The shape, geographic position and orientation of a model's array, fixed for the whole run."""
 _UNCHANGED = Orientation()
+_MOST_SHIFT = 0.01  # The share of a cell by which the edges of two layers may differ.
+
+
+class FieldLayout(NamedTuple):
+    """The properties of a layer's array that are fixed for the whole run."""
+
+    georeference: Georeference
+    orientation: Orientation = _UNCHANGED
+    name: str = ""
+    units: str = ""
+
+    def turned_like(self, others: Sequence["FieldLayout"]) -> "FieldLayout":
+        """Return a bare array's layout, oriented as the first of `others` that has its shape."""
+        for other in others:
+            shape = other.georeference.shape
+            if self.georeference.shape == shape[:: -1 if other.orientation.is_transposed else 1]:
+                georeference = replace(self.georeference, shape=shape)
+                return self._replace(georeference=georeference, orientation=other.orientation)
+        return self
+
+    def placed_like(self, others: Sequence["FieldLayout"]) -> "FieldLayout":
+        """Return the layout on the map of the first of `others` that fits, if it has no map."""
+        own = self.georeference
+        for other in (one.georeference for one in others):
+            if other.bounds and not own.bounds and other.shape == own.shape:
+                placed = replace(other, dtype=own.dtype, nodata=own.nodata)
+                return self._replace(georeference=placed)
+        return self
+
+    def difference_from(self, other: "FieldLayout") -> str:
+        """Return what keeps two layers off one grid, such as "shapes, 2×3 and 3×2", or else ""."""
+        ours, theirs = both = self.georeference, other.georeference
+        if ours.shape != theirs.shape:
+            return "shapes, " + " and ".join("{}×{}".format(*one.shape) for one in both)
+        if not (ours.bounds and theirs.bounds):
+            return ""
+        cells = [
+            f"{one.hexagons} hexagons with {one.shifted_rows} rows shifted"
+            if one.hexagons
+            else "rectangles"
+            for one in both
+        ]
+        if cells[0] != cells[1]:
+            return "cells, " + " and ".join(cells)
+        # Two texts can name one system, so only a library's own objects are compared.
+        names = [getattr(one.crs, "name", "another") for one in both]
+        if ours.crs and theirs.crs and names != ["another"] * 2 and ours.crs != theirs.crs:
+            return "coordinate systems, " + " and ".join(names)
+        left, bottom, right, top = ours.bounds
+        cell = min(abs(right - left), abs(top - bottom)) / max(ours.shape)
+        if np.allclose(ours.bounds, theirs.bounds, 0, _MOST_SHIFT * cell):
+            return ""
+        edges = (", ".join(f"{edge:.10g}" for edge in one) for one in (ours.bounds, theirs.bounds))
+        return "bounds, ({}) and ({})".format(*edges)
 
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """The 2-D array that a model shows. It shares the state's memory, so a step may change it."""
+    """The 2-D array that a layer shows. It shares the state's memory, so a step may change it."""
 
     values: NDArray[Any]
     """The model's cells as `[row, column]` or `[row, column, channel]`, perhaps a masked array."""
     georeference: Georeference
     orientation: Orientation = _UNCHANGED
+    name: str = ""
+    """The name of the DataArray that the values came from, or ""."""
+    units: str = ""
+    date: str = ""
+    """The time of the DataArray that the values came from, as text, or ""."""
 
     @classmethod
     def of(cls, view: Any, earlier: FieldLayout | None = None) -> "Field":
         """Make a `Field` from `view`, the array to draw for one frame of a simulation.
 
-        If `earlier` is given, the new frame reuses the geographic position and orientation in it.
+        If `earlier` is given, the new frame reuses the map, orientation, name and units in it.
+        `view` may be a `Field` already, as it is when a reader of files knows the map.
         """
-        georeference, orientation = earlier or (None, _UNCHANGED)
+        if isinstance(view, Field):
+            check_shape(view.georeference.shape, (earlier or view).georeference.shape)
+            return replace(view, georeference=(earlier or view).georeference)
+        georeference, orientation, name, units = earlier or (None, _UNCHANGED, "", "")
+        date = ""
         values = array_of(view)
         if values.ndim == 3 and 1 in (values.shape[0], values.shape[2]) and not is_colour(values):
             values = values[0] if values.shape[0] == 1 else values[..., 0]
@@ -49,6 +112,8 @@ class Field:
         if data_arrays.is_data_array(view):
             has_channels = view.ndim == 3 and view.shape[2] in (1, *CHANNELS)
             orientation = Orientation.of(view, has_channels)
+            name, units = name or data_arrays.name_of(view), units or data_arrays.units_of(view)
+            date = data_arrays.date_of(view)
         if orientation is not _UNCHANGED:
             values = orientation.applied_to(values)
         if georeference is None and is_grid(view):
@@ -58,14 +123,14 @@ class Field:
         elif georeference is None:
             georeference = Georeference(values.shape[:2], values.dtype)
         check_shape(values.shape[:2], georeference.shape)
-        return cls(values, georeference, orientation)
+        return cls(values, georeference, orientation, name, units, date)
 
     def copy(self) -> "Field":
         return replace(self, values=self.values.copy())
 
     @property
     def layout(self) -> FieldLayout:
-        return self.georeference, self.orientation
+        return FieldLayout(self.georeference, self.orientation, self.name, self.units)
 
     @property
     def is_colour(self) -> bool:
@@ -108,6 +173,11 @@ class Field:
         if self.georeference.nodata is not None:
             missing |= values == self.georeference.nodata
         return np.asarray(missing.any(axis=2)) if self.is_colour else missing
+
+
+def has_layout(thing: object) -> bool:
+    """Return whether an array-like brings coordinates of its own, as a grid or DataArray may."""
+    return isinstance(thing, Field) or is_grid(thing) or data_arrays.is_data_array(thing)
 
 
 def is_colour(values: NDArray[Any]) -> bool:

@@ -8,15 +8,12 @@ from collections.abc import Hashable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any, Protocol, runtime_checkable
 
-import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.models.field import Field
 from lifescope.engine.models.parameters import Parameter
+from lifescope.engine.models.view import Index, View
 from lifescope.engine.system.memory import Budget
-
-Index = tuple[NDArray[np.intp], NDArray[np.intp]]
-"""The rows and the columns of some cells, which index an array as `values[index]`."""
 
 
 class ModelSnapshot(Protocol):
@@ -50,11 +47,8 @@ class Model(Protocol):
 
     A recording's `generation` may be set freely.
     """
-    can_be_painted: bool
-    """Whether the window should let the user paint cells in this model.
-
-    `paint` may still refuse, as it does for a read-only array.
-    """
+    view: View
+    """The panels and layers that the model shows, and which of the layers are fixed."""
 
     def step(self) -> None:
         """Advance the model one generation, recording its parameters' values for `repeat_step`."""
@@ -62,11 +56,11 @@ class Model(Protocol):
     def repeat_step(self) -> None:
         """Redo a step that the model has taken before, with the parameter values it used then."""
 
-    def field(self) -> Field:
-        """Return the array to draw for the present generation."""
+    def fields(self) -> list[Field]:
+        """Return the array of each of the view's layers, in the present generation."""
 
-    def sample_fields(self, most: int) -> list[Field]:
-        """Return up to `most` of the model's frames, spread over its whole run.
+    def sample_fields(self, most: int) -> list[list[Field]]:
+        """Return the layers' arrays in up to `most` frames, spread over the model's whole run.
 
         The list is empty unless the frames are known without stepping, as in a `Recording`.
         """
@@ -87,10 +81,17 @@ class Model(Protocol):
         The steps stay if the model's state cannot be copied.
         """
 
-    def paint(self, cells: Index, values: Any) -> NDArray[Any]:
-        """Set some cells of the array that the model shows, and return their old values.
+    def can_paint(self, layer: int, field: Field) -> bool:
+        """Return whether `field`, a layer's present array, is part of the model's state.
 
-        Raise `OptionError` if the model cannot be painted in.
+        `paint` may still refuse, as it does for a read-only array.
+        """
+        return False
+
+    def paint(self, layer: int, cells: Index, values: Any) -> NDArray[Any]:
+        """Set some cells of the layer that has this number, and return their old values.
+
+        Raise `OptionError` if the layer cannot be painted in.
         """
 
     def checksum(self) -> Hashable:

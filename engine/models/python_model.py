@@ -8,16 +8,16 @@ from itertools import product
 from operator import itemgetter
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.models import parts
 from lifescope.engine.models.aliases import StateAliases
 from lifescope.engine.models.checks import FirstStepChecks
-from lifescope.engine.models.field import Field, FieldLayout, check_shape
-from lifescope.engine.models.model import Index, Model, ModelSnapshot
+from lifescope.engine.models.field import Field, check_shape
+from lifescope.engine.models.model import Model, ModelSnapshot
 from lifescope.engine.models.parameters import items_by_name, parse_parameters
 from lifescope.engine.models.snapshot import SavedState, with_views_kept
+from lifescope.engine.models.view import Index, View
 from lifescope.engine.system.errors import FileError, OptionError, describe_value, printable, quoted
 from lifescope.engine.system.memory import Budget
 
@@ -35,14 +35,13 @@ class PythonModel(Model):
         self,
         state: Any,
         step: Function,
-        view: Function | None,
+        view: object,
         parameters: Mapping[str, Sequence[float]] | None,
         measures: Mapping[str, Function] | None,
         name: str | None,
         budget: Budget,
     ) -> None:
         self._step = _function(step, "step")
-        self._view = None if view is None else _function(view, "view")
         self.parameters = parse_parameters(parameters)
         self.values = {key: parameter.start for key, parameter in self.parameters.items()}
         _check_accepts_parameters(step, self.values)
@@ -51,13 +50,13 @@ class PythonModel(Model):
             for key, measure in items_by_name(measures, "measures", '{"mean": np.mean}')
         }
         self.measure_names = tuple(self.measures)
-        self.can_be_painted = view is None
         own_name = getattr(step, "__name__", "")
         if not isinstance(name, str | None):
             raise OptionError(f"the name must be text, not {describe_value(name)}")
         self.name = name or (own_name if own_name.isidentifier() else "simulation")
         self.budget = budget
         self._aliases = StateAliases(step, state)
+        self.view = View(view, state, self._aliases.roots)
         self._checks = FirstStepChecks(self, self._aliases)
         self._state = self._given_state = state
         self.generation = 0
@@ -66,7 +65,6 @@ class PythonModel(Model):
         self._has_stepped = False
         self._parameter_log = [(0, dict(self.values))]
         """Each generation at which the model's parameters changed, with their new values."""
-        self._layout: FieldLayout | None = None
         self.first: SavedState | None = None
         self.snapshot_error = ""
         try:
@@ -90,7 +88,7 @@ class PythonModel(Model):
 
     @property
     def is_own_view(self) -> bool:
-        return self._view is None
+        return self.view.given is None
 
     def shares_state_with(self, other: Model) -> bool:
         """Return whether stepping this model may change the state of the model `other`.
@@ -131,27 +129,17 @@ class PythonModel(Model):
             self._has_stepped = True
             self.first.release_unused_arrays(self._aliases.roots(self._state))
 
-    def field(self) -> Field:
-        field = Field.of(self._view(self.state) if self._view else self.state, self._layout)
-        self._layout = field.layout
-        return field
+    def fields(self) -> list[Field]:
+        return self.view.fields(self._state)
 
     def measure(self) -> list[float]:
         return [_number(measure(self.state), name) for name, measure in self.measures.items()]
 
-    def paint(self, cells: Index, values: Any) -> NDArray[Any]:
-        array = self.field().values if self.is_own_view else None
-        # A field that is a copy of the state, as a tensor's on a GPU is, has new memory each time.
-        if array is None or not np.may_share_memory(array, self.field().values):
-            raise OptionError(
-                "the pen cannot paint in a simulation that has a view=, or whose state is copied "
-                "to be drawn; make the state a numpy array, and leave out view="
-            )
-        if not array.flags.writeable:
-            raise OptionError("the state's array is read-only, so the pen cannot paint in it")
-        old: NDArray[Any] = array[cells].copy()
-        array[cells] = values
-        return old
+    def can_paint(self, layer: int, field: Field) -> bool:
+        return self.view.can_paint(self._state, layer, field)
+
+    def paint(self, layer: int, cells: Index, values: Any) -> NDArray[Any]:
+        return self.view.paint(self._state, layer, cells, values)
 
     def checksum(self) -> frozenset[int]:
         return parts.checksums([self._state])
@@ -199,7 +187,7 @@ class PythonModel(Model):
             "version": _PICKLE_VERSION,
             "state": self._state,
             "step": self._step,
-            "view": self._view,
+            "view": self.view.given,
             "parameters": {name: tuple(one) for name, one in self.parameters.items()},
             "values": self.values,
             "parameter_log": self._parameter_log,

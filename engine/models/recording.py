@@ -7,8 +7,9 @@ from typing import Any, NoReturn
 
 from lifescope.engine.grid.arrays import is_grid
 from lifescope.engine.models import data_arrays
-from lifescope.engine.models.field import CHANNELS, Field, FieldLayout, array_of, is_colour
-from lifescope.engine.models.model import Index, Model, ModelSnapshot
+from lifescope.engine.models.field import CHANNELS, Field, array_of, is_colour
+from lifescope.engine.models.model import Model, ModelSnapshot
+from lifescope.engine.models.view import Index, View
 from lifescope.engine.system.errors import OptionError, describe_value
 from lifescope.engine.system.memory import Budget
 
@@ -33,11 +34,12 @@ class Recording(Model):
 
     length: int
 
-    def __init__(self, thing: Any, is_film: bool | None) -> None:
+    def __init__(self, thing: Any, is_film: bool | None, view: object = None) -> None:
         """Make a model that shows an array, as a film if `is_film` is true and else as a picture.
 
         If `is_film` is None, the shape decides: a last axis of 3 or 4 is colour, and any other
-        third axis longer than 1 makes a film.
+        third axis longer than 1 makes a film. `view` is as for a `Simulation` whose state is
+        the present frame.
         """
         is_array = any(hasattr(thing, name) for name in _ARRAY_ATTRIBUTES)
         if not (is_array or isinstance(thing, list | tuple)):
@@ -71,8 +73,7 @@ class Recording(Model):
         self.budget = Budget.of()
         self.parameters, self.values, self.measure_names = {}, {}, ()
         self.first, self.snapshot_error = _EmptySnapshot(), ""
-        self.can_be_painted = False
-        self._layout: FieldLayout | None = None
+        self.view = View(view, self._frames[0])
 
     def step(self) -> None:
         self.generation += 1
@@ -80,14 +81,12 @@ class Recording(Model):
     def repeat_step(self) -> None:
         self.step()
 
-    def field(self) -> Field:
-        field = Field.of(self._frames[self.generation % self.length], self._layout)
-        self._layout = field.layout
-        return field
+    def fields(self) -> list[Field]:
+        return self.view.fields(self._frames[self.generation % self.length])
 
-    def sample_fields(self, most: int) -> list[Field]:
+    def sample_fields(self, most: int) -> list[list[Field]]:
         numbers = {(self.length - 1) * step // (most - 1) for step in range(most)}
-        return [Field.of(self._frames[number], self._layout) for number in numbers]
+        return [self.view.fields(self._frames[number]) for number in numbers]
 
     def measure(self) -> list[float]:
         return []
@@ -106,7 +105,7 @@ class Recording(Model):
         finally:
             self.generation = generation
 
-    def paint(self, cells: Index, values: Any) -> NoReturn:
+    def paint(self, layer: int, cells: Index, values: Any) -> NoReturn:
         raise OptionError(
             "the pen cannot paint in an array that has no step function; pass step= to show"
         )

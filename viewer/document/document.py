@@ -115,7 +115,8 @@ class Document:
         document = cls(content, content.report(ReportRequest(colours=colours)), services)
         document.is_from_script = True
         document.colours = colours
-        document.tools = document.painter = Painter(document, services, model.can_be_painted)
+        can_paint = model.can_paint(0, content.field)
+        document.tools = document.painter = Painter(document, services, can_paint)
         document.parameters = Parameters.of(model)
         document.array_view = ArrayView(document)
         document._user_code = UserCode(document.worker, content.timeline.interrupter, on_failure)

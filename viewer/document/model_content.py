@@ -57,7 +57,7 @@ class ModelContent(Content):
 
     @property
     def field(self) -> Field:
-        self._field = self._field or self.model.field()
+        self._field = self._field or self.model.fields()[0]
         return self._field
 
     def shows(self, subject: object) -> bool:

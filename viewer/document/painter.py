@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.models.model import Index
+from lifescope.engine.models.view import Index
 from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.model_content import ModelContent
 from lifescope.viewer.document.model_timeline import Undo
@@ -102,7 +102,7 @@ class _Stroke:
                 self._value = _in_dtype_of(self._eraser, values)
         index = self._cells_under(content, self._last or to, to)
         self._last = to
-        old = content.model.paint(index, self._value)
+        old = content.model.paint(0, index, self._value)
         is_new = self._generation != content.generation
         if is_new:
             self._generation, self._patches = content.generation, []
@@ -136,7 +136,7 @@ def _undoing(content: ModelContent, patches: list[Patch]) -> Undo:
     """
 
     def undo() -> Undo:
-        replaced = [(index, content.model.paint(index, old)) for index, old in reversed(patches)]
+        replaced = [(index, content.model.paint(0, index, old)) for index, old in reversed(patches)]
         return _undoing(content, replaced)
 
     return undo

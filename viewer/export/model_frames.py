@@ -48,7 +48,7 @@ class ModelFrames:
         if film.follow:
             raise OptionError("an array has no pattern to follow; give a region instead")
         self._model, self._film, self._stop = model, film, stop
-        field = model.field()
+        field = model.fields()[0]
         self._board = board = field.board
         has_limits = film.colours.vmin is not None and film.colours.vmax is not None
         self._needs_limits = field.values.dtype != np.uint8 if field.is_colour else not has_limits
@@ -109,7 +109,7 @@ class ModelFrames:
                 if self._stop():
                     return
                 model.step()
-            field = model.field()
+            field = model.fields()[0]
             if self._needs_limits:
                 self._seen = limits.widened(field, self._seen)
             yield field

@@ -129,7 +129,7 @@ def first_limits(model: Model, field: Field) -> Limits | None:
     """
     seen = widened(field, None)
     for other in model.sample_fields(_SAMPLE_FRAMES):
-        seen = widened(other, seen, exactly=False)
+        seen = widened(other[0], seen, exactly=False)
     return seen
 
 

@@ -1,0 +1,297 @@
+"""What a model shows: titled panels, each a stack of layers, all on one grid.
+
+    view={"fire": [terrain, fire], "fuel": [terrain, fuel]}
+
+    layers   0 terrain, 1 fire, 2 fuel         A layer is known by its number in `View.layers`.
+    panels   "fire": (0, 1), "fuel": (0, 2)    A layer that is in two panels is listed once.
+
+A plain array, or a function that returns one, is a view of one layer in one panel with no title.
+A bare array lies on the same map, and the same way up, as the grids and DataArrays that are beside
+it in the view or the state.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from enum import Enum
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.models import data_arrays, parts
+from lifescope.engine.models.field import CHANNELS, Field, FieldLayout, array_of, has_layout
+from lifescope.engine.models.layer import Layer, holds_layers
+from lifescope.engine.system.errors import OptionError, describe_value, quoted
+
+Index = tuple[NDArray[np.intp], NDArray[np.intp]]
+"""The rows and the columns of some cells, which index an array as `values[index]`."""
+
+_KEYS = str, int, np.integer, Enum
+_MOST_ITEMS = 64  # A longer list in a state holds agents or rows, and not a model's arrays.
+
+
+class Panel(NamedTuple):
+    """One stack of layers, which is drawn in a rectangle of its own."""
+
+    title: str
+    layers: tuple[int, ...]
+    """The numbers of the panel's layers, from the bottom up."""
+
+
+class View:
+    """A model's panels and layers, with the means to find each layer's array in a state."""
+
+    def __init__(
+        self, given: Any, state: Any, roots: Callable[[Any], Iterable[Any]] = lambda one: [one]
+    ) -> None:
+        """Read the `view=` argument `given`, for a model whose first state is `state`.
+
+        `roots` returns the objects that make up a state. None of the user's functions is called.
+        """
+        self.given, self._roots = given, roots
+        stacks = _stacks_of(given)
+        self.layers = tuple(dict.fromkeys(layer for stack in stacks.values() for layer in stack))
+        self.panels = tuple(
+            Panel(title, tuple(map(self.layers.index, stack))) for title, stack in stacks.items()
+        )
+        self._sources = [_source_of(layer, state) for layer in self.layers]
+        self.fixed = tuple(
+            _is_array(source) and not self._is_in(state, source) for source in self._sources
+        )
+        """Whether each layer is fixed. A fixed layer has the same `Field` object in every frame."""
+        # A step may replace a grid with a bare array, so the layouts are noted before any step.
+        self._layouts = [_first_layout(source, state) for source in self._sources]
+        self._state_layouts = [
+            layout for one in (state, *_items_of(state).values()) if (layout := _layout_of(one))
+        ]
+        self._is_laid_out = False
+        self._fixed_fields: dict[int, Field] = {}
+        self.names = tuple(
+            self._name_of(number) or (f"layer {number + 1}" if len(self.layers) > 1 else "")
+            for number in range(len(self.layers))
+        )
+        """Each layer's name. It is "" only for a lone layer that nothing names."""
+
+    def _name_of(self, number: int) -> str:
+        layer, source, layout = self.layers[number], self._sources[number], self._layouts[number]
+        key = source.name if isinstance(source, Enum) else source
+        title = next((one.title for one in self.panels if one.layers == (number,)), "")
+        function = getattr(source, "__name__", "") if source is not self.given else ""
+        names = (
+            layer.name,
+            key if isinstance(key, str) else "",
+            layout.name if layout else "",
+            title,
+            function if function.isidentifier() else "",
+            str(key) if isinstance(layer.values, _KEYS) else "",
+        )
+        return next(filter(None, names), "")
+
+    def number_of(self, name: object) -> int:
+        """Return the number of the layer that has this name or key, or raise `OptionError`."""
+        titles = {one.title: one.layers[0] for one in self.panels if len(one.layers) == 1}
+        keys = [one if isinstance(one, _KEYS) else None for one in self._sources]
+        if isinstance(name, _KEYS):
+            for known in (self.names, keys):
+                if name in known:
+                    return known.index(name)
+            if isinstance(name, str) and name in titles:
+                return titles[name]
+        names = ", ".join(map(quoted, filter(None, self.names)))
+        way_out = f"choose from {names}" if names else "the only layer has no name"
+        raise OptionError(f"there is no layer {describe_value(name)}; {way_out}")
+
+    # Reading a state.
+
+    def fields(self, state: Any) -> list[Field]:
+        """Return the array of each layer in `state`. Refuse layers that are not on one grid."""
+        if self._is_laid_out:
+            return [self.field(state, number) for number in range(len(self.layers))]
+        arrays = [_pick(source, state) for source in self._sources]
+        self._lay_out(arrays, state)
+        return [self._field_of(number, array) for number, array in enumerate(arrays)]
+
+    def field(self, state: Any, number: int) -> Field:
+        """Return the array of one layer in `state`."""
+        if not self._is_laid_out:
+            return self.fields(state)[number]
+        return self._field_of(number, _pick(self._sources[number], state))
+
+    def _field_of(self, number: int, array: Any) -> Field:
+        field = self._fixed_fields.get(number) or self._read(number, array, self._layouts[number])
+        if self.fixed[number]:
+            self._fixed_fields[number] = field
+        return field
+
+    def _read(self, number: int, array: Any, layout: FieldLayout | None) -> Field:
+        """Return `Field.of(array, layout)`, and name the layer in any error."""
+        try:
+            return Field.of(array, layout)
+        except OptionError as error:
+            if not (holds_layers(self.given) and self.names[number]):
+                raise
+            raise type(error)(f"the layer {quoted(self.names[number])}: {error}") from None
+
+    def _lay_out(self, arrays: list[Any], state: Any) -> None:
+        """Settle each layer's `FieldLayout` for the whole run, and check that they agree."""
+        own = list(map(self._read, range(len(arrays)), arrays, self._layouts))
+        known = [
+            earlier or (field.layout if has_layout(array) else _layout_in(state, field))
+            for earlier, field, array in zip(self._layouts, own, arrays, strict=True)
+        ]
+        lenders = sorted(filter(None, known), key=lambda one: not one.georeference.bounds)
+        lenders += self._state_layouts
+        layouts = [
+            (layout or field.layout.turned_like(lenders)).placed_like(lenders)
+            for layout, field in zip(known, own, strict=True)
+        ]
+        for number, layout in enumerate(layouts):
+            for earlier in range(number):
+                if difference := layouts[earlier].difference_from(layout):
+                    names = " and ".join(quoted(self.names[one]) for one in (earlier, number))
+                    raise OptionError(
+                        f"the layers {names} have different {difference}",
+                        "crop or resample them to one grid",
+                    )
+        self._layouts, self._is_laid_out = list(layouts), True
+
+    # Painting.
+
+    def can_paint(self, state: Any, number: int, field: Field) -> bool:
+        """Return whether `field`, a layer's array in `state`, is part of that state."""
+        source = self._sources[number]
+        if source is None or isinstance(source, _KEYS):
+            # A copy, such as a property's result or a tensor from a GPU, has new memory each time.
+            return bool(np.may_share_memory(field.values, self.field(state, number).values))
+        return not self.fixed[number] and self._is_in(state, field.values)
+
+    def paint(self, state: Any, number: int, cells: Index, values: Any) -> NDArray[Any]:
+        """Set some cells of a layer in `state`, and return their old values."""
+        field = self.field(state, number)
+        if not self.can_paint(state, number, field):
+            name = self.names[number]
+            raise OptionError(
+                f"the pen cannot paint in {f'the layer {quoted(name)}' if name else 'this array'}, "
+                f"which is {'fixed' if self.fixed[number] else 'a copy that is made to be drawn'}",
+                "have view= show a numpy array that is part of the state",
+            )
+        if not field.values.flags.writeable:
+            raise OptionError("the state's array is read-only, so the pen cannot paint in it")
+        old: NDArray[Any] = field.values[cells].copy()
+        field.values[cells] = values
+        return old
+
+    def _is_in(self, state: Any, array: Any) -> bool:
+        """Return whether an array-like is part of `state`, or shares memory with a part of it."""
+        own = _memories_in([array])
+        return any(
+            part is array or any(np.may_share_memory(one, _memory_of(part)) for one in own)
+            for part in parts.parts_of(self._roots(state))
+        )
+
+
+def _memories_in(things: Iterable[Any]) -> list[Any]:
+    """Return the numpy arrays that hold the cells of some array-likes, without coordinates."""
+    found = map(_memory_of, parts.parts_of(things))
+    return [one for one in found if np.ndim(one) > 1]
+
+
+def _memory_of(part: Any) -> Any:
+    """Return a numpy array over the memory of an array, table or tensor, or else an empty tuple."""
+    if isinstance(part, np.ndarray):
+        return part
+    with suppress(OptionError):
+        return array_of(part) if parts.is_array(part) else ()
+    return ()
+
+
+def _stacks_of(given: Any) -> dict[str, list[Layer]]:
+    """Return the layers of each panel of a `view=` argument, by the panel's title."""
+    if given is None or callable(given):
+        return {"": [Layer(given)]}
+    if not holds_layers(given):
+        raise OptionError(
+            "view must be a function of the state, a Layer, a list of layers, or a dict of those "
+            f"layers or lists, not {describe_value(given)}"
+        )
+    panels = given if isinstance(given, Mapping) else {"": given}
+    return {
+        str(title): [stack] if isinstance(stack, Layer) else list(stack)
+        for title, stack in panels.items()
+    }
+
+
+def _is_array(source: Any) -> bool:
+    return not (source is None or isinstance(source, _KEYS) or callable(source))
+
+
+def _source_of(layer: Layer, state: Any) -> Any:
+    """Return a layer's `values`, or their key if they are an item of `state`, or None if all of it.
+
+    The layer then follows the state even if a step replaces the array.
+    """
+    if not _is_array(layer.values):
+        return layer.values
+    items = {None: state} | _items_of(state)
+    return next((key for key, item in items.items() if item is layer.values), layer.values)
+
+
+def _items_of(state: Any) -> dict[Any, Any]:
+    """Return the objects that a state holds directly, by their keys, indices or names."""
+    if isinstance(state, Mapping | list | tuple) and len(state) > _MOST_ITEMS:
+        return {}
+    if isinstance(state, Mapping):
+        return {key: state[key] for key in state if isinstance(key, _KEYS)}
+    if isinstance(state, list | tuple):
+        return dict(zip(getattr(state, "_fields", range(len(state))), state, strict=True))
+    return {} if parts.is_constant(state) else dict(parts.attributes_of(state))
+
+
+def _pick(source: Any, state: Any) -> Any:
+    """Return the array-like that a layer's `values` stand for in `state`."""
+    if source is None:
+        return state
+    if not isinstance(source, _KEYS):
+        return source(state) if callable(source) else source
+    has_key = isinstance(state, Mapping) and source in state
+    if has_key or not isinstance(state, Mapping):
+        with suppress(LookupError, TypeError, ValueError):
+            return state[source]
+    if isinstance(source, str) and not isinstance(state, Mapping):
+        with suppress(AttributeError):
+            return attrgetter(source)(state)
+    keys = [one for one in _items_of(state) if not str(one).startswith("_")]
+    raise OptionError(
+        f"the state has no {describe_value(source)} for a layer to show",
+        f"choose from {', '.join(map(describe_value, keys[:8]))}"
+        if keys
+        else "give the layer an array, or a function of the state",
+    )
+
+
+def _layout_of(array: Any) -> FieldLayout | None:
+    """Return the layout of a grid or DataArray that can be drawn, or None for anything else."""
+    # A series is not read, since it may be lazy and larger than memory.
+    shape = array.shape if data_arrays.is_data_array(array) else ()
+    if len(shape) > 3 or (len(shape) == 3 and shape[0] > 1 and shape[2] not in (1, *CHANNELS)):
+        return None
+    with suppress(OptionError):
+        return Field.of(array).layout if has_layout(array) else None
+    return None
+
+
+def _first_layout(source: Any, state: Any) -> FieldLayout | None:
+    """Return the layout of a layer's grid or DataArray, if it is known without a function call."""
+    if isinstance(source, _KEYS):
+        return _layout_of(_items_of(state).get(source))
+    return _layout_of(state if source is None else source)
+
+
+def _layout_in(state: Any, field: Field) -> FieldLayout | None:
+    """Return the layout of the grid or DataArray in `state` whose bare array `field` holds."""
+    for one in filter(has_layout, (state, *_items_of(state).values())):
+        values = _memory_of(getattr(one, "data", None))
+        if np.shape(values) == field.values.shape and np.may_share_memory(values, field.values):
+            return _layout_of(one)
+    return None
