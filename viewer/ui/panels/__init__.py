@@ -26,7 +26,8 @@ The contents of the side panels:
     comments.py     the pattern's name, author and comments
     analysis.py     the Identity and Census panels
     search.py       the soup search
-    model.py        a simulation's sliders and plots
+    model.py        a simulation's layers, parameters and seed
+    measures.py     the plots of its measures
 
 Shared pieces:
 

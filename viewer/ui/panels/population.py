@@ -5,6 +5,7 @@ from imgui_bundle import imgui, implot
 
 from lifescope.engine.system.errors import describe_count
 from lifescope.viewer.document.series import Plot
+from lifescope.viewer.ui import plot_axes
 from lifescope.viewer.ui.panels import widgets
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.workspace.workspace import Workspace
@@ -32,7 +33,7 @@ def _draw_plot(plot: Plot, theme: Theme) -> None:
     top = 1.1 * np.nanmax(plot.ys) + 1
     label = f"generations after {describe_count(plot.origin)}" if plot.origin else "generation"
     implot.setup_axes(label, "")
-    widgets.set_plot_limits(plot.xs, 0, top)
+    implot.setup_axes_limits(*plot_axes.generation_range(plot.xs), 0, top, imgui.Cond_.always)
     shade, dots = implot.Spec(), implot.Spec()
     dots.line_color = dots.fill_color = imgui.ImVec4(*theme.accent, 1)
     shade.fill_color = imgui.ImVec4(*theme.grid, 0.45)
@@ -40,4 +41,4 @@ def _draw_plot(plot: Plot, theme: Theme) -> None:
         xs, ys = np.ascontiguousarray(gap.T)
         implot.plot_shaded("##gap", xs, np.zeros(2), np.full(2, top), shade)
         implot.plot_scatter("##ends", xs, ys, dots)
-    implot.plot_line("##line", plot.xs, plot.ys, widgets.plot_line_style(theme))
+    implot.plot_line("##line", plot.xs, plot.ys, widgets.plot_line_style(theme.accent))

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from imgui_bundle import imgui, implot
 
 from lifescope.engine.system.errors import printable
-from lifescope.viewer.document.series import Floats
 from lifescope.viewer.ui.actions import Action
 from lifescope.viewer.ui.panels import paint
 from lifescope.viewer.view.themes import Colour, Theme
@@ -56,6 +55,15 @@ def paragraph(text: str, colour: Colour) -> None:
         imgui.push_text_wrap_pos(0)
         imgui.text_unformatted(printable(text))
         imgui.pop_text_wrap_pos()
+
+
+def caption(name: str, value: str, theme: Theme) -> None:
+    """Draw a line with a name at its left and a value at its right."""
+    right = imgui.get_cursor_pos_x() + imgui.get_content_region_avail().x - paint.width_of(value)
+    paragraph(paint.shortened(name, right - 8, paint.FONT_SIZE), theme.text)
+    imgui.same_line(right)
+    with tinted(text=theme.quiet_text):
+        imgui.text_unformatted(value)
 
 
 def text_field(name: str, hint: str, text: str) -> tuple[bool, str]:
@@ -115,7 +123,6 @@ def thumbnail(theme: Theme, encoded: str, icon: str, left: float, top: float, si
 
 
 _PLOT_FLAGS = implot.Flags_.canvas_only | implot.Flags_.no_inputs
-_MIN_PLOT_GENERATIONS = 10
 
 
 @contextmanager
@@ -133,14 +140,8 @@ def plot_frame(name: str, height: float, theme: Theme) -> Iterator[bool]:
     implot.pop_style_color(3)
 
 
-def set_plot_limits(xs: Floats, low: float, high: float) -> None:
-    """Set the current plot's axes to span the generations `xs` and the values `low` to `high`."""
-    last = max(xs[-1], xs[0] + _MIN_PLOT_GENERATIONS)
-    implot.setup_axes_limits(xs[0], last, low, high, imgui.Cond_.always)
-
-
-def plot_line_style(theme: Theme) -> implot.Spec:
+def plot_line_style(colour: Colour) -> implot.Spec:
     line = implot.Spec()
-    line.line_color = imgui.ImVec4(*theme.accent, 1)
+    line.line_color = imgui.ImVec4(*colour, 1)
     line.line_weight = 1.6
     return line

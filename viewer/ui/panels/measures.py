@@ -1,0 +1,89 @@
+"""The plots of a model's measures, in the Model panel. Lines that share a plot get a key."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import groupby
+
+import numpy as np
+from imgui_bundle import imgui, implot
+
+from lifescope.viewer.document.report import Report
+from lifescope.viewer.document.series import Plot
+from lifescope.viewer.ui import plot_axes
+from lifescope.viewer.ui.panels import paint, widgets
+from lifescope.viewer.view import contrast
+from lifescope.viewer.view.themes import Colour, Theme
+from lifescope.viewer.workspace.status_text import describe_number
+
+_MIN_HEIGHT, _MAX_HEIGHT = 120, 260
+_LABEL_SIZE = 13
+_TICK_WIDTH, _TICK_HEIGHT = 68, 26  # The room that each tick's label needs along its axis.
+_DASH_WIDTH, _KEY_GAP = 14, 14
+
+
+def draw(report: Report, theme: Theme, room: float) -> None:
+    """Draw a plot for each measure, in a height of `room` unless they would then be too small."""
+    groups = [(name, list(lines)) for name, lines in groupby(report.plots, lambda one: one.name)]
+    for number, (name, lines) in enumerate(groups):
+        top = imgui.get_cursor_pos_y()
+        colours = _line_colours(len(lines), theme)
+        if [line.name for line in lines] == [name]:
+            widgets.caption(name, _last_value(lines[0]), theme)
+        else:
+            widgets.paragraph(name, theme.text)
+            _draw_key(lines, colours, theme)
+        height = room / len(groups) - (imgui.get_cursor_pos_y() - top) - 8
+        height = min(max(height, _MIN_HEIGHT), _MAX_HEIGHT)
+        imgui.push_font(None, _LABEL_SIZE)
+        with widgets.plot_frame(f"measure {number}", height, theme) as is_shown:
+            if is_shown:
+                _draw_lines(lines, colours, report, height, number == len(groups) - 1)
+        imgui.pop_font()
+
+
+def _last_value(line: Plot) -> str:
+    return describe_number(float(line.ys[-1]))
+
+
+@lru_cache(maxsize=16)
+def _line_colours(count: int, theme: Theme) -> list[Colour]:
+    others = contrast.well_separated(count + 1, np.array(theme.panel), np.array(theme.accent))
+    return [theme.accent, *map(tuple, others.tolist())][:count]
+
+
+def _draw_key(lines: Sequence[Plot], colours: Sequence[Colour], theme: Theme) -> None:
+    """Draw each line's colour, name and last value, in as many equal columns as fit."""
+    room, canvas = imgui.get_content_region_avail().x, imgui.get_window_draw_list()
+    left, top = imgui.get_cursor_screen_pos()
+    # The columns allow for a long number, so that they do not change as the values do.
+    widest = max(paint.width_of(line.name, _LABEL_SIZE) for line in lines) + _DASH_WIDTH + 78
+    columns = int(max(1, min(len(lines), (room + _KEY_GAP) // widest)))
+    width, row_height = (room + _KEY_GAP) / columns, _LABEL_SIZE + 5
+    for number, (line, colour) in enumerate(zip(lines, colours, strict=True)):
+        row, column = divmod(number, columns)
+        x, y = round(left + column * width), round(top + row * row_height + _LABEL_SIZE / 2)
+        canvas.add_rect_filled((x, y - 1), (x + _DASH_WIDTH, y + 2), paint.packed(colour), 1)
+        x, value = x + _DASH_WIDTH + 5, _last_value(line)
+        free = width - _DASH_WIDTH - _KEY_GAP - paint.width_of(value, _LABEL_SIZE)
+        name = paint.shortened(line.name, free, _LABEL_SIZE)
+        paint.text(canvas, x, y, name, theme.text, _LABEL_SIZE)
+        x += paint.width_of(name, _LABEL_SIZE) + 6
+        paint.text(canvas, x, y, value, theme.quiet_text, _LABEL_SIZE)
+    imgui.dummy((room, -(-len(lines) // columns) * row_height - 8))
+
+
+def _draw_lines(
+    lines: Sequence[Plot], colours: Sequence[Colour], report: Report, height: float, is_last: bool
+) -> None:
+    """Draw a plot's axes and lines. Only the last plot has a title on its axis of generations."""
+    across = max(2, int(imgui.get_window_width() // _TICK_WIDTH))
+    x_axis = plot_axes.generation_axis(lines[0].xs, across)
+    is_single = report.dtype == np.float32
+    y_axis = plot_axes.value_axis(lines, int(height - 30) // _TICK_HEIGHT, is_single, report.seen)
+    implot.setup_axes("generation" if is_last else "", "")
+    implot.setup_axes_limits(*x_axis[:2], *y_axis[:2], imgui.Cond_.always)
+    for name, axis in (implot.ImAxis_.x1, x_axis), (implot.ImAxis_.y1, y_axis):
+        implot.setup_axis_ticks(name, list(axis.ticks), list(axis.ticks.values()))
+    for line, colour in zip(lines, colours, strict=True):
+        values = line.ys.clip(-plot_axes.LARGEST, plot_axes.LARGEST)
+        implot.plot_line("##line", line.xs, values, widgets.plot_line_style(colour))

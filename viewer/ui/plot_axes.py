@@ -1,0 +1,100 @@
+"""Chooses the range, the ticks and the labels of each axis in a plot of a model's measures."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from lifescope.viewer.document.series import Floats, Plot
+from lifescope.viewer.view.limits import Limits
+
+LARGEST = 1e300
+"""The size to which plotted values are clipped, so that an axis's range cannot overflow."""
+
+_SMALLEST = 1e-290  # A narrower range is taken to be constant, as its ticks would underflow.
+_LEAST_GENERATIONS = 10
+# The relative error that one step's rounding may leave in a total. Such errors can all have one
+# sign, as when a kernel's weights do not quite add up to 1.
+_SINGLE_NOISE, _DOUBLE_NOISE = 3e-7, 1e-13
+_SUM_NOISE = 4  # Adding up the cells is as inexact as this many steps.
+_MOST_DRIFT = 1e-3  # A total that has changed by this fraction is not conserved, for any reason.
+_EXACT_COUNT = 1 << 23  # A float32 below this can have a fraction, so a whole one is a count.
+
+
+class Axis(NamedTuple):
+    """The values at the two ends of an axis, and the label of each tick by its value."""
+
+    low: float
+    high: float
+    ticks: dict[float, str]
+
+
+def generation_range(xs: Floats) -> tuple[float, float]:
+    return float(xs[0]), float(max(xs[-1], xs[0] + _LEAST_GENERATIONS))
+
+
+def generation_axis(xs: Floats, most_ticks: int) -> Axis:
+    low, high = generation_range(xs)
+    return Axis(low, high, _ticks(low, high, most_ticks, is_whole=True))
+
+
+def value_axis(
+    lines: Sequence[Plot], most_ticks: int, is_single: bool = False, cells: Limits | None = None
+) -> Axis:
+    """Return the vertical axis for lines that share a plot.
+
+    Values that differ only by rounding get the axis of a constant, on which they look flat.
+    `is_single` says that the model computes in float32, and `cells` is the range of its cells.
+    """
+    values = np.concatenate([line.ys for line in lines])
+    values = values[np.isfinite(values)].clip(-LARGEST, LARGEST)
+    if not len(values):
+        values = np.zeros(1)
+    least, most = float(values.min()), float(values.max())
+    size = max(-least, most)
+    is_count = size < _EXACT_COUNT and np.array_equal(values, np.rint(values))
+    if least < 0 < most and cells:
+        # A total that is conserved at zero has the rounding errors of the cells that cancel in it.
+        size = min(max(size, -cells.low, cells.high), LARGEST)
+    noise = 0 if is_count else size * (_SINGLE_NOISE if is_single else _DOUBLE_NOISE)
+    drift = min(noise * (_SUM_NOISE + lines[0].xs[-1]), size * _MOST_DRIFT)
+    is_noise = most - least <= drift and not any(_outruns(line, noise) for line in lines)
+    if is_noise or most - least <= _SMALLEST:
+        margin = max(size / 10, is_count) if size > _SMALLEST else 1
+    else:
+        margin = (most - least) / 15
+    low, high = least - margin, most + margin
+    return Axis(low, high, _ticks(low, high, most_ticks, is_count))
+
+
+def _outruns(line: Plot, noise: float) -> bool:
+    """Return whether a line anywhere changes faster than errors of `noise` a step can explain."""
+    changes = np.abs(np.diff(line.ys.clip(-LARGEST, LARGEST)))
+    return bool((changes > noise * (_SUM_NOISE + np.diff(line.xs))).any())
+
+
+def _ticks(low: float, high: float, most: int, is_whole: bool) -> dict[float, str]:
+    """Return round numbers from `low` to `high`, each with a label that tells it from the next.
+
+    There are about `most` of them or fewer, but never only one where two can be had.
+    """
+    ticks: list[float] = []
+    for factor, exponent in _steps_down_from(high - low):
+        step = factor * 10.0**exponent
+        finer = [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
+        if (is_whole and step < 1) or (len(finer) > most and len(ticks) > 1):
+            break
+        ticks, last_digit = finer, exponent
+    first_digit = math.floor(math.log10(max(-low, high)))
+    if -5 < first_digit < 7 or (first_digit > 0 and last_digit < 4):
+        return {tick: f"{tick:,.{max(0, -last_digit)}f}" for tick in ticks}
+    form = f".{max(1, first_digit - last_digit + 1)}g"
+    return {tick: format(tick, form) for tick in ticks}
+
+
+def _steps_down_from(span: float) -> Iterator[tuple[int, int]]:
+    """Yield ever smaller round numbers, each as 5, 2 or 1 and the power of ten to multiply by."""
+    for exponent in count(math.ceil(math.log10(span)), -1):
+        yield from ((factor, exponent) for factor in (5, 2, 1))
