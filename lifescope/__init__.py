@@ -121,6 +121,9 @@ def show(
     colors: object = None,
     vmin: float | None = None,
     vmax: float | None = None,
+    labels: object = None,
+    norm: object = None,
+    origin: str = "upper",
     theme: str | None = None,
     block: bool = True,
 ) -> None:
@@ -131,9 +134,10 @@ def show(
 
     Parameters
     ----------
-    world : World, Simulation, array_like, or a list of these
-        What to show. A list gets a tab for each item. An array is a still picture, a (time, row,
-        column) film, or, with `step`, the state of a simulation.
+    world : World, Simulation, Layer, array_like, or a list of these
+        What to show. A list gets a tab for each item, but a list of layers is one still picture.
+        An array is a still picture, a (time, row, column) film, or, with `step`, the state of a
+        simulation.
     paused : bool, default False
         Whether to start paused.
     speed : float, optional
@@ -151,12 +155,18 @@ def show(
         and any other 3-D array as a film.
     cmap : str or Colormap, optional
         A matplotlib colour map or its name, spread from `vmin` to `vmax`.
-    colors : sequence of colours, optional
+    colors : sequence or dict of colours, optional
         A colour for each state, starting with state 0. Over an array's numbers they spread evenly
-        from `vmin` to `vmax`.
+        from `vmin` to `vmax`. ``{code: colour}`` makes classes, and leaves other codes transparent.
     vmin, vmax : float, optional
         The values that get the first and the last colour. For an array, a limit that is not given
         widens with the data.
+    labels : dict or sequence of str, optional
+        ``{code: name}`` names the classes in the legend. A sequence names the codes from 0.
+    norm : "log" or matplotlib.colors.Normalize, optional
+        How the values between the limits are spread over the colours. By default, evenly.
+    origin : {"upper", "lower"}, default "upper"
+        Where an array's first row is drawn. A grid or a DataArray follows its coordinates instead.
     theme : {"light", "dark", "trails", "colour-blind"}, optional
         By default, the theme that was last chosen in the window.
     block : bool, default True
@@ -176,7 +186,7 @@ def show(
     from lifescope.viewer.hosts import launch
     from lifescope.viewer.view.colours import Colours
 
-    colours = Colours.of(cmap, colors, vmin, vmax)
+    colours = Colours.of(cmap, colors, vmin, vmax, labels, norm, origin)
     subjects = subjects_of(world, step, film)
     launch.show(subjects, paused, speed, on_step, side_by_side, colours, theme, block)
 
@@ -201,12 +211,15 @@ def render(
     colors: object = None,
     vmin: float | None = None,
     vmax: float | None = None,
+    labels: object = None,
+    norm: object = None,
+    origin: str = "upper",
 ) -> "NDArray[np.uint8] | None":
     """Draw a PNG, a looping GIF or an MP4, with no display. The world is left unchanged.
 
     Parameters
     ----------
-    world : World, Simulation or array_like
+    world : World, Simulation, Layer, list of layers, or array_like
         What to draw, as for `show`. An array is drawn with no margin and no colour bar.
     path : str or path-like, optional
         The file to write, ending in .png, .gif or .mp4. Without it the pixels are returned.
@@ -233,8 +246,8 @@ def render(
     grid : bool, optional
         Whether to draw grid lines. By default a world's lines fade in as its cells grow, and
         an array or a simulation has none.
-    cmap, colors, vmin, vmax : optional
-        The cells' colours, as for `show`.
+    cmap, colors, vmin, vmax, labels, norm, origin : optional
+        The cells' colours, and which way up an array is, as for `show`.
 
     Returns
     -------
@@ -254,7 +267,7 @@ def render(
     from lifescope.viewer.export.film import Film
     from lifescope.viewer.view.colours import Colours
 
-    colours = Colours.of(cmap, colors, vmin, vmax)
+    colours = Colours.of(cmap, colors, vmin, vmax, labels, norm, origin)
     frame_options = generations, frames, every, fps, pixels, region, follow
     options = Film(*frame_options, theme, cell_size=cell_size, grid=grid, colours=colours)
     target = pipeline.destination(path)

@@ -75,6 +75,12 @@ class Orientation(NamedTuple):
             rows, columns = columns, rows
         return cls(is_transposed, _order(data, rows, falling=True), _order(data, columns))
 
+    @property
+    def is_from_coordinates(self) -> bool:
+        """Whether a coordinate has decided the order of the rows or of the columns."""
+        orders = self.rows, self.columns
+        return not all(isinstance(one, slice) and one.step is None for one in orders)
+
     def applied_to(self, values: Any) -> Any:
         """Return an array transposed and reordered into drawing order.
 

@@ -30,9 +30,14 @@ class FieldLayout(NamedTuple):
     name: str = ""
     units: str = ""
 
+    @property
+    def has_coordinates(self) -> bool:
+        """Whether a map, or a DataArray's coordinates, say which way up the array is drawn."""
+        return bool(self.georeference.bounds) or self.orientation.is_from_coordinates
+
     def turned_like(self, others: Sequence["FieldLayout"]) -> "FieldLayout":
-        """Return a bare array's layout, oriented as the first of `others` that has its shape."""
-        for other in others:
+        """Return the layout turned as the first of `others` that fits, if it has no coordinates."""
+        for other in () if self.has_coordinates else others:
             shape = other.georeference.shape
             if self.georeference.shape == shape[:: -1 if other.orientation.is_transposed else 1]:
                 georeference = replace(self.georeference, shape=shape)
@@ -111,7 +116,8 @@ class Field:
             )
         if data_arrays.is_data_array(view):
             has_channels = view.ndim == 3 and view.shape[2] in (1, *CHANNELS)
-            orientation = Orientation.of(view, has_channels)
+            own = Orientation.of(view, has_channels)
+            orientation = own if own.is_from_coordinates else orientation
             name, units = name or data_arrays.name_of(view), units or data_arrays.units_of(view)
             date = data_arrays.date_of(view)
         if orientation is not _UNCHANGED:

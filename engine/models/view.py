@@ -140,10 +140,9 @@ class View:
             earlier or (field.layout if has_layout(array) else _layout_in(state, field))
             for earlier, field, array in zip(self._layouts, own, arrays, strict=True)
         ]
-        lenders = sorted(filter(None, known), key=lambda one: not one.georeference.bounds)
-        lenders += self._state_layouts
+        lenders = [one for one in (*known, *self._state_layouts) if one and one.has_coordinates]
         layouts = [
-            (layout or field.layout.turned_like(lenders)).placed_like(lenders)
+            (layout or field.layout).turned_like(lenders).placed_like(lenders)
             for layout, field in zip(known, own, strict=True)
         ]
         for number, layout in enumerate(layouts):

@@ -62,7 +62,7 @@ class Document:
         self.is_from_script = False
         """Whether the user's code passed this world or model to `show`, and may still use it."""
         self.colours = Colours()
-        """The colour settings passed to `show`, with any later change to `vmin` or `vmax`."""
+        """The colour settings passed to `show`, with any later changes to a model's layers."""
         self.is_visible = True
         self.has_been_seen = False
         self.saves_under_way = 0
@@ -111,11 +111,11 @@ class Document:
 
         `on_failure` is given each error that stops the model.
         """
-        content = ModelContent(model, services)
+        content = ModelContent(model, colours, services)
         document = cls(content, content.report(ReportRequest(colours=colours)), services)
         document.is_from_script = True
         document.colours = colours
-        can_paint = model.can_paint(0, content.field)
+        can_paint = document.report.layers[0].can_be_painted
         document.tools = document.painter = Painter(document, services, can_paint)
         document.parameters = Parameters.of(model)
         document.array_view = ArrayView(document)

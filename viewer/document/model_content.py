@@ -1,64 +1,72 @@
 """The data of a tab that shows a user's grid model. Only the tab's background thread touches it.
 
-The model's field (the array that it shows) is coloured here. While a large field is changing, only
-a sample of its cells is read for each frame. Once it is still, idle time goes on computing the
-exact image, and the field's exact minimum and maximum.
+The model's fields (the arrays that its layers show) are coloured here. While a large field is
+changing, only a sample of its cells is read for each frame. Once it is still, idle time goes on
+computing the exact image, and the field's exact minimum and maximum.
 """
 
 import time
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.models.field import Field
 from lifescope.engine.models.model import Model
+from lifescope.engine.models.view import Index
 from lifescope.viewer.document.content import Content
 from lifescope.viewer.document.model_timeline import ModelTimeline
-from lifescope.viewer.document.report import Report, ReportRequest
+from lifescope.viewer.document.report import Pointed, Reading, Report, ReportRequest
 from lifescope.viewer.document.services import Services
-from lifescope.viewer.view import false_colour, limits
-from lifescope.viewer.view.false_colour import ColourScale
-from lifescope.viewer.view.lattice import Lattice
-from lifescope.viewer.view.limits import QUICK_CELLS
+from lifescope.viewer.view.colours import Colours
+from lifescope.viewer.view.compositor import Compositor, upright
+from lifescope.viewer.view.drawable import Drawable
+from lifescope.viewer.view.limits import QUICK_CELLS, Limits
 
 _LONGEST_WHOLE = 4096  # Any GPU can hold a texture with this many texels along a side.
 
 
-class _RasterSpec(NamedTuple):
-    """Everything that a model's raster depends on, besides the array that it shows."""
-
-    scale: ColourScale
-    area: Rect | None
-    shift: int
-
-
 class ModelContent(Content):
-    """A model with its timeline, and the cached array and raster of its present generation."""
+    """A model with its timeline, and the cached arrays and rasters of its present generation."""
 
     timeline: ModelTimeline
 
-    def __init__(self, model: Model, services: Services) -> None:
+    def __init__(self, model: Model, colours: Colours, services: Services) -> None:
         super().__init__(services)
         self.model = model
-        self.timeline = ModelTimeline(model, self._forget_the_field)
-        self._forget_the_field()
+        self.timeline = ModelTimeline(model, self._forget_the_fields)
+        self._forget_the_fields()
         self._request = ReportRequest()
-        self.seen = limits.first_limits(model, self.field)
-        """The lowest and the highest number that the model's array has held so far."""
+        self._colours = colours
+        self._compositor = Compositor(model, colours)
         self._has_exact_limits = True
 
-    def _forget_the_field(self) -> None:
-        self._field: Field | None = None
-        self._spec: _RasterSpec | None = None
+    def _forget_the_fields(self) -> None:
+        self._fields: list[Field] = []
+        self._drawn: Drawable | None = None
         self._refining: Iterator[None] | None = None
-        self._has_exact_limits = self._has_exact_raster = False
+        self._has_exact_limits = False
 
     @property
-    def field(self) -> Field:
-        self._field = self._field or self.model.fields()[0]
-        return self._field
+    def _model_fields(self) -> list[Field]:
+        """The array of each layer in the present generation, as the model gives it."""
+        if not self._fields:
+            self._fields = self.model.fields()
+            if self.model.view is not self._compositor.view:
+                self._compositor = Compositor(self.model, self._colours)
+        return self._fields
+
+    @property
+    def fields(self) -> list[Field]:
+        """The array of each layer in the present generation, with its rows as they are drawn."""
+        return [upright(field, self._colours) for field in self._model_fields]
+
+    @property
+    def seen(self) -> list[Limits | None]:
+        """The lowest and the highest number that each layer has held so far."""
+        return self._compositor.seen
 
     def shows(self, subject: object) -> bool:
         # Running `show(array, step=f)` again makes another model of the same array.
@@ -73,69 +81,88 @@ class ModelContent(Content):
         self._refining = None
 
     def report(self, request: ReportRequest, unchanged: Report | None = None) -> Report:
-        field, self._request = self.field, request
-        if self._spec is None and not self._has_exact_limits:
-            self.seen = limits.widened(field, self.seen, exactly=False)
-            self._has_exact_limits = field.values.size <= QUICK_CELLS
-        if (spec := self._spec_for(request)) != self._spec:
-            stride = false_colour.stride_for(spec.area, spec.shift) if spec.area else 1
-            self._raster = false_colour.raster_of(field, *spec, stride)
-            self._spec, self._refining, self._has_exact_raster = spec, None, stride == 1
+        fields, self._request = self._model_fields, request
+        if not (self._drawn or self._has_exact_limits):
+            self._compositor.widen(fields, exactly=False)
+            self._has_exact_limits = fields[0].board.width * fields[0].board.height <= QUICK_CELLS
+        before, drawn = self._drawn, self._draw()
+        if before and [id(one.raster) for one in before.panels] != [
+            id(one.raster) for one in drawn.panels
+        ]:
+            self._refining = None
         self._claim_memory(self.timeline.nbytes)
-        topology = field.topology
-        lattice = Lattice.of_board(topology, field.georeference)
+        scale = self._compositor.scales(fields, request.colours, request.theme)[0]
         return Report(
+            **vars(drawn),
             name=self.model.name,
             generation=self.generation,
-            topology=topology,
-            lattice=lattice,
-            fit_area=lattice.layout_rect(field.board),
-            georeference=field.georeference,
-            raster=self._raster,
+            fit_area=drawn.lattice.layout_rect(fields[0].board),
+            georeference=fields[0].georeference,
             past=self.timeline.past(),
             nbytes=self.timeline.nbytes,
-            dtype=field.values.dtype,
+            dtype=fields[0].values.dtype,
             frames=self.model.length,
-            scale=None if field.is_colour else spec.scale,
-            seen=self.seen,
+            scale=None if fields[0].is_colour else scale,
+            seen=self.seen[0],
             plots=self.timeline.plots() if request.needs_plots else (),
-            pointed=request.pointed and (request.pointed, self.value_at(request.pointed)),
+            pointed=request.pointed and self._read(request.pointed),
         )
 
-    def _spec_for(self, request: ReportRequest) -> _RasterSpec:
-        field, board = self.field, self.field.board
-        scale = ColourScale.of(field, self.seen, request.colours, request.theme)
-        if not request.cells:
-            return _RasterSpec(scale, None, 0)
+    def _draw(self) -> Drawable:
+        """Colour the cells that the window last asked for, from a sample if they are many."""
+        fields, request = self._model_fields, self._request
+        board = fields[0].board
         # With all of a small field at hand, the window can pan and zoom during a slow step.
         is_small = board.width * board.height <= QUICK_CELLS and max(board[2:]) <= _LONGEST_WHOLE
-        area = false_colour.area_for(board, board if is_small else request.cells, request.shift)
-        return _RasterSpec(scale, area, request.shift)
+        cells = board if request.cells and is_small else request.cells
+        self._drawn = self._compositor.draw(
+            fields, request.colours, request.theme, cells, request.shift, is_quick=True
+        )
+        return self._drawn
 
-    def refit_limits(self) -> None:
-        """Fit the colour scale to the model's array as it is now, forgetting its past extremes."""
-        self.seen = limits.first_limits(self.model, self.field)
+    def refit_limits(self, layer: int) -> None:
+        """Fit a layer's colour scale to its array as it is now, forgetting its past extremes."""
+        fields = self._model_fields
+        self._compositor.refit(self.model, fields, [layer])
 
     def _index_of(self, cell: tuple[int, int]) -> tuple[int, int] | None:
-        """Return a cell's row and column in the model's array, or None if it is off the board."""
-        board = self.field.board
+        """Return a cell's row and column in `fields`, or None if it is off the board."""
+        board = self._model_fields[0].board
         if not board.contains(Rect(*cell, 1, 1)):
             return None
         return cell[1] - board.y, cell[0] - board.x
 
-    def value_at(self, cell: tuple[int, int]) -> Any:
+    def _row_in_model(self, rows: Any) -> Any:
+        """Convert rows as they are drawn into rows of the model's own arrays."""
+        field = self._model_fields[0]
+        return rows if upright(field, self._colours) is field else field.board.height - 1 - rows
+
+    def _read(self, cell: tuple[int, int]) -> Pointed | None:
+        """Return what every layer holds in a cell, or None if the cell is off the board."""
+        if not (index := self._index_of(cell)):
+            return None
+        values = [self.value_at(cell, layer) for layer in range(len(self._model_fields))]
+        labels = (self._compositor.label_of(*one) for one in enumerate(values))
+        readings = tuple(map(Reading, values, labels))
+        return Pointed(cell, self._row_in_model(index[0]), index[1], readings)
+
+    def paint(self, layer: int, index: Index, values: Any) -> NDArray[Any]:
+        """Set the cells of a layer that `index` picks in `fields`, and return their old values."""
+        return self.model.paint(layer, (self._row_in_model(index[0]), index[1]), values)
+
+    def value_at(self, cell: tuple[int, int], layer: int) -> Any:
         """Return a cell's value as a Python number or list, or None if the cell holds no data."""
         if not (index := self._index_of(cell)):
             return None
-        values, missing = self.field.part(*(slice(at, at + 1) for at in index))
+        values, missing = self.fields[layer].part(*(slice(at, at + 1) for at in index))
         # The shortest digits for a float32 are not those of the float64 that it becomes.
         is_single = values.dtype == np.float32
         values = values.astype(str).astype(float) if is_single else values
         return values[0, 0].tolist() if missing is None else None
 
     def has_idle_work(self, request: ReportRequest) -> bool:
-        is_exact = self._has_exact_limits and self._has_exact_raster
-        return request.refines_raster and self._spec is not None and not is_exact
+        is_exact = self._has_exact_limits and self._compositor.is_exact
+        return request.refines_raster and self._drawn is not None and not is_exact
 
     def do_idle_work(self, seconds: float) -> None:
         deadline = time.perf_counter() + seconds
@@ -143,19 +170,15 @@ class ModelContent(Content):
         for _ in self._refining:
             if time.perf_counter() > deadline:
                 return
+        self._refining = None
 
     def _refine(self) -> Iterator[None]:
-        """Recompute the colour scale and the image of the array from every cell, not a sample.
+        """Recompute the layers' limits and rasters from every cell, not a sample.
 
         Yield None often, so that the caller can pause the work.
         """
         if not self._has_exact_limits:
-            seen = self.seen
-            for seen in limits.widen_in_bands(self.field, self.seen):  # noqa: B007
-                yield
-            self.seen, self._has_exact_limits = seen, True
-        spec = self._spec_for(self._request)
-        # A report that is made meanwhile must show the old raster, and not start another.
-        self._spec = spec
-        self._raster = yield from false_colour.raster_in_bands(self.field, *spec)
-        self._has_exact_raster = True
+            yield from self._compositor.widen_in_bands(self._model_fields)
+            self._has_exact_limits = True
+            self._draw()
+        yield from self._compositor.refine(self._model_fields)

@@ -7,7 +7,7 @@ Painting on the model's array is handled elsewhere, by `Painter`.
 import logging
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -44,28 +44,35 @@ class Parameters:
 
 
 class ArrayView:
-    """The viewer's state for a model's array: its colour range, and the cell under the pointer."""
+    """The viewer's state for a model's layers: their settings, and the cell under the pointer."""
 
     def __init__(self, document: "Document") -> None:
         self.pointed: Cell | None = None
         """The cell under the pointer. The model's next `Report` will hold that cell's value."""
         self._document = document
-        self._given_colours = document.colours
 
-    def set_limits(self, low: float | None, high: float | None) -> None:
-        """Set the numbers at the two ends of the colour scale. None leaves an end as it is."""
-        colours = self._document.colours
-        vmin, vmax = colours.vmin if low is None else low, colours.vmax if high is None else high
-        self._document.colours = replace(colours, vmin=vmin, vmax=vmax)
+    def set_limits(self, low: float | None, high: float | None, layer: int = 0) -> None:
+        """Set the numbers at the ends of a layer's colour scale. None leaves an end as it is."""
+        ends = {"vmin": low, "vmax": high}
+        self._change(layer, **{name: end for name, end in ends.items() if end is not None})
 
-    def reset_limits(self) -> None:
-        """Reset the colour scale's ends to the `vmin` and `vmax` that were given to `show`.
+    def reset_limits(self, layer: int = 0) -> None:
+        """Reset the ends of a layer's colour scale to the `vmin` and `vmax` that it was given.
 
         An end that was not given is fitted afresh to the array's numbers. Between resets such an
         end only moves outwards, which leaves the colour scale useless after a model has blown up.
         """
-        self._document.colours = self._given_colours
-        self._document.worker.submit(ModelContent.refit_limits)
+        self._change(layer, vmin=None, vmax=None)
+        self._document.worker.submit(lambda content: content.refit_limits(layer))
+
+    def set_opacity(self, opacity: float, layer: int) -> None:
+        self._change(layer, opacity=min(max(opacity, 0.0), 1.0))
+
+    def set_visible(self, is_visible: bool, layer: int) -> None:
+        self._change(layer, is_visible=is_visible)
+
+    def _change(self, layer: int, **settings: object) -> None:
+        self._document.colours = self._document.colours.with_change(layer, **settings)
 
 
 class UserCode:

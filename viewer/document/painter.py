@@ -55,7 +55,7 @@ class Painter(Tools):
     def press(self, cell: Cell, tool: Tool) -> None:
         if tool is Tool.PICK:
             self._worker.submit(
-                lambda content: content.value_at(cell), self._take_pen, self._refused
+                lambda content: content.value_at(cell, 0), self._take_pen, self._refused
             )
         elif tool is Tool.DRAW:
             # Fix the pen's value, as its default follows the colour scale, which paint can widen.
@@ -95,14 +95,14 @@ class _Stroke:
         self._generation = -1
 
     def extend(self, content: ModelContent, to: Cell) -> None:
-        values = content.field.values
+        values = content.fields[0].values
         if self._last is None:
             self._value = _in_dtype_of(self._value, values)
-            if np.all(content.value_at(to) == self._value):
+            if np.all(content.value_at(to, 0) == self._value):
                 self._value = _in_dtype_of(self._eraser, values)
         index = self._cells_under(content, self._last or to, to)
         self._last = to
-        old = content.model.paint(0, index, self._value)
+        old = content.paint(0, index, self._value)
         is_new = self._generation != content.generation
         if is_new:
             self._generation, self._patches = content.generation, []
@@ -111,7 +111,7 @@ class _Stroke:
 
     def _cells_under(self, content: ModelContent, start: Cell, end: Cell) -> Index:
         """Return the paintable cells that the brush covers on its way from `start` to `end`."""
-        field, board = content.field, content.field.board
+        field, board = content.fields[0], content.fields[0].board
         ends = np.array([(y - board.y, x - board.x) for x, y in (start, end)], float)
         dabs = min(_MOST_DABS, 1 + int(np.abs(ends[1] - ends[0]).max()) // (1 + self._radius // 2))
         line = np.linspace(ends[1], ends[0], dabs + 1).round().clip(-(2**40), 2**40).astype(int)
@@ -136,7 +136,7 @@ def _undoing(content: ModelContent, patches: list[Patch]) -> Undo:
     """
 
     def undo() -> Undo:
-        replaced = [(index, content.model.paint(0, index, old)) for index, old in reversed(patches)]
+        replaced = [(index, content.paint(0, index, old)) for index, old in reversed(patches)]
         return _undoing(content, replaced)
 
     return undo

@@ -1,7 +1,7 @@
 """The `Report` in which a worker thread describes a world or model, and the request for one."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,6 +48,27 @@ class ReportRequest:
     For a `Report` of another generation, the `cells` rectangle is shifted by the distance that the
     ship moves between the two generations.
     """
+
+
+class Reading(NamedTuple):
+    """One layer's value in one cell."""
+
+    value: Any
+    """A Python number, a list of colour channels, or None if the cell holds no data."""
+    label: str = ""
+    """The name of the cell's class, or "" if it has none."""
+
+
+class Pointed(NamedTuple):
+    """The cell of a model that is under the pointer, and what each layer holds there."""
+
+    cell: tuple[int, int]
+    row: int
+    """The cell's row in the arrays, which is counted from the bottom if `origin` is "lower"."""
+    column: int
+    readings: tuple[Reading, ...]
+    coordinates: str = ""
+    """The cell's coordinates as text, for a DataArray that is not on an evenly spaced map."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,8 +118,8 @@ class Report(Drawable):
     """The mapping from numbers to colours, or None if the array holds colours itself."""
     seen: Limits | None = None
     """The lowest and highest number found in a model's displayed array, over all steps shown."""
-    pointed: tuple[tuple[int, int], Any] | None = None
-    """The cell under the pointer and its value, which is None if the cell holds no data."""
+    pointed: Pointed | None = None
+    """The values under the pointer, or None if the pointer is not over the board."""
 
     @property
     def position(self) -> int:

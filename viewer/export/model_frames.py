@@ -5,22 +5,18 @@ The model itself is stepped, not a copy, and is restored to its starting state a
 
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from itertools import chain
-
-import numpy as np
 
 from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.grid.geometry import Rect
-from lifescope.engine.grid.raster import Raster
 from lifescope.engine.models.field import Field
 from lifescope.engine.models.model import Model
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import OptionError
 from lifescope.viewer.export.film import DEFAULT_FRAME_COUNT, FilmRequest
 from lifescope.viewer.export.frames import Frame, Frames
-from lifescope.viewer.view import false_colour, limits
-from lifescope.viewer.view.drawable import Drawable
-from lifescope.viewer.view.false_colour import ColourScale
+from lifescope.viewer.view.compositor import Compositor
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.limits import Limits
 from lifescope.viewer.view.themes import theme_named
@@ -36,7 +32,7 @@ class ModelFrames:
         self,
         request: FilmRequest,
         model: Model,
-        seen: Limits | None = None,
+        seen: list[Limits | None] | None = None,
         stop: Stop = lambda: False,
     ) -> None:
         """Work out the number of frames, and the area to show, for an exported video of a model.
@@ -48,12 +44,11 @@ class ModelFrames:
         if film.follow:
             raise OptionError("an array has no pattern to follow; give a region instead")
         self._model, self._film, self._stop = model, film, stop
-        field = model.fields()[0]
-        self._board = board = field.board
-        has_limits = film.colours.vmin is not None and film.colours.vmax is not None
-        self._needs_limits = field.values.dtype != np.uint8 if field.is_colour else not has_limits
+        fields = model.fields()
+        field, board = fields[0], fields[0].board
+        self._compositor = Compositor(model, film.colours, seen)
+        self._needs_limits = self._compositor.needs_limits(fields, film.colours)
         self._lattice = film.lattice_for(Lattice.of_board(field.topology, field.georeference))
-        self._seen = seen or limits.first_limits(model, field)
         full_length = -(-model.length // int(film.every)) if model.length else DEFAULT_FRAME_COUNT
         self.count = int(film.frames or (full_length if request.is_animated else 1))
         # An array's x and y are its columns and rows.
@@ -64,19 +59,20 @@ class ModelFrames:
         model, film = self._model, self._film
         with model.restored_afterwards() if self.count > 1 or film.generations else nullcontext():
             scale, has_told = None, False
-            for frame, field in enumerate(self._with_limits_ahead()):
-                before, scale = scale, self._scale_for(field)
+            theme, view = theme_named(film.theme), self.view
+            for frame, fields in enumerate(self._with_limits_ahead()):
+                before, scale = scale, self._compositor.scales(fields, film.colours, theme)
                 if before not in (None, scale) and not has_told:
                     has_told = True
                     notices.tell(
                         f"the film's colour scale changes from frame {frame:,} on, as the film is "
                         "too large to scan for its range first; give vmin and vmax"
                     )
-                raster = self._raster_of(field, scale)
-                drawable = Drawable(topology=field.topology, lattice=self._lattice, raster=raster)
-                yield Frame(drawable, self.view)
+                cells = self._lattice.cells_under(view.visible(1))
+                drawable = self._compositor.draw(fields, film.colours, theme, cells, view.shift)
+                yield Frame(replace(drawable, lattice=self._lattice), view)
 
-    def _with_limits_ahead(self) -> Iterator[Field]:
+    def _with_limits_ahead(self) -> Iterator[list[Field]]:
         """Return an iterator of a model's arrays, one for each video frame.
 
         If possible, all frames are scanned beforehand for their lowest and highest values. A video
@@ -94,14 +90,16 @@ class ModelFrames:
             return fields
         room = min(_MOST_HELD_BYTES, self._model.budget.limit // 4)
         held = []
-        for field in fields:
-            held.append(field.copy())
-            room -= field.values.nbytes
-            if room < field.values.nbytes:
+        fixed = self._model.view.fixed
+        for frame in fields:
+            held.append([one if fixed[n] else one.copy() for n, one in enumerate(frame)])
+            size = sum(one.values.nbytes for n, one in enumerate(frame) if not fixed[n])
+            room -= size
+            if room < size:
                 break
         return chain(held, fields)
 
-    def _fields(self) -> Iterator[Field]:
+    def _fields(self) -> Iterator[list[Field]]:
         """Step the model and yield each frame's array, tracking the range of values seen."""
         model, film = self._model, self._film
         for frame in range(self.count):
@@ -109,16 +107,7 @@ class ModelFrames:
                 if self._stop():
                     return
                 model.step()
-            field = model.fields()[0]
+            fields = model.fields()
             if self._needs_limits:
-                self._seen = limits.widened(field, self._seen)
-            yield field
-
-    def _scale_for(self, field: Field) -> ColourScale:
-        return ColourScale.of(field, self._seen, self._film.colours, theme_named(self._film.theme))
-
-    def _raster_of(self, field: Field, scale: ColourScale) -> Raster:
-        view = self.view
-        cells = self._lattice.cells_under(view.visible(1))
-        area = false_colour.area_for(self._board, cells, view.shift)
-        return false_colour.raster_of(field, scale, area, view.shift)
+                self._compositor.widen(fields)
+            yield fields

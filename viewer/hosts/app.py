@@ -260,10 +260,10 @@ class App:
             self.canvas.request_draw()
 
     def _panes(self, top: int = 0) -> list[Pane]:
-        """Return a `Pane` for each visible tab, moved `top` pixels down, below the toolbars."""
+        """Return a `Pane` for each visible panel, moved `top` pixels down, below the toolbars."""
         return [
-            Pane(document.shown, document.camera.view, rect.x, top + rect.y, document.colours)
-            for document, rect in self.workspace.layout.panes.items()
+            Pane(one.shown.split()[panel], one.camera.view, rect.x, top + rect.y, one.colours)
+            for one, panel, rect in self.workspace.layout.places
         ]
 
     def _draw_cells(self, top: int) -> None:

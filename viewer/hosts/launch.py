@@ -28,6 +28,7 @@ from lifescope.viewer.document.tasks import Task
 from lifescope.viewer.document.world_content import Script
 from lifescope.viewer.hosts import gui_libraries, nonblocking
 from lifescope.viewer.view.colours import Colours
+from lifescope.viewer.view.compositor import colours_of_layers
 from lifescope.viewer.view.themes import theme_named
 from lifescope.viewer.workspace.settings import Settings
 from lifescope.viewer.workspace.tabs import MOST_SIDE_BY_SIDE
@@ -62,6 +63,8 @@ def show(
         raise OptionError("on_step is for worlds; to advance an array, pass the function as step=")
     for world in worlds:
         colours.check_suits(automaton_of(world).rule)
+    for model in (one for one in subjects if not isinstance(one, World)):
+        colours_of_layers(model.view, colours)
     chosen_theme = None if theme is None else theme_named(theme)
     options = LaunchOptions(
         subjects, paused, speed, side_by_side, worlds, on_step, colours, chosen_theme

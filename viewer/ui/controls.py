@@ -318,9 +318,12 @@ class Controls:
         if self._drag:
             document: Document | None = self._drag.document
         else:
-            document = workspace.layout.document_at(pixel) if is_in_view and is_free else None
+            place = workspace.layout.place_at(pixel) if is_in_view and is_free else None
+            document, workspace.pointed_panel = place[:2] if place else (None, 0)
         workspace.pointed = document or workspace.active
-        workspace.pointer = local = workspace.layout.pixel_in(document, pixel) if document else None
+        panel = workspace.pointed_panel
+        local = workspace.layout.pixel_in(document, panel, pixel) if document else None
+        workspace.pointer = local
 
         if local and kind == "wheel":
             if notches := max(-64, min(64, -event["dy"] / 100)):

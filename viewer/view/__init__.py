@@ -16,9 +16,13 @@ Read `viewport.py` first, and then `lattice.py`. A position takes three forms:
     appearance/      the colours, icons and names that a rule itself gives to its states
     contrast.py      keeps a rule's colours visible on a theme's background
     colours.py       the colours that a user asks for with `cmap` or `colors`
-    false_colour.py  turns a model's numbers into a raster of colours
-    limits.py        the lowest and highest of a model's numbers
+    norms.py         log scales, and matplotlib's norms
+    compositor.py    turns a model's layers into a raster for each panel
+    false_colour.py  turns one layer's numbers into a raster of colours
+    limits.py        the lowest and highest of a layer's numbers
+    legends.py       each layer's colour bar or swatches, as plain values
+    ticks.py         the round numbers along a colour bar
 
-A `Camera` or a `Trails` belongs to one thread. The other classes are immutable, so the window,
-workers and films share them.
+A `Camera`, a `Compositor` or a `Trails` belongs to one thread. The other classes are immutable, so
+the window, workers and films share them.
 """

@@ -1,4 +1,4 @@
-"""The colours that a user asks for with `cmap`, `colors`, `vmin` and `vmax`.
+"""The colours that a user asks for with `cmap`, `colors`, `labels`, `norm`, `vmin` and `vmax`.
 
 Colours and colour maps are read as matplotlib reads them, but without needing it. The `cmap`
 library knows matplotlib's maps and the colours of CSS. It lacks a few of matplotlib's spellings,
@@ -10,9 +10,10 @@ import re
 import sys
 from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from numbers import Integral, Real
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,9 +23,23 @@ from lifescope.engine.grid.raster import StateColours
 from lifescope.engine.rules import Rule
 from lifescope.engine.system.errors import OptionError, describe_value
 from lifescope.viewer.view.appearance import Rgb
+from lifescope.viewer.view.limits import Limits
+from lifescope.viewer.view.norms import Norm
 from lifescope.viewer.view.themes import Theme, state_palette
 
 _DEFAULT_MAP = "viridis"
+
+Rgba = tuple[int, int, int, int]
+"""Red, green, blue and alpha from 0 to 255. The colour is not multiplied by alpha."""
+
+
+class LayerChange(NamedTuple):
+    """What the user has changed about one layer in the window. None leaves a setting as it was."""
+
+    vmin: float | None = None
+    vmax: float | None = None
+    opacity: float | None = None
+    is_visible: bool = True
 
 
 @dataclass(frozen=True)
@@ -40,25 +55,85 @@ class Colours:
     """The colours passed as `colors` to `show` or `render`, or an empty tuple."""
     vmin: float | None = None
     vmax: float | None = None
+    classes: tuple[tuple[float, Rgba], ...] = ()
+    """Each code with its colour, if `colors` was a dict. Any other code is transparent."""
+    labels: tuple[tuple[float, str], ...] = ()
+    """Each code that `labels` names, with its name."""
+    norm: Norm | None = None
+    is_origin_lower: bool = False
+    """Whether an array's first row is drawn at the bottom."""
+    changes: tuple[LayerChange, ...] = ()
+    """The changes made in the window to a model's first few layers, by the layers' numbers."""
 
     @classmethod
     def of(
-        cls, cmap: object = None, colors: object = None, vmin: object = None, vmax: object = None
+        cls,
+        cmap: object = None,
+        colors: object = None,
+        vmin: object = None,
+        vmax: object = None,
+        labels: object = None,
+        norm: object = None,
+        origin: object = None,
     ) -> "Colours":
-        """Check and convert the arguments of `show` or `render`, or raise `OptionError`."""
+        """Convert the arguments of `show`, `render` or a layer, or raise `OptionError`."""
         if cmap is not None and colors is not None:
             raise OptionError("cmap and colors both choose the colours; give only one of the two")
-        low, high = _limit(vmin, "vmin"), _limit(vmax, "vmax")
+        if not (origin is None or (isinstance(origin, str) and origin in ("upper", "lower"))):
+            raise OptionError(f'origin must be "upper" or "lower", not {describe_value(origin)}')
+        own_norm = Norm.of(norm)
+        low, high = _limit(vmin, "vmin", norm), _limit(vmax, "vmax", norm)
+        is_dict = isinstance(colors, Mapping)
+        return cls(
+            mapped=() if cmap is None else colour_map(cmap),
+            listed=() if colors is None or is_dict else colour_list(colors),
+            vmin=low,
+            vmax=high,
+            classes=_classes(colors) if is_dict else (),
+            labels=() if labels is None else _labels(labels),
+            norm=own_norm,
+            is_origin_lower=origin == "lower",
+        )
+
+    def __post_init__(self) -> None:
+        low, high = self.vmin, self.vmax
         if low is not None and high is not None and low >= high:
             raise OptionError(f"vmin must be below vmax, but they are {low:g} and {high:g}")
-        mapped = () if cmap is None else colour_map(cmap)
-        listed = () if colors is None else colour_list(colors)
-        return cls(mapped, listed, low, high)
+        if self.norm and (self.classes or self.labels):
+            raise OptionError("a norm is for numbers, but these are classes; leave out norm")
+        for name, limit in ("vmin", low), ("vmax", high):
+            if self.norm and self.norm.is_log and limit is not None and limit <= 0:
+                raise OptionError(f"{name} must be above 0 on a log scale, not {limit:g}")
+
+    def filled_from(self, given: "Colours") -> "Colours":
+        """Return a layer's colours, with those `given` to `show` for whatever it leaves out."""
+        has_palette = self.mapped or self.listed or self.classes
+        has_scale = self.mapped or self.norm or (self.vmin, self.vmax) != (None, None)
+        takes_classes = self.classes or self.labels or not has_scale
+        palette = self if has_palette or (given.classes and not takes_classes) else given
+        labels = self.labels or (given.labels if takes_classes else ())
+        if palette.classes:
+            return Colours(classes=palette.classes, labels=labels)
+        low = given.vmin if self.vmin is None else self.vmin
+        high = given.vmax if self.vmax is None else self.vmax
+        norm = None if labels else self.norm or given.norm
+        return Colours(palette.mapped, palette.listed, low, high, labels=labels, norm=norm)
+
+    def change_to(self, layer: int) -> LayerChange:
+        """Return what the user has changed in the window about the layer with this number."""
+        return self.changes[layer] if layer < len(self.changes) else LayerChange()
+
+    def with_change(self, layer: int, **settings: Any) -> "Colours":
+        """Return a copy in which some fields of one layer's `LayerChange` are replaced."""
+        changes = [self.change_to(one) for one in range(max(len(self.changes), layer + 1))]
+        changes[layer] = changes[layer]._replace(**settings)
+        return replace(self, changes=tuple(changes))
 
     @property
     def is_given(self) -> bool:
-        """Whether the user chose any colours, or either end of the colour scale."""
-        return self != Colours()
+        """Whether the user chose any colours, a norm, or either end of the colour scale."""
+        has_limit = (self.vmin, self.vmax) != (None, None)
+        return bool(self.mapped or self.listed or self.classes or self.norm or has_limit)
 
     def ramp(self) -> StateColours:
         """Return the colour map as an array of colours, from the lowest value to the highest.
@@ -76,7 +151,12 @@ class Colours:
         return self.of_states(theme, rule) if rule.states > 2 else None
 
     def check_suits(self, rule: Rule) -> None:
-        """Raise `OptionError` if `colors` was given but has too few for the rule's states."""
+        """Raise `OptionError` if these colours cannot be used for a world that has this rule."""
+        if self.is_origin_lower:
+            raise OptionError(
+                'origin="lower" is for arrays and simulations, as a world\'s y runs downwards',
+                "show world.to_array() instead",
+            )
         if 0 < len(self.listed) < rule.states:
             raise OptionError(
                 f"{rule.name} has {rule.states} states, but there are colours for "
@@ -84,7 +164,12 @@ class Colours:
             )
 
 
-def _limit(value: object, name: str) -> float | None:
+def _limit(value: object, name: str, norm: object) -> float | None:
+    """Return the argument `vmin` or `vmax` as a number, or else the one that `norm` holds."""
+    if (in_norm := getattr(norm, name, None)) is not None:
+        if value is not None:
+            raise OptionError(f"the norm has a {name} already; give {name} only once")
+        value = in_norm
     if value is None:
         return None
     try:
@@ -94,6 +179,33 @@ def _limit(value: object, name: str) -> float | None:
     if not math.isfinite(number):
         raise OptionError(f"{name} must be a finite number, not {describe_value(value)}")
     return number
+
+
+def _code(value: Any, argument: str) -> float:
+    """Return a key of the dict `colors` or `labels` as a Python number."""
+    value = getattr(value, "value", value)  # It may be a member of an Enum.
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, Integral) or (isinstance(value, Real) and math.isfinite(value)):
+        return int(value) if value == int(value) else float(str(value))  # type: ignore[call-overload]
+    raise OptionError(
+        f"the keys of {argument} must be numbers that the array holds, not {describe_value(value)}"
+    )
+
+
+def _classes(colors: Any) -> tuple[tuple[float, Rgba], ...]:
+    if not colors:
+        raise OptionError('colors is empty; give a dict such as {1: "red"}')
+    return tuple((_code(code, "colors"), _rgba(colour)) for code, colour in colors.items())
+
+
+def _labels(labels: Any) -> tuple[tuple[float, str], ...]:
+    named = dict(enumerate(labels)) if isinstance(labels, list | tuple | np.ndarray) else labels
+    if not (isinstance(named, Mapping) and all(isinstance(one, str) for one in named.values())):
+        raise OptionError(
+            f'labels must be a dict of names such as {{1: "tree"}}, not {describe_value(labels)}'
+        )
+    return tuple((_code(code, "labels"), str(label)) for code, label in named.items())
 
 
 @lru_cache(maxsize=16)
@@ -113,12 +225,22 @@ def _of_states(colours: Colours, theme: Theme, rule: Rule) -> StateColours:
     palette = 255 * state_palette(theme, rule)[:, :3]
     if listed := colours.listed[: rule.states]:
         palette[: len(listed)] = listed
+    elif colours.classes:
+        palette[: rule.states] = background = 255 * np.array(theme.background)
+        for code, (*rgb, alpha) in colours.classes:
+            if code in range(rule.states):
+                palette[int(code)] = background + (rgb - background) * alpha / 255
     elif colours.is_given:
-        low = colours.vmin or 0
+        norm, ramp, states = colours.norm, colours.ramp(), np.arange(rule.states)
+        low = colours.vmin or int(bool(norm and norm.is_log))
         high = rule.states - 1 if colours.vmax is None else colours.vmax
-        shares = (np.arange(rule.states) - low) / (high - low if high > low else 1)
-        ramp = colours.ramp()
-        palette[: rule.states] = ramp[np.clip(len(ramp) * shares, 0, len(ramp) - 1).astype(int)]
+        high = high if high > low else low + 1
+        if norm:
+            entries = norm.entries(states, norm.limits_for(Limits(low, high)), len(ramp))
+        else:
+            entries = len(ramp) * ((states - low) / (high - low))
+        palette[: rule.states] = ramp[np.nan_to_num(entries).clip(0, len(ramp) - 1).astype(int)]
+        palette[: rule.states][np.isnan(entries)] = 255 * np.array(theme.background)
     return _read_only(palette)
 
 
@@ -193,16 +315,27 @@ def _map_named(name: str) -> Any:
 
 
 def _colour(value: Any) -> Rgb:
+    """Return one colour of a list, without its alpha. A wholly transparent one is refused."""
+    red, green, blue, alpha = _rgba(value)
+    if not alpha:
+        raise _not_a_colour(value)
+    return red, green, blue
+
+
+def _rgba(value: Any) -> Rgba:
     with suppress(TypeError, ValueError):
         channels = np.array(
             _colour_named(value) if isinstance(value, str) else list(np.ma.filled(value, np.nan))
         )
         if channels.dtype.kind in "iu" and channels.max() > 1:
             channels = channels / 255
-        is_transparent = len(channels) == 4 and not channels[3]
-        if not is_transparent:
-            return _as_bytes(channels)
-    raise OptionError(
+        red, green, blue = _as_bytes(channels)
+        return red, green, blue, round(255 * float(channels[3])) if len(channels) == 4 else 255
+    raise _not_a_colour(value)
+
+
+def _not_a_colour(value: object) -> OptionError:
+    return OptionError(
         f'{describe_value(value)} is not a colour; give one such as "red", "#ff8800" or (1, 0.5, 0)'
     )
 

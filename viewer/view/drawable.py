@@ -1,13 +1,24 @@
 """What the renderer needs to draw one generation of a world or a model."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from lifescope.engine.automaton import Automaton
 from lifescope.engine.grid.raster import BLANK, Raster
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules import Rule
 from lifescope.viewer.view.lattice import Lattice
+from lifescope.viewer.view.legends import ShownLayer
 from lifescope.viewer.view.trails import Trails
+
+
+class PanelImage(NamedTuple):
+    """The raster of one of a model's panels, in which its layers are laid one over another."""
+
+    title: str
+    layers: tuple[int, ...]
+    """The panel's layers from the bottom up, as indices into `Drawable.layers`."""
+    raster: Raster
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +39,12 @@ class Drawable:
     It covers the same view as `raster`. The mask is drawn only if `rule` is set, which it is not
     for a model's array.
     """
+    panels: tuple[PanelImage, ...] = ()
+    """A model's panels, the first of which has `raster`. A world has none."""
+    layers: tuple[ShownLayer, ...] = ()
+    """A model's layers, hidden ones included, with their legends. A world has none."""
+    date: str = ""
+    """The time of the frame that a model shows, if its data have one."""
 
     @staticmethod
     def of(automaton: Automaton, raster: Raster = BLANK) -> "Drawable":
@@ -38,6 +55,10 @@ class Drawable:
             raster=raster,
             rule=automaton.rule,
         )
+
+    def split(self) -> list["Drawable"]:
+        """Return a `Drawable` for each of a model's panels, or only this one for a world."""
+        return [replace(self, raster=one.raster, panels=(one,)) for one in self.panels] or [self]
 
     def with_trails(self, trails: Trails, generation: int) -> "Drawable":
         """Return a copy of this `Drawable` in which recently dead cells leave fading trails.

@@ -1,4 +1,4 @@
-"""Turns a field (the array that a model shows) into a raster of colours.
+"""Turns a field (the array that a layer shows) into a raster of colours.
 
 Zoomed out, a texel is the mean of its cells' colours, and not the colour of their mean.
 """
@@ -16,13 +16,15 @@ from PIL import Image
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.raster import Raster
 from lifescope.engine.models.field import Field
+from lifescope.engine.system.errors import OptionError
 from lifescope.viewer.view.appearance import Rgb
-from lifescope.viewer.view.colours import Colours
+from lifescope.viewer.view.colours import Colours, LayerChange, Rgba, colour_map
 from lifescope.viewer.view.limits import QUICK_CELLS, Limits, bands
 from lifescope.viewer.view.themes import Colour, Theme
 
 _LEAST_SPAN = 1e-300
 _EXACT = 1 << 53  # A float64 holds every integer up to this.
+_LONGEST_TABLE = 1 << 16  # Classes whose codes span more than this are searched for instead.
 
 
 @dataclass(frozen=True)
@@ -32,33 +34,71 @@ class ColourScale:
     colours: Colours
     limits: Limits
     """The numbers that map to the first and the last colour of the colour scale."""
+    opacity: float = 1.0
+    is_visible: bool = True
 
     @classmethod
-    def of(cls, field: Field, seen: Limits | None, colours: Colours, theme: Theme) -> "ColourScale":
-        """Return the colour scale for a model's array.
+    def of(
+        cls, field: Field, seen: Limits | None, colours: Colours, theme: Theme, is_overlay: bool
+    ) -> "ColourScale":
+        """Return the colour scale for a layer's array.
 
         The range of numbers `seen` so far supplies any limit that the user did not give.
+        `is_overlay` says whether the layer lies over another.
         """
-        seen = seen or Limits(0, 1)
         if field.is_colour:
-            return cls(Colours(), seen)
+            return cls(Colours(), seen or Limits(0, 1))
+        classes = colours.classes or (colours.labels and _classes_of_labels(colours))
+        if not classes and is_overlay and seen and seen.is_bool and not colours.is_given:
+            classes = ((True, (*_as_bytes(theme.foreground), 255)),)
+        if classes:
+            codes = [code for code, _ in classes]
+            return cls(
+                Colours(classes=classes, labels=colours.labels), Limits(min(codes), max(codes))
+            )
+        norm = colours.norm
+        seen = seen or (Limits(1, 10) if norm and norm.is_log else Limits(0, 1))
         listed = colours.listed
         if seen.is_bool and not (listed or colours.mapped):
             listed = _as_bytes(theme.background), _as_bytes(theme.foreground)
         low, high = map(int, seen) if seen.is_bool else seen
-        if seen.is_whole and listed and low >= 0 and high < len(listed):
+        if seen.is_whole and listed and not norm and low >= 0 and high < len(listed):
             # The numbers are states, some of which may have yet to appear.
             low, high = 0, len(listed) - 1
         low = low if colours.vmin is None else colours.vmin
         high = high if colours.vmax is None else colours.vmax
-        if Limits(low, high).half_span < _LEAST_SPAN:
+        if norm and norm.is_log:
+            if low >= high * (1 - 1e-12):
+                low, high = (high / 10, high) if colours.vmin is None else (low, low * 10)
+        elif Limits(low, high).half_span < _LEAST_SPAN:
             room = max(1, abs(low) / 1000, abs(high) / 1000)
             is_high_fixed = colours.vmax is not None or low + room == math.inf
             low, high = (high - room, high) if is_high_fixed else (low, low + room)
-        return cls(Colours(colours.mapped, listed), Limits(low, high))
+        limits = norm.limits_for(Limits(low, high)) if norm else Limits(low, high)
+        if norm and not norm.accepts(limits):
+            raise OptionError(
+                f"the norm cannot spread colours from {limits.low:g} to {limits.high:g}",
+                "give it a vmin and a vmax that suit it",
+            )
+        return cls(Colours(colours.mapped, listed, norm=norm), limits)
+
+    def changed(self, change: LayerChange) -> "ColourScale":
+        """Return the scale with the user's changes. Limits that it cannot use are ignored."""
+        (low, high), norm = self.limits, self.colours.norm
+        limits = Limits(
+            low if change.vmin is None else change.vmin,
+            high if change.vmax is None else change.vmax,
+        )
+        is_usable = norm.accepts(limits) if norm else limits.half_span >= _LEAST_SPAN
+        return ColourScale(
+            self.colours,
+            limits if is_usable else self.limits,
+            self.opacity if change.opacity is None else change.opacity,
+            change.is_visible,
+        )
 
     def colour(self, values: NDArray[Any]) -> NDArray[np.uint32]:
-        """Return each number's colour, with red, green, blue and alpha as the bytes of a uint32."""
+        """Return each number's colour as a uint32, whose bytes are premultiplied RGBA."""
         if values.dtype.itemsize == 1:
             return self._of_every_byte(values.dtype).take(values.view(np.uint8))
         return self._of_numbers(values)
@@ -67,7 +107,15 @@ class ColourScale:
         return self._of_numbers(np.arange(256).astype(np.int8 if dtype.kind == "i" else np.uint8))
 
     def _of_numbers(self, values: NDArray[Any]) -> NDArray[np.uint32]:
-        (low, high), ramp = self.limits, _packed(self.colours)
+        if self.colours.classes:
+            return self._of_codes(values)
+        (low, high), ramp = self.limits, _packed(self.colours, self.opacity)
+        if norm := self.colours.norm:
+            places = norm.entries(values, self.limits, len(ramp)).clip(0, len(ramp) - 1)
+            with np.errstate(invalid="ignore"):
+                colours: NDArray[np.uint32] = ramp.take(places.astype(np.int32), mode="clip")
+            colours *= ~np.isnan(places)
+            return colours
         # Single precision is quicker, where it can hold the limits and the factor.
         is_single = values.dtype == np.float32 and 1e-30 < high - low < 1e30
         if values.dtype.kind in "iu" and self.limits.is_whole and high - low < _EXACT < abs(low):
@@ -83,18 +131,62 @@ class ColourScale:
             )
         return ramp.take(entries, mode="clip")  # NaN gives an arbitrary entry.
 
+    def _of_codes(self, values: NDArray[Any]) -> NDArray[np.uint32]:
+        """Return the colour of each cell's class, or 0 where its code is not listed."""
+        codes = np.array([code for code, _ in self.colours.classes])
+        packed, low = _packed(self.colours, self.opacity), int(codes.min())
+        colours: NDArray[np.uint32]
+        if codes.dtype.kind in "bi" and int(codes.max()) - low < _LONGEST_TABLE:
+            # The table begins and ends with a transparent entry, for all the codes beyond it.
+            table = np.zeros(int(codes.max()) - low + 3, np.uint32)
+            table[codes - (low - 1)] = packed
+            with np.errstate(invalid="ignore"):
+                whole = values.astype(np.int64, copy=False)
+            colours = table.take(whole - (low - 1), mode="clip")
+            if values.dtype.kind == "f" or values.dtype == np.uint64:
+                colours *= whole == values
+            return colours
+        codes = codes.astype(values.dtype) if values.dtype.kind == "f" else codes
+        order = codes.argsort()
+        nearest = order.take(np.searchsorted(codes, values, sorter=order), mode="clip")
+        colours = packed[nearest] * (codes[nearest] == values)
+        return colours
+
+
+@lru_cache(maxsize=16)
+def _classes_of_labels(colours: Colours) -> tuple[tuple[float, Rgba], ...]:
+    """Return a code and a colour for each class, where `labels` comes without a dict of colours."""
+    codes, listed = sorted(code for code, _ in colours.labels), colours.listed
+    has_limits = (colours.vmin, colours.vmax) != (None, None)
+    if listed and not has_limits and set(codes) <= set(range(len(listed))):
+        codes = list(range(len(listed)))
+    elif not (listed or colours.mapped) and len(codes) <= 20:
+        listed = colour_map("tab10" if len(codes) <= 10 else "tab20")[: len(codes)]
+    elif has_limits or len(listed) != len(codes):
+        low = codes[0] if colours.vmin is None else colours.vmin
+        high = codes[-1] if colours.vmax is None else colours.vmax
+        limits = Limits(float(low), float(high) if high > low else low + 1.0)
+        scale = ColourScale(Colours(colours.mapped, listed), limits)
+        listed = scale.colour(np.array(codes, float))[:, None].view(np.uint8)[:, :3].tolist()
+    pairs = zip(codes, listed, strict=True)
+    return tuple((code, (red, green, blue, 255)) for code, (red, green, blue) in pairs)
+
 
 def _as_bytes(colour: Colour) -> Rgb:
     red, green, blue = (round(255 * part) for part in colour)
     return red, green, blue
 
 
-@lru_cache(maxsize=16)
-def _packed(colours: Colours) -> NDArray[np.uint32]:
-    """Return the colours of a colour scale, each as four opaque RGBA bytes in a uint32."""
-    opaque = np.full((len(colours.ramp()), 4), 255, np.uint8)
-    opaque[:, :3] = colours.ramp()
-    return opaque.view(np.uint32).ravel()
+@lru_cache(maxsize=32)
+def _packed(colours: Colours, opacity: float) -> NDArray[np.uint32]:
+    """Return a scale's ramp, or its classes' colours, as premultiplied RGBA bytes in uint32s."""
+    if colours.classes:
+        rgba = np.array([colour for _, colour in colours.classes], float)
+    else:
+        rgba = np.insert(colours.ramp().astype(float), 3, 255, axis=1)
+    rgba[:, 3] = np.round(rgba[:, 3] * opacity)
+    rgba[:, :3] *= rgba[:, 3:] / 255
+    return np.ascontiguousarray(rgba.round(), np.uint8).view(np.uint32).ravel()
 
 
 def stride_for(area: Rect, shift: int) -> int:
@@ -159,6 +251,8 @@ def _colours_of(field: Field, scale: ColourScale, rows: slice, columns: slice) -
     values, missing = field.part(rows, columns)
     if field.is_colour:
         colours = _premultiplied(values, scale.limits.high)
+        if scale.opacity < 1:
+            colours = np.round(np.arange(256) * scale.opacity).astype(np.uint8).take(colours)
     else:
         colours = np.ascontiguousarray(scale.colour(values))[..., None].view(np.uint8)
     if missing is not None:

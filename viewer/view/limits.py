@@ -10,13 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lifescope.engine.models.field import Field
-from lifescope.engine.models.model import Model
 
 QUICK_CELLS = 1_100_000
 """The most cells that can be coloured afresh for every frame, roughly."""
 
 _BAND_CELLS = 1 << 17  # The temporary arrays for a band of this many cells stay in the cache.
-_SAMPLE_SIDE, _SAMPLE_FRAMES = 256, 32
+_SAMPLE_SIDE = 256
 _LARGEST_EXACT_FLOAT32 = 1 << 24  # Every float32 beyond this is whole, whatever it measures.
 _ALL = slice(None)
 
@@ -56,19 +55,21 @@ def widest(seen: Limits | None, new: Limits | None) -> Limits | None:
     return seen if seen.is_bool and (low, high) == seen else Limits(int(low), int(high))
 
 
-def limits_of(field: Field, rows: slice = _ALL, columns: slice = _ALL) -> Limits | None:
+def limits_of(field: Field, rows: slice, columns: slice, is_log: bool) -> Limits | None:
     """Return the minimum and maximum finite values in some rows and columns of a model's array.
 
     Return None if there are no finite values there. For an RGB array, return 0 and the value that
-    means full brightness, such as 255.
+    means full brightness, such as 255. If `is_log`, only positive values count.
     """
     if field.is_colour:
         return Limits(0, _white_of(field))
     values, missing = field.part(rows, columns)
-    if values.dtype == bool:
+    if values.dtype == bool and not is_log:
         return Limits(False, True)
     if missing is not None:
         values = values[~missing]
+    if is_log:
+        values = values[values > 0]
     if values.size and not np.isfinite(limits := [values.min(), values.max()]).all():
         values = values[np.isfinite(values)]
         limits = [values.min(initial=np.inf), values.max(initial=-np.inf)]
@@ -101,36 +102,25 @@ def _sample_of(field: Field) -> list[slice]:
     return [slice(None, None, 1 + side // _SAMPLE_SIDE) for side in field.georeference.shape]
 
 
-def widen_in_bands(field: Field, seen: Limits | None) -> Iterator[Limits | None]:
+def widen_in_bands(field: Field, seen: Limits | None, is_log: bool) -> Iterator[Limits | None]:
     """Widen the (min, max) pair `seen` to include an array's values, a band of rows at a time.
 
     Yield the pair so far after each band.
     """
     for rows in [_ALL] if field.is_colour else bands(*field.georeference.shape):
-        yield (seen := widest(seen, limits_of(field, rows)))
+        yield (seen := widest(seen, limits_of(field, rows, _ALL, is_log)))
 
 
-def widened(field: Field, seen: Limits | None, exactly: bool = True) -> Limits | None:
+def widened(field: Field, seen: Limits | None, exactly: bool, is_log: bool) -> Limits | None:
     """Return the (min, max) pair `seen`, widened to include all the values in an array.
 
     Unless `exactly` is true, only a sample of a large array is read.
     """
     height, width = field.georeference.shape
     if exactly or height * width <= QUICK_CELLS:
-        return deque(widen_in_bands(field, seen), maxlen=1)[0]
-    return widest(seen, limits_of(field, *_sample_of(field)))
-
-
-def first_limits(model: Model, field: Field) -> Limits | None:
-    """Return the range of numbers that a model's colour scale starts with.
-
-    If the model replays stored frames, the range covers several of them, so that the colours hardly
-    change during playback.
-    """
-    seen = widened(field, None)
-    for other in model.sample_fields(_SAMPLE_FRAMES):
-        seen = widened(other[0], seen, exactly=False)
-    return seen
+        return deque(widen_in_bands(field, seen, is_log), maxlen=1)[0]
+    rows, columns = _sample_of(field)
+    return widest(seen, limits_of(field, rows, columns, is_log))
 
 
 def bands(height: int, width: int, multiple: int = 1) -> list[slice]:

@@ -260,7 +260,7 @@ def _write_array(target: SaveTarget, content: ModelContent) -> str:
 
     Masked cells become NaN.
     """
-    values = content.field.values
+    values = content.model.fields()[0].values
     if np.ma.is_masked(values):
         values = np.where(np.ma.getmask(values), np.nan, np.ma.getdata(values))
     if not is_unchanged(target.path, target.stamp):

@@ -172,7 +172,7 @@ def _row_and_column(workspace: Workspace) -> str:
         return "–"
     where = f"row {cell[1] - board.y}, column {cell[0] - board.x}"
     if report.pointed and report.pointed[0] == cell:
-        return f"{where}: {describe_number(report.pointed[1])}"
+        return f"{where}: {describe_number(report.pointed.readings[0].value)}"
     return where
 
 

@@ -9,6 +9,7 @@ Nothing here asks about unsaved edits; `closing.py` does that first.
 
 from collections.abc import Callable, Sequence
 from functools import reduce
+from typing import NamedTuple
 
 from lifescope.engine.grid.geometry import Rect
 from lifescope.viewer.document.document import Document
@@ -28,6 +29,16 @@ MOST_SIDE_BY_SIDE = 9
 CAPTION_HEIGHT, _GAP = 26, 6  # In logical pixels.
 
 Pixel = tuple[float, float]
+
+
+class Place(NamedTuple):
+    """The rectangle in which a world, or one panel of a model, is drawn."""
+
+    document: Document
+    panel: int
+    """The index of the panel among the model's, or 0 for a world."""
+    rect: Rect
+    """The rectangle in physical pixels, from the top left of the window's area for cells."""
 
 
 class Tabs:
@@ -155,18 +166,19 @@ class SideBySide:
 
 
 class PaneLayout:
-    """The arrangement of the visible documents in the window, with one pane for each."""
+    """The arrangement of the visible documents in the window, with a pane for each panel."""
 
     def __init__(self, tabs: Tabs, memory: MemoryPool) -> None:
         self.panes: dict[Document, Rect] = {}
-        """The rectangle in which each visible document is drawn, in physical pixels.
-
-        The origin is the top left corner of the part of the window that shows cells.
-        """
+        """The visible documents, each with the rectangle of its first `Place`."""
+        self.places: list[Place] = []
+        """Every pane, in reading order. All are of one size, since they share a camera."""
+        self.caption_height = 0
+        """The height of the strip above each pane, in physical pixels, or 0 if there is none."""
         self._tabs, self._memory = tabs, memory
         self._wants_side_by_side = False
         self._group: SideBySide | None = None
-        self._size = 1, 1, 1.0
+        self._size = 1, 1, 1.0, 0
         self._last_frame: float | None = None
 
     @property
@@ -209,39 +221,39 @@ class PaneLayout:
         if len(shown) > 1:
             self._group = SideBySide(shown, lambda: self._tabs.active, active)
 
-    def resize(self, width: int, height: int, pixel_ratio: float) -> None:
-        """Set the size of the part of the window that shows cells, in physical pixels."""
-        self._size = width, height, pixel_ratio
+    def resize(self, width: int, height: int, pixel_ratio: float, beside: int = 0) -> None:
+        """Set the size of the part of the window that shows cells, in physical pixels.
+
+        `beside` of those pixels are left free at the right of every pane, for its legends.
+        """
+        self._size = width, height, pixel_ratio, beside
         self._arrange(list(self.panes))
 
     def _arrange(self, shown: list[Document]) -> None:
-        width, height, ratio = self._size
-        rects = [Rect(0, 0, width, height)]
-        if self._group:
-            rects = pane_rects(len(shown), width, height, round(_GAP * ratio), self._caption_height)
-        self.panes = dict(zip(shown, rects, strict=True))
+        width, height, ratio, beside = self._size
+        panels = [(one, n) for one in shown for n in range(len(one.report.panels) or 1)]
+        has_captions = len(panels) > 1 or any(one.title for one in shown[0].report.panels)
+        self.caption_height = round(CAPTION_HEIGHT * ratio) if has_captions else 0
+        gap = round(_GAP * ratio) + beside
+        rects = pane_rects(len(panels), width - beside, height, gap, self.caption_height)
+        self.places = [Place(*panel, rect) for panel, rect in zip(panels, rects, strict=True)]
+        self.panes = {place.document: place.rect for place in self.places if not place.panel}
         self._tabs.active.camera.resize(rects[0].width, rects[0].height, ratio)
 
-    @property
-    def _caption_height(self) -> int:
-        return round(CAPTION_HEIGHT * self._size[2]) if self._group else 0
-
-    def document_at(self, pixel: Pixel) -> Document | None:
-        """Return the `Document` shown in the pane at `pixel`, or None if no pane is there.
-
-        The title strip above a pane counts as part of the pane.
-        """
-        for document, rect in self.panes.items():
+    def place_at(self, pixel: Pixel) -> Place | None:
+        """Return the pane at `pixel`, or None. The strip above a pane counts as part of it."""
+        for place in self.places:
+            rect = place.rect
             if (
                 rect.x <= pixel[0] < rect.right
-                and rect.y - self._caption_height <= pixel[1] < rect.bottom
+                and rect.y - self.caption_height <= pixel[1] < rect.bottom
             ):
-                return document
+                return place
         return None
 
-    def pixel_in(self, document: Document, pixel: Pixel) -> Pixel:
-        """Convert `pixel` from the area that all panes share to the pane that shows `document`."""
-        rect = self.panes[document]
+    def pixel_in(self, document: Document, panel: int, pixel: Pixel) -> Pixel:
+        """Convert `pixel` from the area that all panes share to the pane of one panel."""
+        rect = next(one.rect for one in self.places if one[:2] == (document, panel))
         return pixel[0] - rect.x, pixel[1] - rect.y
 
     def resynchronise(self) -> None:

@@ -116,6 +116,8 @@ class Workspace:
         """The mouse pointer's position within the pane under it, or None if it is over no pane."""
         self.pointed = tabs.active
         """The document under the mouse pointer, or the active one if the pointer is over none."""
+        self.pointed_panel = 0
+        """The index of the model's panel that is under the pointer, or in which a drag began."""
         self.input_is_waiting = False
         """Whether input events are queued or a drag is in progress. `Controls` sets this.
 

@@ -1,0 +1,149 @@
+"""What a legend says about each layer: a colour bar for numbers, or named swatches for classes.
+
+These are plain values that can be pickled. The window, exported pictures and `plot` each draw them.
+"""
+
+import math
+from bisect import bisect_right
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lifescope.viewer.view import ticks
+from lifescope.viewer.view.colours import Rgba
+from lifescope.viewer.view.false_colour import ColourScale
+from lifescope.viewer.view.limits import Limits
+
+_LARGEST_EXPONENT = 300
+
+
+class Tick(NamedTuple):
+    """A labelled mark on a colour bar."""
+
+    position: float
+    """The mark's place, from 0 at the bar's lower limit to 1 at its upper limit."""
+    text: str
+
+
+@dataclass(frozen=True)
+class ColourBar:
+    """The legend of a layer of numbers. It spans exactly the layer's limits."""
+
+    title: str
+    limits: Limits
+    colours: tuple[Rgba, ...]
+    """The colours of equal bands, from the lower limit up. Alpha is the layer's opacity."""
+    ticks: tuple[Tick, ...]
+    offset: str
+    """Text such as "1000 +" if the ticks are counted from a round number, or else ""."""
+    knots: tuple[float, ...]
+    """The numbers at two or more evenly spaced positions, the first and last being the limits."""
+    is_log: bool = False
+
+    def position_of(self, number: float) -> float:
+        """Return where a number lies on the bar: 0 and 1 at the limits, and beyond them outside."""
+        if self.is_log:
+            low, high = map(math.log10, self.limits)
+            return (math.log10(number) - low) / (high - low) if number > 0 else -math.inf
+        gaps = len(self.knots) - 1
+        gap = min(max(bisect_right(self.knots, number) - 1, 0), gaps - 1)
+        # Fractions neither overflow for huge floats nor round huge integers.
+        start, end = map(Fraction, self.knots[gap : gap + 2])
+        return float((gap + (Fraction(number) - start) / (end - start)) / gaps)
+
+    def number_at(self, position: float) -> float:
+        """Return the number at a position on the bar, or on its extension past either end."""
+        if self.is_log:
+            low, high = map(math.log10, self.limits)
+            exponent = low + position * (high - low)
+            return math.pow(10, min(max(exponent, -_LARGEST_EXPONENT), _LARGEST_EXPONENT))
+        gaps = len(self.knots) - 1
+        gap = min(max(math.floor(position * gaps), 0), gaps - 1)
+        share = position * gaps - gap
+        return (1 - share) * self.knots[gap] + share * self.knots[gap + 1]
+
+
+class Swatch(NamedTuple):
+    """One class in a legend."""
+
+    code: float
+    label: str
+    """The class's name, or its code as text if it has none."""
+    colour: Rgba
+
+
+@dataclass(frozen=True)
+class Swatches:
+    """The legend of a layer of classes."""
+
+    title: str
+    swatches: tuple[Swatch, ...]
+
+
+Legend = ColourBar | Swatches
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShownLayer:
+    """All that the window, or a picture's legend, knows of one layer at one generation."""
+
+    name: str
+    """The layer's name, which is "" only for a lone layer that nothing names."""
+    units: str
+    legend: Legend | None
+    """The layer's legend, or None if its array holds colours itself."""
+    opacity: float
+    is_visible: bool
+    dtype: np.dtype[Any]
+    seen: Limits | None
+    """The lowest and highest number found in the layer so far, or None if it has held none."""
+    limits: Limits
+    """The numbers that get the first and the last colour, or the lowest and highest class."""
+    can_be_painted: bool
+
+
+def title_of(name: str, units: str) -> str:
+    """Return a legend's title: a layer's name, with its units unless the name ends in some."""
+    if name and units and not name.endswith((")", "]", f" {units}")):
+        return f"{name} ({units})"
+    return name or units
+
+
+@lru_cache(maxsize=64)
+def legend_of(title: str, scale: ColourScale, is_whole: bool) -> Legend:
+    """Return the legend of a colour scale. If `is_whole`, a bar's ticks are whole numbers."""
+    if classes := scale.colours.classes:
+        labels = dict(scale.colours.labels)
+        swatches = (
+            Swatch(
+                code, labels.get(code, str(code)), (*colour[:3], round(colour[3] * scale.opacity))
+            )
+            for code, colour in classes
+            if colour[3]
+        )
+        return Swatches(title, tuple(swatches))
+    limits, norm = scale.limits, scale.colours.norm
+    knots = norm.knots(limits) if norm else tuple(limits)
+    rgb = scale.colours.ramp()
+    if norm and not norm.is_log:
+        middles = np.add(knots[:-1], knots[1:]) / 2
+        rgb = replace(scale, opacity=1.0).colour(middles)[:, None].view(np.uint8)[:, :3]
+    alpha = round(255 * scale.opacity)
+    colours = tuple((red, green, blue, alpha) for red, green, blue in rgb.tolist())
+    bar = ColourBar(title, limits, colours, (), "", knots, bool(norm and norm.is_log))
+
+    offset = ticks.offset_of(limits)
+    if norm and norm.boundaries:
+        numbers = ticks.thinned(norm.boundaries)
+    elif norm and not norm.is_log:
+        numbers = ticks.uneven(bar.number_at)
+    else:
+        numbers = (ticks.logarithmic(limits) if norm else []) or ticks.linear(limits, is_whole)
+    marks = (
+        Tick(min(max(bar.position_of(number), 0), 1), ticks.text_of(number - offset))
+        for number in numbers
+    )
+    return replace(bar, ticks=tuple(marks), offset=f"{float(offset):.15g} +" if offset else "")

@@ -1,0 +1,116 @@
+"""Spreads numbers unevenly over a colour map: by their logarithms, or by one of matplotlib's norms.
+
+matplotlib is never imported here. Its norms can exist only if the user has imported it already.
+"""
+
+import copy
+import math
+import pickle
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.system.errors import OptionError, describe_value
+from lifescope.viewer.view.limits import Limits
+
+_KNOTS = 257  # The number of places along a colour bar at which a norm's inverse is sampled.
+
+
+@dataclass(frozen=True)
+class Norm:
+    """An uneven mapping from numbers to the entries of a colour map."""
+
+    is_log: bool
+    """Whether the mapping is logarithmic, in which case only positive numbers have a colour."""
+    original: Any = None
+    """A copy of the user's matplotlib norm, which is never changed, or None for "log"."""
+
+    @classmethod
+    def of(cls, given: Any) -> "Norm | None":
+        """Convert the argument `norm`. Return None if it spreads the numbers evenly."""
+        if given is None or (isinstance(given, str) and given in ("linear", "log")):
+            return cls(is_log=True) if given == "log" else None
+        colors = sys.modules.get("matplotlib.colors")
+        if not (colors and isinstance(given, colors.Normalize)):
+            raise OptionError(
+                f'norm must be "log" or one of matplotlib\'s norms, not {describe_value(given)}'
+            )
+        if type(given) is colors.Normalize:
+            return None
+        return cls(isinstance(given, colors.LogNorm), copy.deepcopy(given))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leave out a norm that cannot be pickled, such as one that is made of lambdas.
+
+        A child process gets a model's rasters ready coloured, so it never calls the norm.
+        """
+        with suppress(Exception):
+            pickle.dumps(self.original)
+            return Norm, (self.is_log, self.original)
+        return Norm, (self.is_log,)
+
+    @property
+    def boundaries(self) -> tuple[float, ...]:
+        """The edges of a `BoundaryNorm`'s bands. Any other norm has none."""
+        return tuple(map(float, getattr(self.original, "boundaries", ())))
+
+    def limits_for(self, limits: Limits) -> Limits:
+        """Return the limits that the norm chooses for numbers within `limits`.
+
+        A centred norm, for example, makes them symmetric.
+        """
+        if self.is_log:
+            return limits
+        norm = copy.deepcopy(self.original)
+        norm.autoscale_None(np.array(limits, float))
+        return Limits(float(norm.vmin), float(norm.vmax))
+
+    def accepts(self, limits: Limits) -> bool:
+        """Return whether the norm can spread its colours between these limits."""
+        if self.is_log:
+            return 0 < limits.low < limits.high
+        if boundaries := self.boundaries:
+            return limits == (boundaries[0], boundaries[-1])
+        with suppress(ValueError, TypeError):
+            low, high = self.entries(np.array(limits, float), limits, 1)
+            return bool(low < high)
+        return False
+
+    def entries(self, values: NDArray[Any], limits: Limits, count: int) -> NDArray[np.floating]:
+        """Return each number's place in a colour map of `count` entries, or NaN if it has none."""
+        with np.errstate(all="ignore"):
+            if self.is_log:
+                low, high = map(math.log10, limits)
+                is_single = values.dtype == np.float32 and high - low > 0.1
+                logs = np.log10(values, dtype=np.float32 if is_single else np.float64)
+                logs[values == 0] = np.nan
+                logs -= low
+                logs *= count / (high - low)
+                return np.asarray(logs)
+            shares = _with_limits(self.original, limits)(values)
+            # matplotlib takes integers from a norm as the entries themselves.
+            scale = 1.0 if shares.dtype.kind in "iu" else float(count)
+            return np.asarray(np.ma.filled(shares * scale, np.nan))
+
+    def knots(self, limits: Limits) -> tuple[float, ...]:
+        """Return the numbers at evenly spaced places along a colour bar, from end to end."""
+        if self.is_log or self.boundaries:
+            return self.boundaries or tuple(limits)
+        with suppress(ValueError, TypeError), np.errstate(all="ignore"):
+            numbers = _with_limits(self.original, limits).inverse(np.linspace(0, 1, _KNOTS))
+            inner = np.ma.filled(numbers, np.nan)[1:-1].tolist()
+            if (np.diff(knots := (limits.low, *inner, limits.high)) > 0).all():
+                return knots
+        return tuple(np.linspace(limits.low, limits.high, _KNOTS).tolist())
+
+
+@lru_cache(maxsize=16)
+def _with_limits(original: Any, limits: Limits) -> Any:
+    norm = copy.deepcopy(original)
+    norm.vmin, norm.vmax = limits
+    return norm
