@@ -5,6 +5,7 @@ Read `model.py` first. The public `Simulation` is in `engine/simulation.py`.
     model.py          the `Model` protocol, which is all that the viewer knows
     python_model.py   the model that calls a user's step function
     recording.py      the model that shows a fixed array
+    frame_series.py   reads the frames of such an array one at a time
     parameters.py     the numbers that users can change while a model runs
     layer.py          the public `Layer`: one array to draw, with its colours
     view.py           a model's panels and layers, and how each layer is found in a state

@@ -28,9 +28,15 @@ def time_dimension(data: Any) -> Any:
         return None
     if (time := _named(data, ("time",))) is not None:
         return time
-    on_map = _named(data, _X_NAMES), _named(data, _Y_NAMES)
-    is_last_apart = None not in on_map and data.dims[-1] not in on_map
+    on_map = map_dimensions(data)
+    is_last_apart = on_map and data.dims[-1] not in on_map
     return data.dims[-1] if is_last_apart and data.shape[-1] not in (1, 3, 4) else None
+
+
+def map_dimensions(data: Any) -> tuple[Any, Any] | None:
+    """Return a DataArray's dimensions that have names like y and x, or None if it lacks either."""
+    found = _named(data, _Y_NAMES), _named(data, _X_NAMES)
+    return None if None in found else found
 
 
 def name_of(data: Any) -> str:

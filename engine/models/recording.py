@@ -5,15 +5,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from lifescope.engine.grid.arrays import is_grid
 from lifescope.engine.models import data_arrays
-from lifescope.engine.models.field import CHANNELS, Field, array_of, is_colour
+from lifescope.engine.models.field import CHANNELS, Field, array_of, has_layout
+from lifescope.engine.models.frame_series import FrameSeries, is_lazy
 from lifescope.engine.models.model import Model, ModelSnapshot
 from lifescope.engine.models.view import Index, View
 from lifescope.engine.system.errors import OptionError, describe_value
 from lifescope.engine.system.memory import Budget
 
 _ARRAY_ATTRIBUTES = "shape", "__array__", "__array_interface__"
+_MOST_SAMPLED_BYTES = 128 << 20  # The most that is read from disk to find a film's colour limits.
 
 
 @dataclass
@@ -29,7 +30,7 @@ class _EmptySnapshot:
 class Recording(Model):
     """A model that plays an array as a looping film: generation n is frame `n % length`.
 
-    The array is never modified.
+    The array is never modified. One that is not in memory is read a frame at a time.
     """
 
     length: int
@@ -37,43 +38,22 @@ class Recording(Model):
     def __init__(self, thing: Any, is_film: bool | None, view: object = None) -> None:
         """Make a model that shows an array, as a film if `is_film` is true and else as a picture.
 
-        If `is_film` is None, the shape decides: a last axis of 3 or 4 is colour, and any other
-        third axis longer than 1 makes a film. `view` is as for a `Simulation` whose state is
-        the present frame.
+        If `is_film` is None, the shape decides. `thing` may also be a `FrameSeries`. `view` is as
+        for a `Simulation` whose state is the present frame.
         """
-        is_array = any(hasattr(thing, name) for name in _ARRAY_ATTRIBUTES)
-        if not (is_array or isinstance(thing, list | tuple)):
-            raise OptionError(
-                f"{describe_value(thing)} is not a world, a simulation or an array; "
-                "make one with load, from_array or Simulation"
-            )
-        if data_arrays.is_data_array(thing):
-            time = data_arrays.time_dimension(thing)
-            # A lazy array is computed once here, and not again whenever a frame is drawn.
-            thing = thing.compute() if time is None else thing.compute().transpose(time, ...)
-            is_film = True if is_film is None and time is not None else is_film
-        array = array_of(thing)
-        if is_film is None:
-            is_film = array.ndim > 2 and not is_colour(array) and array.shape[2:] != (1,)
-        has_frames = array.ndim == 3 or (array.ndim == 4 and array.shape[3] in CHANNELS)
-        if not array.size or not (has_frames if is_film else array.ndim in (2, 3)):
-            wanted = "(time, row, column)" if is_film else "(row, column)"
-            raise OptionError(
-                f"the array's shape is {array.shape}; it must be {wanted}, "
-                "with perhaps a last axis of 3 or 4 colours"
-            )
-        # A plain array would not have the coordinates, or a grid's nodata value.
-        one_frame = thing[0] if is_film and isinstance(thing, list | tuple) else thing
-        frames = thing if is_grid(one_frame) or data_arrays.is_data_array(one_frame) else array
-        self._frames = frames if is_film else [frames]
-        self.length = len(self._frames)
-        name = getattr(thing, "name", None)
+        if isinstance(thing, FrameSeries):
+            self._frames = thing
+        else:
+            self._frames, is_film = _frames_of(thing, is_film)
+        self.length = self._frames.length
+        # The name of a dask array is a hash.
+        name = None if hasattr(thing, "dask") else getattr(thing, "name", None)
         self.name = name if isinstance(name, str) else "film" if is_film else "array"
         self.generation = 0
         self.budget = Budget.of()
         self.parameters, self.values, self.measure_names = {}, {}, ()
         self.first, self.snapshot_error = _EmptySnapshot(), ""
-        self.view = View(view, self._frames[0])
+        self.view = View(view, self._frames.read(0))
 
     def step(self) -> None:
         self.generation += 1
@@ -82,11 +62,12 @@ class Recording(Model):
         self.step()
 
     def fields(self) -> list[Field]:
-        return self.view.fields(self._frames[self.generation % self.length])
+        return self.view.fields(self._frames.read(self.generation % self.length))
 
     def sample_fields(self, most: int) -> list[list[Field]]:
-        numbers = {(self.length - 1) * step // (most - 1) for step in range(most)}
-        return [self.view.fields(self._frames[number]) for number in numbers]
+        most_bytes = min(_MOST_SAMPLED_BYTES, self.budget.limit // 4)
+        numbers = self._frames.sample_numbers(most, most_bytes)
+        return [self.view.fields(self._frames.read(number)) for number in numbers]
 
     def measure(self) -> list[float]:
         return []
@@ -112,3 +93,43 @@ class Recording(Model):
 
     def checksum(self) -> None:
         return None
+
+
+def _frames_of(thing: Any, is_film: bool | None) -> tuple[FrameSeries, bool]:
+    """Return the frames of an array-like, and whether it is a film and not a picture."""
+    is_array = any(hasattr(thing, name) for name in _ARRAY_ATTRIBUTES)
+    if not (is_array or isinstance(thing, list | tuple)):
+        raise OptionError(
+            f"{describe_value(thing)} is not a world, a simulation or an array; "
+            "make one with load, from_array or Simulation"
+        )
+    if data_arrays.is_data_array(thing) and (time := data_arrays.time_dimension(thing)) is not None:
+        thing = thing.transpose(time, ...)
+        is_film = True if is_film is None else is_film
+    if is_lazy(thing):
+        is_film = has_time_axis(thing.shape, is_film)
+        return FrameSeries.of(thing if is_film else [thing.compute()]), is_film
+    array = array_of(thing)
+    is_film = has_time_axis(array.shape, is_film)
+    # A plain array would not have the coordinates, or a grid's nodata value.
+    one_frame = thing[0] if is_film and isinstance(thing, list | tuple) else thing
+    frames = thing if has_layout(one_frame) else array
+    return FrameSeries.of(frames if is_film else [frames]), is_film
+
+
+def has_time_axis(shape: tuple[int, ...], is_film: bool | None) -> bool:
+    """Return whether an array of this shape is a film, or refuse a shape that cannot be shown.
+
+    `is_film` is the user's choice. If it is None, a last axis of 3 or 4 is colour, and any other
+    third axis longer than 1 makes a film.
+    """
+    if is_film is None:
+        is_film = len(shape) > 3 or (len(shape) == 3 and shape[2] not in (1, *CHANNELS))
+    has_frames = len(shape) == 3 or (len(shape) == 4 and shape[3] in CHANNELS)
+    if not all(shape) or not (has_frames if is_film else len(shape) in (2, 3)):
+        wanted = "(time, row, column)" if is_film else "(row, column)"
+        raise OptionError(
+            f"the array's shape is {shape}; it must be {wanted}, "
+            "with perhaps a last axis of 3 or 4 colours"
+        )
+    return is_film
