@@ -3,6 +3,7 @@
 Read `world.py` first, and then `automaton.py`. Imports run down this list:
 
     old_pickles.py    finds the classes that pickles from earlier releases name
+    data_files/       opens files that are no pattern, such as NetCDF, as pictures and films
     create/           the ways to make a world: `load`, `parse`, `soup`, `from_array`
     editing.py        the window's edits: draw, erase, paste, rotate
     elementary.py     Wolfram's one-dimensional rules, which need no world

@@ -113,13 +113,13 @@ def _split_at_zip(path: Path) -> tuple[Path, str | None]:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[BinaryIO]:
+def opened(path: Path, way_out: str = "give a pattern file") -> Iterator[BinaryIO]:
     """Open a file for reading, and turn any `OSError` into a `FileError`."""
     try:
         with path.open("rb") as file:
             yield file
     except OSError as error:
-        raise FileError(f"cannot read {path}: {error.strerror}; give a pattern file") from None
+        raise FileError(f"cannot read {path}: {error.strerror}; {way_out}") from None
 
 
 def built_in(name: str, *, size: Size = None, **options: Unpack[WorldOptions]) -> World:

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import IO, TYPE_CHECKING, BinaryIO
 
 from lifescope.engine.rules.tables import rule_file, rule_folders
@@ -29,7 +29,6 @@ _TEXT_SUFFIXES = ".txt", ".doc", ".md", ".htm", ".html"
 _NEVER_PATTERNS = *rule_folders.SUFFIXES, ".colors", ".icons", ".lua", ".py", ".pl", ".npy", ".zip"
 _SURELY_PATTERNS = ".rle", ".mc", ".gz", ".cells", ".lif", ".life", ".mcl"
 _IMAGE_SUFFIXES = ".png", ".gif", ".bmp", ".jpg", ".jpeg", ".tif", ".tiff"
-_NAMES_IN_MESSAGE = 5
 
 
 class Archive:
@@ -74,13 +73,7 @@ class Archive:
         if wanted is None and len(patterns) == 1:
             return patterns[0]
         cause = f"has no {quoted(wanted)}" if wanted else f"holds {len(patterns):,} patterns"
-        more = ", …" * (len(patterns) > _NAMES_IN_MESSAGE)
-        error = ChoiceError(
-            f"{self._name} {cause} ({', '.join(patterns[:_NAMES_IN_MESSAGE])}{more})",
-            f"open one as {self._name}/{patterns[0]}",
-        )
-        error.choices = tuple(Path(f"{self._name}/{pattern}") for pattern in patterns)
-        raise error
+        raise ChoiceError.among(self._name, cause, patterns)
 
     def open(self, name: str) -> IO[bytes]:
         """Open a file in the zip, unless it is too large, encrypted or unusually compressed."""

@@ -68,7 +68,7 @@ _GDAL_TAGS_FIELD = 42112
 # The name of each tag in that field, which is XML. A band's description and units are tags too.
 _TAG_NAME = re.compile(r'<Item name="([^"]*)"')
 
-_RULE_TAG = "LIFESCOPE_RULE"
+RULE_TAG = "LIFESCOPE_RULE"
 _DEFINITION_TAG = "LIFESCOPE_DEFINITION"
 _VERSION_TAG = "LIFESCOPE_VERSION"
 _GENERATION_TAG = "LIFESCOPE_GENERATION"
@@ -81,10 +81,10 @@ def recognises(path: Path) -> bool:
 
     Any other TIFF is read as an image, which needs no rasterio.
     """
-    return not _MAP_FIELDS.isdisjoint(_first_directory(path) or ())
+    return not _MAP_FIELDS.isdisjoint(first_directory(path) or ())
 
 
-def _first_directory(path: Path) -> Any:
+def first_directory(path: Path) -> Any:
     """Return the fields of a TIFF's first image, or None if they cannot be read."""
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         header = file.read(16)
@@ -93,7 +93,10 @@ def _first_directory(path: Path) -> Any:
         from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
         try:
-            fields = ImageFileDirectory_v2(header if header.startswith(_BIG_TIFF) else header[:8])
+            # Pillow knows a BigTIFF only by its little-endian header, so the order is given apart.
+            is_big = header.startswith(_BIG_TIFF)
+            start = _BIG_TIFF[0] + header[4:] if is_big else header[:8]
+            fields = ImageFileDirectory_v2(start, prefix=header[:2])
             file.seek(fields.next)
             fields.load(file)
         except Exception:  # images.py will say what is wrong with the file.
@@ -131,7 +134,7 @@ def read(path: Path, budget: Budget) -> ArrayContents:
     generation = tags.get(_GENERATION_TAG, "0")
     if tags.get(_VERSION_TAG, _VERSION) != _VERSION or not _GENERATION.fullmatch(generation):
         raise FileError(f"{path} has tags that this version of lifescope cannot read; upgrade it")
-    holds_stored_cells = _RULE_TAG in tags and _VERSION_TAG not in tags
+    holds_stored_cells = RULE_TAG in tags and _VERSION_TAG not in tags
     extra = "control points" if has_control_points else _extra_in(path, tags, has_only_mask)
     loss = content_loss(extra) if extra else ""
     return ArrayContents(
@@ -144,18 +147,18 @@ def _rule_in(path: Path, tags: dict[str, str]) -> tuple[Rule, Topology] | None:
         definition = str(json.loads(tags.get(_DEFINITION_TAG, '""')))
     except (ValueError, RecursionError):
         raise FileError(f"{path}: the definition of its rule is damaged") from None
-    return parse_stored(tags[_RULE_TAG], definition, str(path)) if _RULE_TAG in tags else None
+    return parse_stored(tags[RULE_TAG], definition, str(path)) if RULE_TAG in tags else None
 
 
 def _extra_in(path: Path, tags: dict[str, str], has_only_mask: bool) -> str:
     """Name something in a GeoTIFF that saving over it would drop, or return "" if nothing."""
-    fields = _first_directory(path)
+    fields = first_directory(path)
     # A mask band is a second image in the file, which `write` puts back.
     if fields is None or (fields.next and not has_only_mask):
         return "overviews or more images"
     with warnings.catch_warnings(action="ignore"):
         names = set(_TAG_NAME.findall(str(fields.get(_GDAL_TAGS_FIELD, ""))))
-    ours = {_RULE_TAG, _DEFINITION_TAG, _VERSION_TAG, _GENERATION_TAG}
+    ours = {RULE_TAG, _DEFINITION_TAG, _VERSION_TAG, _GENERATION_TAG}
     has_others = names - ours or set(fields) - _KEPT_FIELDS
     if has_others or tags.get("AREA_OR_POINT", "Area") != "Area":
         return "other programs' tags"
@@ -220,7 +223,7 @@ def write(
 
 
 def _tags_for(pattern: PatternData) -> dict[str, str]:
-    tags = {_RULE_TAG: pattern.rule_text, _VERSION_TAG: _VERSION}
+    tags = {RULE_TAG: pattern.rule_text, _VERSION_TAG: _VERSION}
     if pattern.rule.definition:
         tags[_DEFINITION_TAG] = json.dumps(pattern.rule.definition)
     if pattern.rule.alternates:

@@ -8,8 +8,11 @@ white, and black is alive.
 import io
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import reduce
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +21,8 @@ from lifescope.engine.formats.source import ReadContext
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system import notices
-from lifescope.engine.system.errors import FileError, LimitError, printable
+from lifescope.engine.system.errors import FileError, LifescopeError, LimitError, printable
+from lifescope.engine.system.memory import Budget
 
 # The first bytes of a file in each of `_FORMATS`, in their order. A TIFF starts in two ways.
 MAGIC = re.compile(
@@ -55,28 +59,53 @@ def _decode(data: bytes, context: ReadContext) -> tuple[Any, Flags | None]:
     """
     from PIL import Image, ImageOps
 
+    with reworded_errors(context.name):
+        upright = ImageOps.exif_transpose(
+            open_image(io.BytesIO(data), context.name, context.budget)
+        )
+        opaque = None
+        if upright.has_transparency_data:
+            upright = upright.convert("RGBA")
+            opaque = np.asarray(upright.getchannel("A")) >= 128
+            upright = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright)
+        # Converting clips 16-bit greys, where they need scaling.
+        if upright.mode.startswith("I") and (deep := np.asarray(upright)).max() > 255:
+            upright = Image.fromarray((deep >> 8).clip(0, 255).astype(np.uint8))
+        # Converting also rounds and clips floats, which can leave two colours out of many.
+        if upright.mode == "F" and len(np.unique(np.asarray(upright))) > 2:
+            raise _too_many_colours(context.name)
+        return upright.convert("RGB"), None if opaque is None or opaque.all() else opaque
+
+
+def open_image(source: Path | BinaryIO, name: str, budget: Budget) -> Any:
+    """Open an image with Pillow, without decoding it, and check that it will fit in memory."""
+    from PIL import Image
+
+    image = Image.open(source, formats=_FORMATS)
+    budget.check(16 * image.width * image.height, f"the picture {name}")
+    return image
+
+
+@contextmanager
+def reworded_errors(name: str) -> Iterator[None]:
+    """Turn Pillow's errors inside the block into lifescope's, and silence its warnings."""
+    from PIL import Image
+
     try:
         with warnings.catch_warnings(action="ignore"):
-            image = Image.open(io.BytesIO(data), formats=_FORMATS)
-            context.budget.check(16 * image.width * image.height, f"the picture {context.name}")
-            upright = ImageOps.exif_transpose(image)
-            opaque = None
-            if upright.has_transparency_data:
-                upright = upright.convert("RGBA")
-                opaque = np.asarray(upright.getchannel("A")) >= 128
-                upright = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright)
-            # Converting clips 16-bit greys, where they need scaling.
-            if upright.mode.startswith("I") and (deep := np.asarray(upright)).max() > 255:
-                upright = Image.fromarray((deep >> 8).clip(0, 255).astype(np.uint8))
-            return upright.convert("RGB"), None if opaque is None or opaque.all() else opaque
+            yield
     except Image.DecompressionBombError:
         raise LimitError(
-            f"{context.name}: the picture has too many pixels; give the pattern as RLE instead"
+            f"{name}: the picture has too many pixels; give the pattern as RLE instead"
         ) from None
-    except LimitError:  # It is a ValueError too, and must not be reworded below.
+    except LifescopeError:  # These are ValueErrors too, and must not be reworded below.
         raise
     except (OSError, SyntaxError, ValueError, TypeError, EOFError):
-        raise FileError(f"{context.name}: the picture is damaged or cut short") from None
+        raise FileError(f"{name}: the picture is damaged or cut short") from None
+
+
+def _too_many_colours(name: str) -> FileError:
+    return FileError(f"{name}: the picture has more than two colours; make it black and white")
 
 
 def _two_colours(image: Any) -> tuple[Colour, Colour]:
@@ -115,7 +144,7 @@ def _in_rare_colour(image: Any, common: Colour, rare: Colour, name: str) -> Flag
     strays = np.count_nonzero(np.minimum(to_common, to_rare) > _colour_distance(common, rare) // 4)
     count = np.count_nonzero(is_rare)
     if strays > _MAX_STRAY * min(count, is_rare.size - count):
-        raise FileError(f"{name}: the picture has more than two colours; make it black and white")
+        raise _too_many_colours(name)
     return is_rare
 
 

@@ -38,11 +38,16 @@ def recognises(path: Path) -> bool:
         return file.read(6) == b"\x93NUMPY"
 
 
-def read(path: Path, budget: Budget) -> ArrayContents:
+def mapped(path: Path) -> Any:
+    """Return the array in a file as a `numpy.memmap`, which reads only the parts that are used."""
     try:
-        cells = np.load(path, mmap_mode="r", allow_pickle=False)
+        return np.load(path, mmap_mode="r", allow_pickle=False)
     except Exception:  # A damaged header raises whatever numpy's parser meets.
         raise FileError(f"{path}: the array is damaged, cut short, or holds objects") from None
+
+
+def read(path: Path, budget: Budget) -> ArrayContents:
+    cells = mapped(path)
     budget.check(_READING_BYTES * cells.size, str(path))
     has_more = cells.offset + cells.nbytes < path.stat().st_size
     loss = content_loss("more after its first array") if has_more else ""

@@ -22,6 +22,8 @@ from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system.errors import FileError, LimitError, quoted
 
 _GZIP = b"\x1f\x8b"
+NETCDF_MAGIC = b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF"
+"""The first bytes of the three classic formats of NetCDF, and of version 4, which is HDF5."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,11 @@ def read_with_details(
             return _read_zip(data, context)
         if context.member:
             raise FileError(f"{context.name} is not a zip, so it holds no {quoted(context.member)}")
+        if data.peek(4).startswith(NETCDF_MAGIC):
+            raise FileError(
+                f"{context.name} is a NetCDF file, which holds data and no pattern",
+                "to see it, give the plain file to `lifescope` or `lifescope render`, with no rule",
+            )
         if images.MAGIC.match(data.peek(16)):
             return ReadResult(images.read(data.read(), context), None)
         with io.TextIOWrapper(data, "utf-8-sig", "surrogateescape") as text:

@@ -10,6 +10,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from numpy.typing import NDArray
 
+from lifescope.engine.formats.origin import Origin
 from lifescope.engine.models.field import Field
 from lifescope.engine.models.parameters import Parameter
 from lifescope.engine.models.view import Index, View
@@ -47,6 +48,8 @@ class Model(Protocol):
 
     A recording's `generation` may be set freely.
     """
+    origin: Origin | None = None
+    """The file of data that the model shows, if it was opened from one."""
     view: View
     """The panels and layers that the model shows, and which of the layers are fixed."""
 

@@ -8,10 +8,12 @@ Each message is one line that gives the place, the cause and advice on what to d
 import errno
 import reprlib
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from enum import Enum
 from pathlib import Path
+
+_NAMES_IN_MESSAGE = 5
 
 
 def printable(text: str) -> str:
@@ -140,12 +142,23 @@ class FileError(LifescopeError, ValueError):
 
 
 class ChoiceError(FileError):
-    """The error when a zip file holds several patterns, and the user must choose one.
+    """The error when a file holds several patterns or variables, and the user must choose one.
 
-    Each of `choices` is the zip's path followed by the name of a pattern in it.
+    Each of `choices` is the file's path followed by the name of a pattern or variable in it.
     """
 
     choices: tuple[Path, ...] = ()
+
+    @classmethod
+    def among(cls, file: str, cause: str, names: Sequence[str]) -> "ChoiceError":
+        """Make the error for a file that holds `names`. `cause` follows the file's name."""
+        more = ", …" * (len(names) > _NAMES_IN_MESSAGE)
+        error = cls(
+            f"{file} {cause} ({', '.join(names[:_NAMES_IN_MESSAGE])}{more})",
+            f"open one as {file}/{names[0]}",
+        )
+        error.choices = tuple(Path(f"{file}/{name}") for name in names)
+        return error
 
 
 class OptionError(LifescopeError, ValueError):

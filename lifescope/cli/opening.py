@@ -1,9 +1,9 @@
-"""Makes the worlds that PATTERN and the options in `options.py` ask for."""
+"""Opens the worlds and data that PATTERN and the options in `options.py` ask for."""
 
 import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,7 +13,11 @@ from lifescope.engine.system.errors import ChoiceError, FileError, OptionError
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
 
+if TYPE_CHECKING:
+    from lifescope.engine.subjects import Subject
+
 _PULSAR_BOARD = 17, 17
+_ONLY_FOR_WORLDS = "rule", "size", "edges", "soup", "seed", "symmetry"
 
 
 def open_world(
@@ -44,22 +48,43 @@ def open_world(
     return create.built_in("pulsar", size=size, **options)
 
 
+def open_subject(pattern: str | None, data: bool, **options: Any) -> "Subject":
+    """Open what the command line asks to see: a world, or a file of data that is no pattern.
+
+    An option that only a world can take, such as `--rule`, says that the file must be a pattern.
+    """
+    from lifescope.engine.data_files.opening import open_data, open_world_or_data
+
+    for_worlds = [name for name in _ONLY_FOR_WORLDS if options[name] is not None]
+    if data and for_worlds:
+        raise OptionError(f"--{for_worlds[0]} is for a pattern; give either it or --data")
+    if pattern is None or pattern == "-" or for_worlds:
+        if data:
+            raise OptionError("--data needs the name of a file, such as heat.npy")
+        return open_world(pattern, **options)
+    if data:
+        return open_data(pattern, options["memory"])
+    return open_world_or_data(pattern, engine=options["engine"], memory=options["memory"])
+
+
 def open_within_one_budget(
     patterns: tuple[str, ...], options: dict[str, Any]
-) -> tuple[list[World], list[Path]]:
-    """Open the patterns so that together they keep to `--memory`.
+) -> tuple[list["Subject"], list[Path]]:
+    """Open the patterns and data so that together the worlds keep to `--memory`.
 
-    Return the worlds, and the paths of any zips with several patterns, for the window to ask about.
+    Also return the paths of any files with several patterns or variables to choose from, for the
+    window to ask about.
     """
     budget = Budget.of(options["memory"])
-    worlds: list[World] = []
+    subjects: list[Subject] = []
+    used = 0
     undecided: list[Path] = []
     # The window would ignore these options, so with any of them such a zip is an error.
     is_overridden = any(options[name] is not None for name in ("rule", "size", "edges"))
     for pattern in patterns or (None,):
-        options["memory"] = max(1, budget.limit - sum(automaton_of(one).nbytes for one in worlds))
+        options["memory"] = max(1, budget.limit - used)
         try:
-            worlds.append(open_world(pattern, **options))
+            subject = open_subject(pattern, **options)
         except FileError as error:
             if (
                 isinstance(error, ChoiceError)
@@ -69,9 +94,14 @@ def open_within_one_budget(
             ):
                 undecided.append(Path(pattern))
                 continue
-            if len(patterns) > 1 and not worlds and not os.path.lexists(patterns[0]):
+            if len(patterns) > 1 and not subjects and not os.path.lexists(patterns[0]):
                 # It may be a command that was mistyped, which a usage error points out.
                 raise click.UsageError(error.cause.partition(";")[0]) from None
             raise
-        automaton_of(worlds[-1]).allow(budget)
-    return worlds or [open_world(None, **options)], undecided
+        subjects.append(subject)
+        if isinstance(subject, World):
+            automaton_of(subject).allow(budget)
+            used += automaton_of(subject).nbytes
+        else:
+            subject.budget = budget
+    return subjects or [open_subject(None, **options | {"data": False})], undecided

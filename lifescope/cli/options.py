@@ -118,3 +118,11 @@ def world_options(command: Callable[..., None]) -> Callable[..., None]:
 def world_options_without_pattern(command: Callable[..., None]) -> Callable[..., None]:
     """Decorate a click command with the options that set up a world, but no PATTERN argument."""
     return reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), command)
+
+
+data_option = click.option(
+    "--data",
+    is_flag=True,
+    help="Show a GeoTIFF, a .npy file or an image as data, even if it could be a pattern.",
+)
+"""The decorator that adds `--data` to a command that can show data as well as worlds."""

@@ -8,13 +8,14 @@ from typing import Any
 import click
 
 from lifescope.cli import process
-from lifescope.cli.opening import open_world
-from lifescope.cli.options import count_type, region_type, size_type, world_options
+from lifescope.cli.opening import open_subject
+from lifescope.cli.options import count_type, data_option, region_type, size_type, world_options
 from lifescope.cli.progress import BackgroundStepper
 from lifescope.engine.system.atomic import expanded
-from lifescope.engine.system.errors import FileError
+from lifescope.engine.system.errors import FileError, OptionError
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.system.progress import progress_bar
+from lifescope.engine.world import World
 from lifescope.viewer.export.film import Film, FilmRequest
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES
@@ -24,6 +25,7 @@ _COMMA = re.compile(r",(?![^(]*\))")  # Commas inside rgb(0, 96, 192) do not mat
 
 @click.command()
 @world_options
+@data_option
 @click.option(
     "-g",
     "--generations",
@@ -43,8 +45,8 @@ _COMMA = re.compile(r",(?![^(]*\))")  # Commas inside rgb(0, 96, 192) do not mat
     "--frames",
     type=int,
     metavar="K",
-    help="Draw K frames in a GIF or an MP4. The default is one period of a periodic pattern, and "
-    "60 frames of any other.",
+    help="Draw K frames in a GIF or an MP4. The default is one period of a periodic pattern, 60 "
+    "frames of any other, and the whole of a series of data.",
 )
 @click.option(
     "--every",
@@ -85,7 +87,10 @@ _COMMA = re.compile(r",(?![^(]*\))")  # Commas inside rgb(0, 96, 192) do not mat
 def render(
     generations: int, output: str, no_grid: bool, colors: str | None, **options: Any
 ) -> None:
-    """Draw PATTERN as a PNG, a looping GIF or an MP4. No display is needed."""
+    """Draw PATTERN as a PNG, a looping GIF or an MP4. No display is needed.
+
+    PATTERN may also be a GeoTIFF, NetCDF file, .npy file or image that holds data.
+    """
     from lifescope.viewer.export import pipeline
 
     names = "frames", "every", "fps", "pixels", "region", "follow", "theme", "cell_size"
@@ -96,18 +101,29 @@ def render(
     pipeline.check(FilmRequest(film, target, Budget.of(options["memory"])))
     if options["pattern"] == "-" and _is_standard_input(target):
         raise FileError(f"{target} is {pipeline.OWN_INPUT}")
-    world = open_world(**options)
-    pipeline.check_world(world, target, film)
-    if world.soup and options["seed"] is None:
-        click.echo(f"seed {world.soup.seed}")
-    BackgroundStepper(world, generations).run()
+    subject = open_subject(**options)
+    if isinstance(subject, World):
+        pipeline.check_world(subject, target, film)
+        if subject.soup and options["seed"] is None:
+            click.echo(f"seed {subject.soup.seed}")
+        BackgroundStepper(subject, generations).run()
+    else:
+        assert subject.origin and subject.length, "the command line opens data only from files"
+        if os.path.exists(target) and target.samefile(subject.origin.path):  # noqa: PTH110
+            raise FileError(f"{target} is the file that holds the data; draw it under another name")
+        if generations >= subject.length:
+            raise OptionError(
+                f"the last frame of {subject.name} is {subject.length - 1:,}",
+                "give a smaller -g, or --rule if the file is a pattern",
+            )
+        subject.generation = generations
     with process.stop_signals_raise(), progress_bar(1, " frames") as bar:
 
         def show(done: int, count: int) -> None:
             bar.total = count
             bar.update()
 
-        pipeline.render(world, target, film, show)
+        pipeline.render(subject, target, film, show)
 
 
 def _is_standard_input(path: Path) -> bool:

@@ -1,4 +1,4 @@
-"""`lifescope` with no subcommand: opens patterns in the window.
+"""`lifescope` with no subcommand: opens patterns and data in the window.
 
 This command also answers `--help` and `--version`, so it imports the engine only when it runs.
 """
@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from lifescope.cli import process
-from lifescope.cli.options import world_options_without_pattern
+from lifescope.cli.options import data_option, world_options_without_pattern
 
 _DEFAULT_PULSAR_SPEED = 1 / 0.3
 _EXIT_WAIT_SECONDS = 0.3
@@ -28,6 +28,7 @@ Other commands, each with its own --help:
 @click.command(epilog=_OTHER_COMMANDS)
 @click.argument("patterns", nargs=-1, metavar="[PATTERN]...")
 @world_options_without_pattern
+@data_option
 @click.option("--paused", is_flag=True, help="Start paused.")
 @click.option(
     "--speed",
@@ -45,6 +46,8 @@ def view(
     patterns: tuple[str, ...], paused: bool, speed: float | None, side_by_side: bool, **options: Any
 ) -> None:
     """Watch each PATTERN in a tab: a file, a name, an apgcode, soup:ID, or - for standard input.
+
+    A GeoTIFF, NetCDF file, .npy file or image that is no pattern opens as a picture or a film.
 
     With neither PATTERN nor --soup it shows the pulsar. Press H in the window for the keys.
     """

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from lifescope.engine.models.model import Model
 from lifescope.engine.system.errors import printable
 from lifescope.viewer.document.analysis import Analysis
 from lifescope.viewer.document.content import Content
@@ -102,17 +101,19 @@ class Document:
     @classmethod
     def of_model(
         cls,
-        model: Model,
+        content: ModelContent,
+        report: Report,
         colours: Colours,
         services: Services,
         on_failure: Callable[[Exception], object],
     ) -> "Document":
         """Make the `Document` that shows a model in a tab.
 
-        `on_failure` is given each error that stops the model.
+        `report` is the model's first `Report`, in `colours`. `on_failure` is given each error that
+        stops the model.
         """
-        content = ModelContent(model, colours, services)
-        document = cls(content, content.report(ReportRequest(colours=colours)), services)
+        model = content.model
+        document = cls(content, report, services)
         document.is_from_script = True
         document.colours = colours
         can_paint = document.report.layers[0].can_be_painted

@@ -95,6 +95,7 @@ class ModelContent(Content):
         return Report(
             **vars(drawn),
             name=self.model.name,
+            origin=self.model.origin,
             generation=self.generation,
             fit_area=drawn.lattice.layout_rect(fields[0].board),
             georeference=fields[0].georeference,

@@ -224,7 +224,10 @@ class FileDialog(Dialog):
 
 @dataclass(eq=False)
 class ZipMemberDialog(FileDialog):
-    """A dialog that chooses a pattern in a zip. `folder` is the zip, and `entries` its patterns."""
+    """A dialog that chooses a pattern in a zip, or a variable in a NetCDF file.
+
+    `folder` is that file, and `entries` its patterns or variables.
+    """
 
     def __post_init__(self) -> None:
         self._filter()
@@ -236,7 +239,9 @@ class ZipMemberDialog(FileDialog):
     def chosen(self) -> Path:
         self.name = self.highlighted or self.name
         if self.name not in self.entries:
-            raise FileError(f"{self.folder.name} has no such pattern; choose one from the list")
+            raise FileError(
+                f"{self.folder.name} has no such pattern or variable; choose one from the list"
+            )
         return self.folder / self.name
 
 

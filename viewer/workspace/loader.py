@@ -1,4 +1,4 @@
-"""Opens worlds in the background, one at a time, and gives each a tab.
+"""Opens worlds and files of data in the background, one at a time, and gives each a tab.
 
     load(request) ─► queue ─► a task makes the world ─► show_loaded() gives it a tab
 
@@ -18,10 +18,12 @@ from lifescope.engine.system.memory import Budget, describe_bytes
 from lifescope.engine.system.notices import listener
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.error_messages import describe_error
+from lifescope.viewer.document.model_content import ModelContent
 from lifescope.viewer.document.report import Report, ReportRequest
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.tasks import Task
 from lifescope.viewer.document.world_content import WorldContent
+from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.workspace.dialogs import Notices
 from lifescope.viewer.workspace.tabs import Tabs
 
@@ -37,7 +39,7 @@ class LoadRequest:
 
     name: str
     """The world's name in the progress message, such as "gun.rle" or "a new world"."""
-    make: Callable[[Budget], WorldContent]
+    make: Callable[[Budget], WorldContent | ModelContent]
     """The function that makes the world on a background thread, within a given memory budget."""
     replaces: Document | None = None
     """The `Document` whose tab the requested world will take over once loaded.
@@ -59,8 +61,8 @@ class LoadRequest:
 
     The keystrokes are queued until that world is shown, or until loading turns out to be slow.
     """
-    on_several_patterns: Callable[[Sequence[Path]], object] | None = None
-    """A callback that gets the paths of the patterns in a zip that holds several."""
+    on_choices: Callable[[Sequence[Path]], object] | None = None
+    """A callback that gets the paths of the patterns or variables in a file that has several."""
     requested_at: float = field(default_factory=time.perf_counter)
 
     @property
@@ -71,7 +73,7 @@ class LoadRequest:
 class _Loaded(NamedTuple):
     """A world that has been made, and is waiting for a tab."""
 
-    content: WorldContent
+    content: WorldContent | ModelContent
     report: Report
     notices: list[str]
     """The warnings that came up while the world was being read."""
@@ -132,7 +134,11 @@ class Loader:
         if old and old.worker.pending:
             old.player.abort()  # Its jobs may include an edit, so try again once they are done.
             return
-        document = Document.of_world(self._loaded.content, self._loaded.report, self._services)
+        content, report, _ = self._loaded
+        if isinstance(content, ModelContent):
+            document = Document.of_model(content, report, Colours(), self._services, lambda _: None)
+        else:
+            document = Document.of_world(content, report, self._services)
         self._loaded = None
         self._requests.popleft()
         for later in self._requests:
@@ -179,8 +185,8 @@ class Loader:
     def _on_failed(self, error: Exception) -> None:
         request = self._requests.popleft()
         self._start_next()
-        if request.on_several_patterns and isinstance(error, ChoiceError):
-            request.on_several_patterns(error.choices)
+        if request.on_choices and isinstance(error, ChoiceError):
+            request.on_choices(error.choices)
         else:
             (request.on_error or self._notices.fail)(describe_error(error))
 

@@ -13,11 +13,14 @@ from pathlib import Path
 from typing import Unpack
 
 from lifescope.engine import create, formats
+from lifescope.engine.data_files import netcdf
+from lifescope.engine.data_files.opening import open_world_or_data
 from lifescope.engine.formats import catalogue
 from lifescope.engine.grid.soup import SOUP_FAMILY_NAMES
 from lifescope.engine.overrides import Overrides
 from lifescope.engine.rules import LIFE, Rule, RuleRequest
 from lifescope.engine.rules.tables import TableRule, rule_folders
+from lifescope.engine.subjects import Subject
 from lifescope.engine.system import atomic, numbers
 from lifescope.engine.system.choices import EDGES
 from lifescope.engine.system.errors import FileError
@@ -26,11 +29,13 @@ from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document import recovery
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.edit_log import EditLog
+from lifescope.viewer.document.model_content import ModelContent
 from lifescope.viewer.document.recovery import RecoveryFile
 from lifescope.viewer.document.report import ReportRequest
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.document.world_content import Script, WorldContent
+from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.workspace.dialogs import (
     DISCARD_KEY,
     Answer,
@@ -55,6 +60,7 @@ _LISTED_SUFFIXES = (
     *(".gz", ".zip", ".txt", ".csv"),
     *catalogue.ARRAY_SUFFIXES,
     *(".png", ".gif", ".bmp", ".pbm", ".jpg", ".webp"),
+    *(".nc", ".nc4"),
     *rule_folders.SUFFIXES,
 )
 """The suffixes that the Open dialog lists at first.
@@ -126,7 +132,7 @@ class Opener:
         folder = folder_for(self._tabs.active.latest)
         self._notices.ask(
             FileDialog(
-                "Open a pattern or a rule",
+                "Open a pattern, a rule or data",
                 "Open",
                 folder,
                 lambda target: self.open([target.path]),
@@ -135,7 +141,7 @@ class Opener:
         )
 
     def open(self, paths: Sequence[Path], in_new_tabs: bool = False) -> None:
-        """Open pattern files, each in a tab, and at most one rule file.
+        """Open files of patterns or data, each in a tab, and at most one rule file.
 
         The first pattern takes over the active tab, unless `in_new_tabs` is true or that tab has
         edits. The rule is applied to the first pattern, or to the active world if `paths` has no
@@ -156,7 +162,10 @@ class Opener:
             self._open_rule(rule.name, partial(rule_folders.read_rule, rule))
 
     def _open_pattern(self, path: Path, replaces: Document | None, rule: Path | None) -> None:
-        """Open one pattern file, and then apply the rule in the file `rule`, if there is one."""
+        """Open one file, and then apply the rule in the file `rule`, if there is one.
+
+        With a rule, the file must be a pattern.
+        """
 
         def prepare(document: Document) -> None:
             self.remember(document)
@@ -164,9 +173,10 @@ class Opener:
                 document.editor.read_rule(rule.name, partial(rule_folders.read_rule, rule))
 
         def choose(members: Sequence[Path]) -> None:
+            held = "variables" if netcdf.recognises(path) else "patterns"
             self._notices.ask(
                 ZipMemberDialog(
-                    f"{path.name} holds {len(members):,} patterns",
+                    f"{path.name} holds {len(members):,} {held}",
                     "Open",
                     path,
                     lambda target: self._open_pattern(target.path, replaces, rule),
@@ -174,10 +184,8 @@ class Opener:
                 )
             )
 
-        make = partial(self._load, path)
-        self._loader.load(
-            LoadRequest(path.name, make, replaces, prepare, on_several_patterns=choose)
-        )
+        make = partial(self._load, path, create.load if rule else open_world_or_data)
+        self._loader.load(LoadRequest(path.name, make, replaces, prepare, on_choices=choose))
 
     def _open_rule(self, name: str, read: Callable[[], Rule]) -> None:
         """Give the active world the rule that the function `read` returns.
@@ -193,10 +201,14 @@ class Opener:
         else:
             self._loader.load(LoadRequest(name, make, None, _select_pen))
 
-    def _load(self, path: Path, budget: Budget) -> WorldContent:
-        world = create.load(path, **self._options(budget))
+    def _load(
+        self, path: Path, load: Callable[..., Subject], budget: Budget
+    ) -> WorldContent | ModelContent:
+        subject = load(path, **self._options(budget))
         atomic.remove_abandoned_drafts(path.parent)
-        return self.make_content(world)
+        if isinstance(subject, World):
+            return self.make_content(subject)
+        return ModelContent(subject, Colours(), self._services)
 
     def remember(self, document: Document) -> None:
         """Add the file of `document`, if it has one, to the recent files."""

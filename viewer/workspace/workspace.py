@@ -21,6 +21,7 @@ from lifescope.viewer.document.analysis import Analysis
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.editor import Editor
 from lifescope.viewer.document.error_messages import describe_error
+from lifescope.viewer.document.model_content import ModelContent
 from lifescope.viewer.document.player import Player
 from lifescope.viewer.document.report import Report, ReportRequest
 from lifescope.viewer.document.services import Clipboard, Mailbox, MemoryPool, Services
@@ -128,7 +129,10 @@ class Workspace:
     def _first_document(self, world: World | Model, options: LaunchOptions) -> Document:
         """Make the `Document` for one of the worlds or models that the viewer was launched with."""
         if isinstance(world, Model):
-            document = Document.of_model(world, options.colours, self.services, options.on_failure)
+            colours = options.colours
+            shown = ModelContent(world, colours, self.services)
+            report = shown.report(ReportRequest(colours=colours))
+            document = Document.of_model(shown, report, colours, self.services, options.on_failure)
         else:
             is_from_script = any(world is one for one in options.from_script)
             protect_library_file(world, self.settings)

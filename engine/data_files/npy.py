@@ -1,0 +1,35 @@
+"""Reads a `.npy` file as a picture or a film, by the same rule of shapes as `lifescope.show`."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.data_files.variable import Variable, check_real, is_dead_or_alive
+from lifescope.engine.formats.npy import mapped, recognises
+from lifescope.engine.models.frame_series import FrameSeries, bytes_spanned
+from lifescope.engine.models.recording import has_time_axis
+from lifescope.engine.system.errors import FileError, OptionError
+from lifescope.engine.system.memory import Budget
+
+__all__ = ["read", "recognises"]
+
+
+def read(path: Path, budget: Budget) -> Variable:
+    array = mapped(path)
+    check_real(array.dtype, str(path))
+    try:
+        is_film = has_time_axis(array.shape, None)
+    except OptionError as error:
+        raise FileError(f"{path}: {error}") from None
+    length = len(array) if is_film else 1
+    budget.check(array.nbytes // length, f"a frame of {path}" if length > 1 else str(path))
+
+    def read_frame(number: int) -> NDArray[Any]:
+        # No map is kept: the process would crash on using it after the file had been overwritten.
+        frame = mapped(path)[number if is_film else ...]
+        return np.array(frame, frame.dtype.newbyteorder("="), order="C")
+
+    frames = FrameSeries(length, read_frame, bytes_spanned(array) if is_film else 0)
+    return Variable(frames, is_pattern=is_dead_or_alive(array))
