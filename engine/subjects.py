@@ -56,7 +56,8 @@ def _picture_of(layers: object, step: Function | None, is_film: bool | None) -> 
             "to show a state that changes, pass them to Simulation as view=",
         )
     # The picture's one frame goes unused, since every layer is fixed.
-    model = Recording(view.fields(None)[0].values, False, layers)
+    model = Recording(np.zeros((1, 1)), False, layers)
+    model.fields()
     model.name = view.names[-1] if len(view.layers) == 1 and view.names[0] else "layers"
     return model
 

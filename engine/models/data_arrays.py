@@ -50,18 +50,46 @@ def units_of(data: Any) -> str:
 
 
 def date_of(data: Any) -> str:
-    """Return the time of one frame of a DataArray, without any zeros at its end, or ""."""
+    """Return the time of one frame of a DataArray as text, or ""."""
     for name, coordinate in data.coords.items():
         if coordinate.size != 1:
             continue
         value = coordinate.to_numpy().ravel()[0]
         if coordinate.dtype.kind == "M" or hasattr(value, "calendar"):
-            text = str(value).replace("T", " ")
-            text = text.rstrip("0").removesuffix(".") if "." in text else text
-            return text.removesuffix(":00").removesuffix(" 00:00")
+            return _date_text(value)
         if str(name).lower() == "time" and coordinate.dtype.kind in "iuf":
             return f"{name} {value:.10g} {units_of(coordinate)}".strip()
     return ""
+
+
+def _date_text(date: Any) -> str:
+    """Write a date of numpy's or cftime's, without any zeros at the end of its time of day."""
+    text = str(date).replace("T", " ", str(date) != "NaT")
+    text = text.rstrip("0").removesuffix(".") if "." in text else text
+    return text.removesuffix(":00").removesuffix(" 00:00")
+
+
+class Axis(NamedTuple):
+    """The coordinate of a DataArray's rows or columns."""
+
+    name: str
+    values: Any
+    """The coordinate of each row or column, in drawing order."""
+
+    def text_at(self, index: int) -> str:
+        """Return the name and the value of one row's or column's coordinate, as in "lat 52.25"."""
+        value = self.values[index]
+        if (kind := self.values.dtype.kind) in "fM":
+            value = f"{value:.7g}" if kind == "f" else _date_text(value)
+        return f"{self.name} {value}"
+
+    def agrees_with(self, other: "Axis") -> bool:
+        """Return whether two coordinates of one length are the same, apart from rounding."""
+        if not {self.values.dtype.kind, other.values.dtype.kind} <= set("iuf"):
+            return bool(np.array_equal(self.values, other.values))
+        gaps = np.abs(np.diff(self.values.astype(float)))
+        slack = _MOST_UNEVENNESS * gaps.min() if gaps.size else 0
+        return bool(np.allclose(self.values, other.values, 1e-7, slack))
 
 
 class Orientation(NamedTuple):
@@ -70,6 +98,8 @@ class Orientation(NamedTuple):
     is_transposed: bool = False
     rows: Any = slice(None)
     columns: Any = slice(None)
+    axes: tuple[Axis | None, ...] = None, None
+    """The coordinates of the rows and of the columns, where the array has them."""
 
     @classmethod
     def of(cls, data: Any, has_channels: bool) -> "Orientation":
@@ -79,13 +109,22 @@ class Orientation(NamedTuple):
         is_x_first = (rows, columns) == (_named(data, _X_NAMES), _named(data, _Y_NAMES))
         if is_transposed := is_x_first and columns in data.coords:
             rows, columns = columns, rows
-        return cls(is_transposed, _order(data, rows, falling=True), _order(data, columns))
+        orders = _order(data, rows, falling=True), _order(data, columns)
+        axes = (
+            Axis(str(one), data[one].to_numpy()[order]) if one in data.coords else None
+            for one, order in zip((rows, columns), orders, strict=True)
+        )
+        return cls(is_transposed, *orders, tuple(axes))
 
     @property
     def is_from_coordinates(self) -> bool:
-        """Whether a coordinate has decided the order of the rows or of the columns."""
-        orders = self.rows, self.columns
-        return not all(isinstance(one, slice) and one.step is None for one in orders)
+        """Whether the rows or the columns have a coordinate, which decides their order."""
+        return any(self.axes)
+
+    def coordinates_at(self, row: int, column: int) -> str:
+        """Return a cell's coordinates as text, such as "lon 4.5, lat 52.25", or else ""."""
+        pairs = zip(self.axes[::-1], (column, row), strict=True)
+        return ", ".join(axis.text_at(index) for axis, index in pairs if axis)
 
     def applied_to(self, values: Any) -> Any:
         """Return an array transposed and reordered into drawing order.

@@ -13,7 +13,7 @@ from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.grid.topology import PARITIES, Topology
 from lifescope.engine.models import data_arrays
 from lifescope.engine.models.data_arrays import Orientation
-from lifescope.engine.system.errors import OptionError, describe_value
+from lifescope.engine.system.errors import OptionError, describe_value, quoted
 
 CHANNELS = 3, 4
 """The lengths of a last axis that is taken as colour: RGB and RGBA."""
@@ -58,6 +58,11 @@ class FieldLayout(NamedTuple):
         ours, theirs = both = self.georeference, other.georeference
         if ours.shape != theirs.shape:
             return "shapes, " + " and ".join("{}×{}".format(*one.shape) for one in both)
+        if not (ours.bounds and theirs.bounds) or ours.bounds == theirs.bounds:
+            pairs = zip(self.orientation.axes, other.orientation.axes, strict=True)
+            unlike = (one for one, its in pairs if one and its and not one.agrees_with(its))
+            if axis := next(unlike, None):
+                return f"coordinates along {quoted(axis.name)}"
         if not (ours.bounds and theirs.bounds):
             return ""
         cells = [

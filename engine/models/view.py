@@ -11,7 +11,8 @@ it in the view or the state.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from dataclasses import replace
 from enum import Enum
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -20,7 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.models import data_arrays, parts
-from lifescope.engine.models.field import CHANNELS, Field, FieldLayout, array_of, has_layout
+from lifescope.engine.models.field import Field, FieldLayout, array_of, has_layout
 from lifescope.engine.models.layer import Layer, holds_layers
 from lifescope.engine.system.errors import OptionError, describe_value, quoted
 
@@ -49,13 +50,15 @@ class View:
 
         `roots` returns the objects that make up a state. None of the user's functions is called.
         """
-        self.given, self._roots = given, roots
-        stacks = _stacks_of(given)
+        stacks = _stacks_of(given, state)
+        self.given = stacks if holds_layers(given) else given
+        """A `view=` argument that makes this view again, for a later state too."""
+        self._roots = roots
         self.layers = tuple(dict.fromkeys(layer for stack in stacks.values() for layer in stack))
         self.panels = tuple(
             Panel(title, tuple(map(self.layers.index, stack))) for title, stack in stacks.items()
         )
-        self._sources = [_source_of(layer, state) for layer in self.layers]
+        self._sources = [layer.values for layer in self.layers]
         self.fixed = tuple(
             _is_array(source) and not self._is_in(state, source) for source in self._sources
         )
@@ -84,7 +87,7 @@ class View:
             layout.name if layout else "",
             title,
             function if function.isidentifier() else "",
-            str(key) if isinstance(layer.values, _KEYS) else "",
+            str(key) if isinstance(source, _KEYS) else "",
         )
         return next(filter(None, names), "")
 
@@ -185,7 +188,7 @@ class View:
         """Return whether an array-like is part of `state`, or shares memory with a part of it."""
         own = _memories_in([array])
         return any(
-            part is array or any(np.may_share_memory(one, _memory_of(part)) for one in own)
+            part is array or any(parts.overlap(one, _memory_of(part)) for one in own)
             for part in parts.parts_of(self._roots(state))
         )
 
@@ -205,7 +208,7 @@ def _memory_of(part: Any) -> Any:
     return ()
 
 
-def _stacks_of(given: Any) -> dict[str, list[Layer]]:
+def _stacks_of(given: Any, state: Any) -> dict[str, list[Layer]]:
     """Return the layers of each panel of a `view=` argument, by the panel's title."""
     if given is None or callable(given):
         return {"": [Layer(given)]}
@@ -215,25 +218,23 @@ def _stacks_of(given: Any) -> dict[str, list[Layer]]:
             f"layers or lists, not {describe_value(given)}"
         )
     panels = given if isinstance(given, Mapping) else {"": given}
-    return {
-        str(title): [stack] if isinstance(stack, Layer) else list(stack)
-        for title, stack in panels.items()
-    }
+    stacks = {title: [one] if isinstance(one, Layer) else one for title, one in panels.items()}
+    keyed = {layer: _with_key(layer, state) for stack in stacks.values() for layer in stack}
+    return {str(title): [keyed[layer] for layer in stack] for title, stack in stacks.items()}
 
 
 def _is_array(source: Any) -> bool:
     return not (source is None or isinstance(source, _KEYS) or callable(source))
 
 
-def _source_of(layer: Layer, state: Any) -> Any:
-    """Return a layer's `values`, or their key if they are an item of `state`, or None if all of it.
+def _with_key(layer: Layer, state: Any) -> Layer:
+    """Return a layer that names its array by key, if that array is `state` or an item of it.
 
     The layer then follows the state even if a step replaces the array.
     """
-    if not _is_array(layer.values):
-        return layer.values
-    items = {None: state} | _items_of(state)
-    return next((key for key, item in items.items() if item is layer.values), layer.values)
+    items = {None: state} | _items_of(state) if _is_array(layer.values) else {}
+    keys = [key for key, item in items.items() if item is layer.values]
+    return replace(layer, values=keys[0]) if keys else layer
 
 
 def _items_of(state: Any) -> dict[Any, Any]:
@@ -258,7 +259,8 @@ def _pick(source: Any, state: Any) -> Any:
         with suppress(LookupError, TypeError, ValueError):
             return state[source]
     if isinstance(source, str) and not isinstance(state, Mapping):
-        with suppress(AttributeError):
+        # An error inside one of the user's properties is theirs to see.
+        with nullcontext() if hasattr(type(state), source) else suppress(AttributeError):
             return attrgetter(source)(state)
     keys = [one for one in _items_of(state) if not str(one).startswith("_")]
     raise OptionError(
@@ -271,10 +273,9 @@ def _pick(source: Any, state: Any) -> Any:
 
 def _layout_of(array: Any) -> FieldLayout | None:
     """Return the layout of a grid or DataArray that can be drawn, or None for anything else."""
-    # A series is not read, since it may be lazy and larger than memory.
-    shape = array.shape if data_arrays.is_data_array(array) else ()
-    if len(shape) > 3 or (len(shape) == 3 and shape[0] > 1 and shape[2] not in (1, *CHANNELS)):
-        return None
+    if data_arrays.is_data_array(array):
+        # The values are not read, since they may be lazy and larger than memory.
+        array = array.copy(deep=False, data=np.broadcast_to(np.zeros((), array.dtype), array.shape))
     with suppress(OptionError):
         return Field.of(array).layout if has_layout(array) else None
     return None

@@ -145,7 +145,9 @@ class ModelContent(Content):
         values = [self.value_at(cell, layer) for layer in range(len(self._model_fields))]
         labels = (self._compositor.label_of(*one) for one in enumerate(values))
         readings = tuple(map(Reading, values, labels))
-        return Pointed(cell, self._row_in_model(index[0]), index[1], readings)
+        first = self._model_fields[0]
+        coordinates = "" if first.georeference.bounds else first.orientation.coordinates_at(*index)
+        return Pointed(cell, self._row_in_model(index[0]), index[1], readings, coordinates)
 
     def paint(self, layer: int, index: Index, values: Any) -> NDArray[Any]:
         """Set the cells of a layer that `index` picks in `fields`, and return their old values."""

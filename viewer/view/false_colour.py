@@ -149,8 +149,7 @@ class ColourScale:
         codes = codes.astype(values.dtype) if values.dtype.kind == "f" else codes
         order = codes.argsort()
         nearest = order.take(np.searchsorted(codes, values, sorter=order), mode="clip")
-        colours = packed[nearest] * (codes[nearest] == values)
-        return colours
+        return np.asarray(packed[nearest] * (codes[nearest] == values))
 
 
 @lru_cache(maxsize=16)

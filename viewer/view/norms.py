@@ -67,7 +67,8 @@ class Norm:
         if self.is_log:
             return limits
         norm = copy.deepcopy(self.original)
-        norm.autoscale_None(np.array(limits, float))
+        with np.errstate(all="ignore"):
+            norm.autoscale_None(np.array(limits, float))
         return Limits(float(norm.vmin), float(norm.vmax))
 
     def accepts(self, limits: Limits) -> bool:

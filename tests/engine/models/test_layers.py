@@ -1,0 +1,164 @@
+"""How layers find their arrays in a state, keep their maps, and refuse to disagree."""
+
+import pickle
+from collections import namedtuple
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import xarray as xr
+from gridkit import BoundedHexGrid, BoundedRectGrid
+
+import lifescope as ls
+from lifescope.engine.simulation import model_of
+from lifescope.engine.subjects import subjects_of
+
+RAMP = np.arange(6.0).reshape(2, 3)
+CORNER = np.array([0]), np.array([0])
+
+
+def model(state, view, step=lambda state: state, steps=0):
+    return model_of(ls.Simulation(state, step, view).step(steps))
+
+
+def grid(bounds=(0, 0, 30, 20), **options):
+    return BoundedRectGrid(RAMP.copy(), bounds=bounds, **options)
+
+
+def northwards(x=(5, 15, 25)):
+    """Return a DataArray whose first row is its southernmost."""
+    coords = {"y": [5, 15], "x": list(x), "time": np.datetime64("2024-03-01T06:00", "ns")}
+    return xr.DataArray(RAMP.copy(), coords, ("y", "x"), "t2m", {"units": "K"})
+
+
+def doubled(state):
+    return {"heat": 2 * state["heat"]}
+
+
+@pytest.mark.parametrize(
+    ("state", "values", "name"),
+    [
+        ({"heat": RAMP}, "heat", "heat"),
+        ((None, RAMP), 1, "1"),
+        (np.stack([0 * RAMP, RAMP]), -1, "-1"),
+        (namedtuple("State", "u v")(None, RAMP), "v", "v"),
+        (SimpleNamespace(land=SimpleNamespace(fuel=RAMP)), "land.fuel", "land.fuel"),
+        (-RAMP, np.abs, "absolute"),
+        (RAMP, None, ""),
+    ],
+)
+def test_a_layer_finds_its_array_and_is_named_by_its_key(state, values, name):
+    one = model(state, ls.Layer(values))
+    assert np.array_equal(one.fields()[0].values, RAMP)
+    assert (one.view.names, one.view.fixed) == ((name,), (False,))
+
+
+def test_a_layer_in_two_panels_is_one_layer():
+    land = ls.Layer(RAMP, name="land")
+    view = model((RAMP + 1, RAMP + 2), {"a": [land, ls.Layer(0)], "b": ls.Layer(1), "c": land}).view
+    assert view.panels == (("a", (0, 1)), ("b", (2,)), ("c", (0,)))
+    assert [view.number_of(name) for name in ("land", 0, "b", 1)] == [0, 1, 2, 2]
+    with pytest.raises(ls.OptionError, match='choose from "land", "0", "b"'):
+        view.number_of("sea")
+
+
+def test_only_an_array_apart_from_the_state_is_fixed():
+    heat = RAMP.copy()
+    layers = [ls.Layer(RAMP), ls.Layer(heat), ls.Layer(heat[::-1])]
+    assert model({"heat": heat}, layers).view.fixed == (True, False, False)
+    one = grid()
+    assert model(one, [ls.Layer(one.data), ls.Layer(grid())]).view.fixed == (False, True)
+
+
+def test_a_layer_of_the_states_own_array_follows_the_state_even_through_a_pickle():
+    heat = RAMP.copy()
+    simulation = ls.Simulation({"heat": heat}, doubled, ls.Layer(heat, cmap="hot")).step()
+    again = model_of(pickle.loads(pickle.dumps(simulation)).step())
+    assert np.array_equal(again.fields()[0].values, 4 * RAMP) and again.view.layers[0].cmap == "hot"
+
+
+@pytest.mark.parametrize("view", [None, lambda state: np.asarray(state) + 0, ls.Layer(np.array)])
+def test_a_data_array_keeps_its_map_when_a_step_or_a_function_returns_a_bare_array(view):
+    (field,) = model(northwards(), view, lambda state: np.asarray(state) + 1, steps=2).fields()
+    assert np.array_equal(field.values, RAMP[::-1] + 2)
+    assert field.georeference.bounds == (0, 0, 30, 20)
+    assert (field.name, field.units) == (("", "") if view else ("t2m", "K"))
+
+
+def test_bare_arrays_lie_as_the_data_array_beside_them_does():
+    layers = [ls.Layer(), ls.Layer(northwards()), ls.Layer(xr.DataArray(RAMP)), ls.Layer(grid())]
+    bare, mapped, unlabelled, gridded = model(RAMP.copy(), layers).fields()
+    for field in (bare, mapped, unlabelled):
+        assert np.array_equal(field.values, RAMP[::-1])
+        assert field.georeference.bounds == (0, 0, 30, 20)
+    assert np.array_equal(gridded.values, RAMP)
+    assert (mapped.date, mapped.units, bare.units) == ("2024-03-01 06:00", "K", "")
+
+
+def test_only_a_grids_own_array_takes_its_nodata_value():
+    layers = [ls.Layer(lambda one: one.data), ls.Layer(lambda one: one.data + 1)]
+    own, derived = (one.georeference for one in model(grid(nodata_value=5), layers).fields())
+    assert (own.nodata, derived.nodata, derived.bounds) == (5, None, (0, 0, 30, 20))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "words"),
+    [
+        (RAMP, RAMP.T, "shapes, 2×3 and 3×2"),
+        (grid(), grid((10, 0, 40, 20)), r"bounds, \(0, 0, 30, 20\) and \(10, 0, 40, 20\)"),
+        (grid(), northwards((6, 16, 26)), "bounds"),
+        (grid(crs=4326), grid(crs=3857), "coordinate systems, WGS 84 and WGS 84 / Pseudo"),
+        (grid(), BoundedHexGrid(RAMP), "cells, rectangles and flat hexagons"),
+        (northwards((1, 2, 4)), northwards((1, 3, 4)), 'coordinates along "x"'),
+        (northwards(), northwards((5, 6, 25)), 'coordinates along "x"'),
+    ],
+)
+def test_layers_on_different_grids_are_refused_with_the_cause(first, second, words):
+    with pytest.raises(ls.OptionError, match=f'layers "a" and "b" have different {words}'):
+        ls.render({"left": ls.Layer(first, name="a"), "right": ls.Layer(second, name="b")})
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda: ls.Layer(opacity=2), "from 0 to 1"),
+        (lambda: ls.Layer(name=3), "must be text"),
+        (lambda: model(RAMP, [RAMP]), "view must be a function of the state, a Layer"),
+        (lambda: model(RAMP, {}), "view must be"),
+        (lambda: model({"u": RAMP}, ls.Layer("v")).fields(), "has no 'v'.*choose from 'u'"),
+        (lambda: model({"u": [1]}, ls.Layer("u")).fields(), 'layer "u": .* rows and columns'),
+        (lambda: ls.render(ls.Layer("u")), "needs an array of its own"),
+        (lambda: ls.render(ls.Layer(RAMP), step=abs), "pass them to Simulation"),
+        (lambda: ls.show(ls.Layer(RAMP, name="a", cmap="?")), 'layer "a": .* not a colour map'),
+    ],
+)
+def test_bad_layers_are_refused(make, words):
+    with pytest.raises(ls.OptionError, match=words):
+        make()
+
+
+def test_a_list_of_layers_alone_is_one_picture():
+    stack = [ls.Layer(RAMP), ls.Layer(RAMP)]
+    assert [len(one.view.layers) for one in subjects_of(stack, None, None)] == [2]
+    assert [len(one.view.layers) for one in subjects_of([stack, RAMP], None, None)] == [2, 1]
+
+
+@pytest.mark.parametrize("view", [lambda s: s["v"].data, lambda s: s["v"], ls.Layer("v")])
+@pytest.mark.parametrize(("make", "row"), [(grid, 0), (northwards, 1)])
+def test_paint_reaches_the_state_through_any_view_of_it(view, make, row):
+    state = {"v": make()}
+    old = model(state, view).paint(0, CORNER, 9)
+    assert old == RAMP[row, 0] and np.argwhere(state["v"].data == 9).tolist() == [[row, 0]]
+
+
+def test_paint_is_refused_in_what_is_not_part_of_the_state():
+    class State:
+        heat = property(lambda _: RAMP + 1)
+
+    scratch = RAMP.copy()
+    one = model(State(), [ls.Layer(scratch), ls.Layer("heat"), ls.Layer(lambda _: scratch)])
+    for number, words in enumerate(["is fixed", "is a copy", "is a copy"]):
+        assert not one.can_paint(number, one.fields()[number])
+        with pytest.raises(ls.OptionError, match=words):
+            one.paint(number, CORNER, 9)
+    assert np.array_equal(scratch, RAMP)
