@@ -17,7 +17,7 @@ from benchmarks.probes import finish, watch_frames
 from benchmarks.table import REPEATS, Row, median_of, timed
 from benchmarks.window import probe
 
-_LARGE, _SMALL = 8192, 256
+_LARGE, _LAYERED, _SMALL = 8192, 4096, 256
 _WARM_UP, _MEASURE = 2.0, 6.0
 _chance = np.random.default_rng(1)
 
@@ -31,6 +31,15 @@ def rows() -> Iterator[Row]:
     rest = peak - 2 * state - history
     beside = f"the array and its first state {2 * state:.0f} MB, snapshots {history:.0f} MB"
     yield Row("Its peak memory", f"{peak:,.0f} MB", beside, rest, " MB more", most=300)
+
+    for name, title, cell_bytes in ("numbers", "float32", 4), ("classes", "uint8 classes", 1):
+        (_, both, peak, history), (_, alone, *_) = _in_window(f"{name}+fixed"), _in_window(name)
+        work, ours = f"Frames, 4096² {title} over a fixed layer", f"{both:.1f} a second"
+        yield Row(work, ours, f"without that layer {alone:.1f}", both / alone, least=0.8)
+        arrays = (2 * cell_bytes + 4) * _LAYERED**2 / 1e6
+        beside = f"the arrays and the first state {arrays:.0f} MB, snapshots {history:.0f} MB"
+        rest = peak - arrays - history
+        yield Row("Its peak memory", f"{peak:,.0f} MB", beside, rest, " MB more", most=300)
 
     for name, title in (("fire", "forest fire, 1024²"), ("life", "Life, 2048²")):
         steps, frames, *_ = _in_window(name)
@@ -80,6 +89,28 @@ def _noise(side: int) -> tuple[Any, Callable[[Any], Any]]:
     return _chance.random((side, side), np.float32), step
 
 
+def _layers(has_classes: bool, has_fixed: bool) -> tuple[Any, Callable[[Any], Any], list[ls.Layer]]:
+    """Return the state, step and view of a model in which some of the lower layer shows everywhere.
+
+    The step costs almost nothing, so that the time goes on drawing.
+    """
+
+    def step(array: Any) -> None:
+        array[_chance.integers(_LAYERED)] = array[0]
+
+    shape = _LAYERED, _LAYERED
+    state: Any
+    if has_classes:
+        state, top = (
+            _chance.integers(3, size=shape, dtype=np.uint8),
+            ls.Layer(colors={1: "r", 2: "k"}),
+        )
+    else:
+        state, top = _chance.random(shape, np.float32), ls.Layer(cmap="magma", opacity=0.6)
+    fixed = [ls.Layer(_chance.random(shape, np.float32), cmap="terrain")] if has_fixed else []
+    return state, step, [*fixed, top]
+
+
 def _fire(forest: Any) -> Any:
     fire, luck = np.pad(forest == 2, 1), _chance.random(forest.shape, np.float32)
     is_beside_fire = fire[:-2, 1:-1] | fire[2:, 1:-1] | fire[1:-1, :-2] | fire[1:-1, 2:]
@@ -95,7 +126,11 @@ def _life(cells: Any) -> Any:
     return ((count == 3) | ((count == 4) & (cells == 1))).view(np.uint8)
 
 
-_MODELS = {
+_MODELS: dict[str, Callable[[], tuple[Any, ...]]] = {
+    "numbers": lambda: _layers(has_classes=False, has_fixed=False),
+    "numbers+fixed": lambda: _layers(has_classes=False, has_fixed=True),
+    "classes": lambda: _layers(has_classes=True, has_fixed=False),
+    "classes+fixed": lambda: _layers(has_classes=True, has_fixed=True),
     "large": lambda: _noise(_LARGE),
     "small": lambda: _noise(_SMALL),
     "fire": lambda: (_chance.integers(2, size=(1024, 1024), dtype=np.uint8), _fire),
@@ -125,7 +160,7 @@ def _measure(name: str) -> None:
 
     watch_frames(then)
     simulation = ls.Simulation(*_MODELS[name]())
-    ls.show(simulation, speed=60 if name in ("large", "small") else math.inf)
+    ls.show(simulation, speed=math.inf if name in ("fire", "life") else 60)
 
 
 if __name__ == "__main__":
