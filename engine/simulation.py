@@ -4,8 +4,16 @@ import copy
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.models import random_streams
+from lifescope.engine.models.calls import Function
 from lifescope.engine.models.layer import Layer
-from lifescope.engine.models.python_model import Function, PythonModel
+from lifescope.engine.models.measures import GivenMeasures
+from lifescope.engine.models.parameters import GivenParameters
+from lifescope.engine.models.python_model import PythonModel
+from lifescope.engine.system.errors import OptionError
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.system.numbers import whole_number
 
@@ -19,23 +27,34 @@ class Simulation:
 
     Parameters
     ----------
-    state : object
-        The first state: an array, a dict of arrays, or any other object. It is not copied.
+    state : object, optional
+        The first state: an array, a dict of arrays, or any other object. It is not copied. Give
+        this or `setup`.
     step : callable
-        ``step(state, **parameters)`` returns the next state, or None if it works in place.
+        ``step(state, ...)`` returns the next state, or None if it works in place. It also gets
+        each parameter that it names, and `generation` and `rng` if it names them with no default.
+        `rng` is a numpy `Generator` whose draws depend only on the seed and the generation. A
+        function with no arguments, or a method of the state, is called without the state.
     view : callable, Layer, list or dict, optional
         ``view(state)`` returns the 2-D or RGB array to draw. A list of `Layer` objects is a stack,
         with the first at the bottom, and a dict has a titled panel for each layer or stack. By
         default the state is itself the array, or a GridKit grid.
     parameters : dict, optional
-        ``{name: (low, high, start)}``. Each is passed to `step` by name, and gets a slider. Three
-        integers make a parameter that stays whole.
+        ``{name: (low, high, start)}`` makes a slider, which stays whole if all three are integers.
+        True or False makes a checkbox, and a list of strings makes a choice.
     measures : dict, optional
-        ``{name: function}``. Each function returns one number from the state, and gets a plot.
+        ``{name: function}``. Each function returns one number from the state, and gets a plot and
+        a column in `measured`. A function that returns a dict of numbers, or a dict of functions,
+        gets a column for each key, and one plot of them all.
     name : str, optional
         The name on its tab. By default it is the step function's name.
     memory : int or str, optional
         A limit in bytes, or like "500MB". The window keeps snapshots in up to a quarter of it.
+    setup : callable, optional
+        A function that returns the first state. Every reset calls it again. It gets each
+        parameter that it names, and an `rng` of its own if it names that.
+    seed : int, optional
+        The seed of `rng`. By default a new seed is drawn.
 
     Examples
     --------
@@ -55,16 +74,26 @@ class Simulation:
 
     def __init__(
         self,
-        state: Any,
-        step: Function,
+        state: Any = None,
+        step: Function | None = None,
         view: Function | Stack | Mapping[str, Stack] | None = None,
-        parameters: Mapping[str, Sequence[float]] | None = None,
-        measures: Mapping[str, Function] | None = None,
+        parameters: GivenParameters | None = None,
+        measures: GivenMeasures | None = None,
         *,
         name: str | None = None,
         memory: int | str | None = None,
+        setup: Function | None = None,
+        seed: int | np.random.Generator | None = None,
     ) -> None:
-        self._model = PythonModel(state, step, view, parameters, measures, name, Budget.of(memory))
+        if setup is not None and state is not None:
+            raise OptionError(
+                "a simulation takes a state or setup=, not both",
+                "with setup=, pass the step function as step=",
+            )
+        budget = Budget.of(memory)
+        self._model = PythonModel(
+            state, step, view, parameters, measures, name, budget, setup, seed
+        )
 
     @property
     def state(self) -> Any:
@@ -97,7 +126,7 @@ class Simulation:
         return self._model.generation
 
     @property
-    def parameters(self) -> dict[str, float]:
+    def parameters(self) -> dict[str, Any]:
         """The present value of each parameter, in a dict that you or the sliders may change.
 
         Examples
@@ -110,8 +139,48 @@ class Simulation:
         """
         return self._model.values
 
+    @property
+    def seed(self) -> int:
+        """The seed of `rng`, whether it was given or drawn. It can be set.
+
+        A new seed applies from the next step. Call `reset` to apply it to `setup` too.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> def walk(position, rng):
+        ...     return position + rng.normal()
+        >>> first = ls.Simulation(0.0, walk)
+        >>> again = ls.Simulation(0.0, walk, seed=first.seed)
+        >>> first.step(10).state == again.step(10).state
+        True
+        """
+        return self._model.seed
+
+    @seed.setter
+    def seed(self, seed: int | np.random.Generator | None) -> None:
+        self._model.seed = random_streams.seed_from(seed)
+
+    @property
+    def measured(self) -> dict[str, NDArray[Any]]:
+        """The measures of the run so far, as a dict of columns that starts with "generation".
+
+        It has a row for each generation that was measured, in a script or in the window, and ends
+        with the present. `pandas.DataFrame` takes it as it is.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> simulation = ls.Simulation(1, lambda number: 2 * number, measures={"size": abs})
+        >>> simulation.step(3).measured
+        {'generation': array([0, 1, 2, 3]), 'size': array([1., 2., 4., 8.])}
+        """
+        return self._model.measured()
+
     def step(self, generations: int = 1) -> Self:
         """Call the step function `generations` times, and return the simulation.
+
+        If there are measures, every generation gets a row in `measured`.
 
         Parameters
         ----------
@@ -130,14 +199,50 @@ class Simulation:
         1024
         """
         for _ in range(whole_number(generations, "the number of generations", least=0)):
+            self._model.measure()
             self._model.step()
         return self
 
-    def reset(self) -> Self:
-        """Go back to the first state, and return the simulation.
+    def run(self, generations: int, every: int = 1) -> dict[str, NDArray[Any]]:
+        """Take some steps, and return a table of the measures on the way.
 
-        This works even if the step function changes the state in place. The parameters keep their
-        present values.
+        Parameters
+        ----------
+        generations : int
+            How many steps to take.
+        every : int, default 1
+            The number of generations between rows. The others are not measured.
+
+        Returns
+        -------
+        dict
+            An array for "generation", and one for each measure. The first row is the generation
+            before the first step. `pandas.DataFrame` takes the dict as it is.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> simulation = ls.Simulation(1, lambda number: 2 * number, measures={"size": abs})
+        >>> simulation.run(4, every=2)
+        {'generation': array([0, 2, 4]), 'size': array([ 1.,  4., 16.])}
+        """
+        count = whole_number(generations, "the number of generations", least=0)
+        every = whole_number(every, "the number of generations between rows", least=1)
+        model, first = self._model, self._model.generation
+        model.measure()
+        for done in range(1, count + 1):
+            model.step()
+            if done % every == 0:
+                model.measure()
+        if not model.measure_names:
+            return {"generation": np.array(range(first, model.generation + 1, every))}
+        return model.record.measures.rows(first, model.generation)
+
+    def reset(self) -> Self:
+        """Start a new run from the first state, and return the simulation.
+
+        The parameters and the seed keep their present values, and `setup` is called again with
+        them. Without `setup`, the first state is restored, even if steps changed it in place.
 
         Returns
         -------

@@ -6,7 +6,11 @@ Read `model.py` first. The public `Simulation` is in `engine/simulation.py`.
     python_model.py   the model that calls a user's step function
     recording.py      the model that shows a fixed array
     frame_series.py   reads the frames of such an array one at a time
-    parameters.py     the numbers that users can change while a model runs
+    calls.py          passes the state, parameters, generation and rng to `setup` and `step`
+    random_streams.py the random generator of each generation
+    parameters.py     the values that users can change while a model runs
+    measures.py       the user's measures, and the table of their numbers
+    run_record.py     the parameters, paint and measures of one run, from which it is replayed
     layer.py          the public `Layer`: one array to draw, with its colours
     view.py           a model's panels and layers, and how each layer is found in a state
     field.py          the 2-D array that is drawn for one layer

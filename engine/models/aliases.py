@@ -1,14 +1,14 @@
 """Tracks the aliases of a model's state: names by which the step function reaches it directly.
 
-Functions that were written for an animation often ignore their argument, like these:
+Functions that were written for an animation often take no state, or ignore it, like these:
 
-    def update(frame):              def update(frame):              def step(self, _):
+    def update():                   def update():                   def step(self):
         global U, V                     Z[1:-1, 1:-1] = ...             self.a = life(self.a)
         U, V = react(U, V)              return Z[1:-1, 1:-1]
 
 `U`, `V`, `Z` and `self` have to be restored with the state, or the model would run on after a
 reset. So does any other object or dict through which the function reaches the state, as `model` in
-`lambda _: model.step()`. Other variables, such as a counter or a list of results, are left alone.
+`lambda: model.step()`. Other variables, such as a counter or a list of results, are left alone.
 
 There are two kinds of alias:
 
@@ -56,14 +56,14 @@ class StateAliases:
     Examples are a global array or a method's `self`. The function's state argument is not included.
     """
 
-    def __init__(self, step: Any, state: Any) -> None:
+    def __init__(self, step: Any, state: Any, ignores_argument: bool) -> None:
         in_state = list(parts.parts_of([state]))
         arrays = [one for one in in_state if isinstance(one, np.ndarray)]
         ids = set(map(id, in_state))
         # A far larger array is input data, even if the state began as a slice of it.
         most_cells = max([_SMALL_CELLS, *(4 * array.size for array in arrays)])
-        self._ignores_argument = variables.ignores_first_argument(step)
-        """The variables of a model's `step` function whose arrays are not part of the state."""
+        self._ignores_argument = ignores_argument
+        """Whether the model's `step` function is not given the state, or never reads it."""
 
         def is_in_state(value: Any) -> bool:
             if not isinstance(value, np.ndarray) or id(value) in ids:

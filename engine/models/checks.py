@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lifescope.engine.models import parts
-from lifescope.engine.models.aliases import StateAliases
+from lifescope.engine.models.calls import Inputs
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import printable
 
@@ -29,14 +29,16 @@ class FirstStepChecks:
     It finds them by comparing the model's state before and after each of the first few steps.
     """
 
-    def __init__(self, model: "PythonModel", aliases: StateAliases) -> None:
-        self._model, self._aliases = model, aliases
-        """The number of steps that changed a global or nonlocal array but not the model's state."""
-        self._first_step: tuple[Checksums, dict[str, float], Checksums] | None = None
+    def __init__(self, model: "PythonModel") -> None:
+        self._model = model
+        self._last_setup: tuple[Inputs, Checksums] | None = None
+        """The inputs of the last call of `setup`, and checksums of the state that it made."""
+        self._checks_setup = True
+        self._first_step: tuple[Checksums, Inputs, Checksums] | None = None
         """A record of the last time the model stepped from generation 0 to 1.
 
         It is kept to see if a rerun differs. It holds checksums of the state before, the model's
-        parameters, and checksums of the state after.
+        parameters and seed, and checksums of the state after.
         """
         self._checks_repeats = True
         self._still_steps_left = _MOST_STILL_STEPS
@@ -49,41 +51,49 @@ class FirstStepChecks:
         return self._still_steps_left > 0 or (self._checks_repeats and not self._model.generation)
 
     @contextmanager
-    def around_step(self, parameters: dict[str, float]) -> Iterator[None]:
+    def around_step(self, inputs: Inputs) -> Iterator[None]:
         """Wrap one call of the user's `step` function, and warn of bugs like a missing return."""
         is_first, before = not self._model.generation, self._checksums()
         outside = self._outside_checksums() if self._still_steps_left else {}
         yield
         after = self._checksums()
         if is_first and self._checks_repeats:
-            self._check_repeats(before, parameters, after)
+            self._check_repeats(before, inputs, after)
         if after != before:
             self._still_steps_left = 0
         elif self._still_steps_left:
             self._still_steps_left -= 1
             self._check_still_state(after, outside, is_first)
 
+    def after_setup(self, inputs: Inputs, state: Checksums) -> None:
+        """Warn the user if `setup` has made another state from the same parameters and seed."""
+        earlier, self._last_setup = self._last_setup, (inputs, state)
+        if self._checks_setup and earlier and earlier[0] == inputs and earlier[1] != state:
+            self._checks_setup = False
+            notices.tell(
+                "setup made another first state this time; to repeat a run, give setup the "
+                "argument rng, and have it copy any array that a step or the pen changes"
+            )
+
     def _checksums(self) -> Checksums:
         state = self._model.state
-        return parts.checksums(self._aliases.roots(state) if state is None else [state])
+        return parts.checksums(self._model.aliases.roots(state) if state is None else [state])
 
     def _outside_checksums(self) -> dict[str, int]:
-        return {one.name: parts.checksum(one.value) for one in self._aliases.outside}
+        return {one.name: parts.checksum(one.value) for one in self._model.aliases.outside}
 
-    def _check_repeats(
-        self, before: Checksums, parameters: dict[str, float], after: Checksums
-    ) -> None:
+    def _check_repeats(self, before: Checksums, inputs: Inputs, after: Checksums) -> None:
         """Warn the user if a model's first step gives another result when it is run again.
 
-        The warning is given only if the state and the parameters were the same both times.
+        The warning is given only if the state and the inputs were the same both times.
         """
-        earlier, self._first_step = self._first_step, (before, parameters, after)
-        if earlier and earlier[:2] == (before, parameters) and earlier[2] != after:
+        earlier, self._first_step = self._first_step, (before, inputs, after)
+        if earlier and earlier[:2] == (before, inputs) and earlier[2] != after:
             self._checks_repeats = False
             notices.tell(
                 "the first step gave another result this time, so the model is random or keeps "
-                "state of its own; to repeat a run, put its random generator and everything "
-                "that it changes in the state"
+                "state of its own; to repeat a run, give step the arguments rng and generation, "
+                "and keep everything that it changes in the state"
             )
 
     def _check_still_state(self, state: Checksums, outside: dict[str, int], is_first: bool) -> None:

@@ -4,15 +4,18 @@
 kind of model subclasses `Model`, and the window, the timeline and films then work with it.
 """
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any, Protocol, runtime_checkable
 
+import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.formats.origin import Origin
 from lifescope.engine.models.field import Field
+from lifescope.engine.models.measures import Columns
 from lifescope.engine.models.parameters import Parameter
+from lifescope.engine.models.run_record import RunRecord
 from lifescope.engine.models.view import Index, View
 from lifescope.engine.system.memory import Budget
 
@@ -27,7 +30,7 @@ class ModelSnapshot(Protocol):
 class Model(Protocol):
     """A simulation or an array that the viewer can step and draw.
 
-    One thread at a time may use a model, but any thread may set its parameters through `values`.
+    One thread at a time may use a model, but any thread may set its `values` and its `seed`.
     """
 
     name: str
@@ -35,10 +38,16 @@ class Model(Protocol):
     budget: Budget
     """The model's memory limit. The window keeps snapshots in up to a quarter of it."""
     parameters: Mapping[str, Parameter]
-    """The slider range and initial value of each of the model's parameters, by name."""
-    values: dict[str, float]
+    """The kind, the range and the initial value of each of the model's parameters, by name."""
+    values: dict[str, Any]
     """The present value of each parameter, which the next step will use."""
+    step_names: tuple[str, ...] = ()
+    """The parameters that a step takes. The others act only on the first state."""
+    seed: int = 0
+    uses_rng: bool = False
+    """Whether the model's steps or its first state depend on `seed`."""
     measure_names: tuple[str, ...]
+    """The name of each measure. A measure has one plot, and one or more columns of numbers."""
     first: ModelSnapshot | None
     """The model's snapshot of generation 0, or None if its state cannot be copied."""
     snapshot_error: str
@@ -53,11 +62,27 @@ class Model(Protocol):
     view: View
     """The panels and layers that the model shows, and which of the layers are fixed."""
 
+    @property
+    def record(self) -> RunRecord:
+        """The record of the model's present run. It is empty for a `Recording`."""
+        return RunRecord()
+
     def step(self) -> None:
-        """Advance the model one generation, recording its parameters' values for `repeat_step`."""
+        """Advance one generation with the present parameters, and end the run's record there."""
 
     def repeat_step(self) -> None:
-        """Redo a step that the model has taken before, with the parameter values it used then."""
+        """Advance one generation as the recorded run did, with the parameters and paint of then.
+
+        At the end of the record, this is the same as `step`.
+        """
+
+    def restart(self) -> None:
+        """Start a new run with the present parameters, keeping the paint of generation 0."""
+        self.generation = 0
+
+    def rewind(self) -> None:
+        """Go back to the start of the present run, keeping its record."""
+        self.generation = 0
 
     def fields(self) -> list[Field]:
         """Return the array of each of the view's layers, in the present generation."""
@@ -70,7 +95,11 @@ class Model(Protocol):
         return []
 
     def measure(self) -> list[float]:
-        """Return the numbers that are plotted for the model now, in `measure_names` order."""
+        """Measure the present state, and return its row, which is also stored in the record."""
+
+    def measured(self) -> Columns:
+        """Return the run's table of measures up to the present generation, as a dict of columns."""
+        return {"generation": np.arange(self.generation + 1)}
 
     def snapshot(self) -> ModelSnapshot | None:
         """Return a snapshot of the model's present state, or None if it cannot be copied."""
@@ -78,8 +107,15 @@ class Model(Protocol):
     def restore(self, snapshot: ModelSnapshot, generation: int) -> None:
         """Go back to a snapshot that this model took at `generation`."""
 
+    def bookmark(self) -> Callable[[], None] | None:
+        """Return a function that brings back the present state and run, even after a `restart`.
+
+        Return None if the model's state cannot be copied.
+        """
+        return None
+
     def restored_afterwards(self) -> AbstractContextManager[None]:
-        """Return a context manager that undoes the model's steps on exit.
+        """Return a context manager that undoes the model's steps, and their record, on exit.
 
         The steps stay if the model's state cannot be copied.
         """
@@ -96,6 +132,10 @@ class Model(Protocol):
 
         Raise `OptionError` if the layer cannot be painted in.
         """
+
+    def note_outside_edit(self) -> None:
+        """Record that the user's code has changed the present state, which ends the run here."""
+        return
 
     def checksum(self) -> Hashable:
         """Return a value that changes with the model's state, to notice changes by other code."""

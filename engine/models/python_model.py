@@ -1,81 +1,108 @@
-"""Runs a user's own Python step function on any state, as a `Model`."""
+"""Runs a user's own Python step function on any state, as a `Model`.
 
-import inspect
-from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping, Sequence
+A *run* begins when the model is made or reset. The model keeps the run's `RunRecord`, and two
+snapshots, which are one and the same unless the user changed the state before the first step:
+
+    first    the state that the user or `setup` gave, to which `reset` goes back
+    origin   the state from which the run's first step was taken, from which the run is replayed
+"""
+
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from itertools import product
-from operator import itemgetter
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.models import parts
+from lifescope.engine.models import parts, random_streams
 from lifescope.engine.models.aliases import StateAliases
+from lifescope.engine.models.calls import Function as Function
+from lifescope.engine.models.calls import Inputs, Setup, Step, checked_function
 from lifescope.engine.models.checks import FirstStepChecks
 from lifescope.engine.models.field import Field, check_shape
+from lifescope.engine.models.measures import Columns, GivenMeasures, Measures
 from lifescope.engine.models.model import Model, ModelSnapshot
-from lifescope.engine.models.parameters import items_by_name, parse_parameters
+from lifescope.engine.models.parameters import (
+    Checkbox,
+    Choice,
+    GivenParameters,
+    as_given,
+    check_values,
+    parse_parameters,
+)
+from lifescope.engine.models.run_record import Patch, RunRecord
 from lifescope.engine.models.snapshot import SavedState, with_views_kept
 from lifescope.engine.models.view import Index, View
-from lifescope.engine.system.errors import FileError, OptionError, describe_value, printable, quoted
+from lifescope.engine.system import notices
+from lifescope.engine.system.errors import FileError, OptionError, describe_value
 from lifescope.engine.system.memory import Budget
 
-Function = Callable[..., Any]
-
-_PICKLE_VERSION = 1
+_PICKLE_VERSION = 2
+_CONSTRUCTOR_FIELDS = "state", "step", "view", "parameters", "measures", "name"
+_RUN_ATTRIBUTES = (
+    *("aliases", "view", "first", "snapshot_error", "_given_state", "_has_stepped"),
+    *("_record", "_origin", "_first_checksum"),
+)
+"""The attributes of a `PythonModel` that a reset may replace, besides the state and generation."""
 
 
 class PythonModel(Model):
     """The internals of a `Simulation`. `Model` documents the members that the viewer uses."""
 
     length = None
+    view: View
+    aliases: StateAliases
+    first: SavedState | None
+    _state: Any
+    _record: RunRecord
+    _origin: SavedState | None
+    """The state from which the run's first step was taken, or None until that step."""
+    _first_checksum: frozenset[int] | None
+    """The checksum of the first state, or None if the run is known not to start from that."""
 
     def __init__(
         self,
         state: Any,
-        step: Function,
+        step: Function | None,
         view: object,
-        parameters: Mapping[str, Sequence[float]] | None,
-        measures: Mapping[str, Function] | None,
+        parameters: GivenParameters | None,
+        measures: GivenMeasures | None,
         name: str | None,
         budget: Budget,
+        setup: Function | None = None,
+        seed: object = None,
+        values: Mapping[str, Any] | None = None,
     ) -> None:
-        self._step = _function(step, "step")
+        """Make a model. `setup` is called if `state` is None; `values` override initial values."""
+        step = checked_function(step, "step")
         self.parameters = parse_parameters(parameters)
-        self.values = {key: parameter.start for key, parameter in self.parameters.items()}
-        _check_accepts_parameters(step, self.values)
-        self.measures = {
-            key: _function(measure, f"the measure {quoted(key)}")
-            for key, measure in items_by_name(measures, "measures", '{"mean": np.mean}')
-        }
-        self.measure_names = tuple(self.measures)
+        self.values = {key: one.start for key, one in self.parameters.items()} | dict(values or {})
+        self.seed = random_streams.seed_from(seed)
+        self._measures = Measures(measures)
+        self.measure_names = tuple(self._measures.given)
         own_name = getattr(step, "__name__", "")
         if not isinstance(name, str | None):
             raise OptionError(f"the name must be text, not {describe_value(name)}")
         self.name = name or (own_name if own_name.isidentifier() else "simulation")
         self.budget = budget
-        self._aliases = StateAliases(step, state)
-        self.view = View(view, state, self._aliases.roots)
-        self._checks = FirstStepChecks(self, self._aliases)
-        self._state = self._given_state = state
-        self.generation = 0
         self.returned_nothing = False
         """Whether the user's step function returned None the last time that it was called."""
-        self._has_stepped = False
-        self._parameter_log = [(0, dict(self.values))]
-        """Each generation at which the model's parameters changed, with their new values."""
-        self.first: SavedState | None = None
-        self.snapshot_error = ""
-        try:
-            self.first = self._aliases.first_snapshot(state)
-        except MemoryError:
-            raise
-        except Exception as error:  # Locks, open files and the like raise many kinds.
-            self.snapshot_error = (
-                f"the state cannot be copied ({error}), so the simulation cannot "
-                "be rewound or reset"
-            )
+        self._checks = FirstStepChecks(self)
+
+        self._setup = None if setup is None else Setup(setup, self.parameters)
+        inputs = self._present_inputs()
+        if self._setup and state is None:
+            state = self._setup(inputs)
+        self._step = Step(step, state, self.parameters, self._setup.names if self._setup else ())
+        self.step_names = tuple(self._step.names_among(self.parameters))
+        self.uses_rng = any("rng" in one.supplied for one in (self._step, self._setup) if one)
+        self._adopt(state, view)
+        self._start_run(inputs)
+
+    @property
+    def record(self) -> RunRecord:
+        return self._record
 
     @property
     def state(self) -> Any:
@@ -83,8 +110,9 @@ class PythonModel(Model):
 
     @state.setter
     def state(self, state: Any) -> None:
-        self._aliases.replace(self._state, state)
+        self.aliases.replace(self._state, state)
         self._state = state
+        self.note_outside_edit()
 
     @property
     def is_own_view(self) -> bool:
@@ -100,102 +128,280 @@ class PythonModel(Model):
         ours, theirs = ((one._given_state, one._state) for one in (self, other))
         return any(parts.share_mutable_state(*pair) for pair in product(ours, theirs))
 
+    # Starting a run.
+
+    def reset(self) -> None:
+        """Start a new run from the first state, or from a new call of `setup`, with no paint."""
+        inputs = self._present_inputs()
+        if self._setup:
+            self._check(inputs.values)
+            self._adopt(self._setup(inputs), self.view.given)
+        elif self.first:
+            self.restore(self.first, 0)
+        else:
+            raise OptionError(self.snapshot_error)
+        self._start_run(inputs)
+
+    def restart(self) -> None:
+        patches = self._record.paint.get(0, [])
+        if self.first and not (self._setup or self._record.start):
+            # The origin has the paint, and any change that the user's code made before stepping.
+            self.rewind()
+            self._record, self._origin = RunRecord(), None
+        else:
+            self.reset()
+            self._repaint(patches)
+        if patches:
+            self._record.paint[0] = list(patches)
+            self._end_run_here()
+
+    def resume(
+        self, state: Any, generation: int, seed: int, values: Mapping[str, Any], record: RunRecord
+    ) -> None:
+        """Go on with a run that was saved at `generation`. It cannot be rewound to before that."""
+        if self._setup:
+            self.view = View(self.view.given, state, self.aliases.roots)
+        self.aliases.replace(self._state, state)
+        self._state, self.generation, self.seed, self._record = state, generation, seed, record
+        self.values |= values
+        record.start, record.outside_edits = generation, []
+        self._end_run_here()
+
+    def _adopt(self, state: Any, view: object) -> None:
+        """Make `state` the model's first state."""
+        step = self._step
+        aliases = StateAliases(step.function_for(state), state, step.ignores_state)
+        self.view = View(view, state, aliases.roots)
+        self.aliases = aliases
+        self._state = self._given_state = state
+        self._has_stepped = False
+        self.first = None
+        self.snapshot_error = ""
+        try:
+            self.first = aliases.first_snapshot(state)
+        except MemoryError:
+            raise
+        except Exception as error:  # Locks, open files and the like raise many kinds.
+            self.snapshot_error = (
+                f"the state cannot be copied ({error}), so the simulation cannot be rewound"
+            ) + ("" if self._setup else " or reset; give it setup= so that it can be reset")
+
+    def _start_run(self, inputs: Inputs) -> None:
+        """Begin a new record, with the model in its first state."""
+        names = self._setup.names if self._setup else ()
+        self._record = RunRecord({name: inputs.values[name] for name in names})
+        self.generation = 0
+        self._origin, self._first_checksum = None, self.checksum()
+        if self._setup:
+            given = Inputs(self._record.setup_values, inputs.seed)
+            self._checks.after_setup(given, self._first_checksum)
+
+    # Stepping.
+
     def step(self) -> None:
-        """Call the user's step function once, and log the model's settings for `repeat_step`."""
-        values, log = dict(self.values), self._parameter_log
-        while log and log[-1][0] >= self.generation:
-            log.pop()
-        if not log or log[-1][1] != values:
-            log.append((self.generation, values))
-        self._step_with(values)
+        """Call the user's step function once, and record its inputs for `repeat_step`."""
+        record, inputs = self._record, self._present_inputs()
+        # If a first step failed, it may be half done, so the origin from before it is kept.
+        if self.generation == record.start and (record.end > record.start or not self._origin):
+            is_first = self.checksum() == self._first_checksum
+            self._origin = self.first if is_first else self.snapshot() or self.first
+        record.end_at(self.generation)
+        if not record.inputs or record.inputs[-1][1] != inputs:
+            self._check(inputs.values)
+            record.inputs.append((self.generation, inputs))
+        self._step_with(inputs)
+        record.end = self.generation
 
     def repeat_step(self) -> None:
-        """Redo a step that the model has taken before, with the parameter values of that time."""
-        log = self._parameter_log
-        self._step_with(log[bisect_right(log, self.generation, key=itemgetter(0)) - 1][1])
+        record = self._record
+        if self.generation >= record.end:
+            self.step()
+            return
+        self._step_with(record.inputs_at(self.generation))
+        self._repaint(record.paint.get(self.generation, []))
+        if self.generation in record.outside_edits:
+            notices.tell(
+                f"your code changed the state in generation {self.generation:,}, which cannot be "
+                "repeated, so the run takes another course from there"
+            )
 
-    def _step_with(self, values: dict[str, float]) -> None:
-        with self._checks.around_step(values) if self._checks.is_watching else nullcontext():
+    def _present_inputs(self) -> Inputs:
+        return Inputs(dict(self.values), self.seed)
+
+    def _check(self, values: dict[str, Any]) -> None:
+        """Refuse a misspelt name or choice that the user has put in the dict of parameters."""
+        if values.keys() != self.parameters.keys():
+            self._step.check_names(values)
+        for name, parameter in self.parameters.items():
+            if isinstance(parameter, Checkbox | Choice):
+                check_values(self.parameters, {name: values.get(name)})
+
+    def _step_with(self, inputs: Inputs) -> None:
+        with self._checks.around_step(inputs) if self._checks.is_watching else nullcontext():
             state = self._state
             if not self.generation:
-                self._aliases.before_first_step(state)
-            returned = self._step(state, **values)
+                self.aliases.before_first_step(state)
+            returned = self._step(state, self.generation, inputs)
             if returned is not None and self.is_own_view and hasattr(state, "shape"):
                 _check_same_shape(returned, state)
-            self._state = self._aliases.state_after_step(state, returned)
+            self._state = self.aliases.state_after_step(state, returned)
             self.returned_nothing = returned is None
             self.generation += 1
         if self.first and not self._has_stepped:
             self._has_stepped = True
-            self.first.release_unused_arrays(self._aliases.roots(self._state))
+            self.first.release_unused_arrays(self.aliases.roots(self._state))
+
+    # Reading and changing the present generation.
 
     def fields(self) -> list[Field]:
         return self.view.fields(self._state)
 
     def measure(self) -> list[float]:
-        return [_number(measure(self.state), name) for name, measure in self.measures.items()]
+        if not self.measure_names:
+            return []
+        return self._record.measures.store(self.generation, self._measures.of(self._state))
+
+    def measured(self) -> Columns:
+        if not self.measure():
+            return super().measured()
+        return self._record.measures.rows(0, self.generation)
 
     def can_paint(self, layer: int, field: Field) -> bool:
         return self.view.can_paint(self._state, layer, field)
 
     def paint(self, layer: int, cells: Index, values: Any) -> NDArray[Any]:
-        return self.view.paint(self._state, layer, cells, values)
+        old = self.view.paint(self._state, layer, cells, values)
+        patch = Patch.of(layer, cells, self.view.field(self._state, layer).values)
+        self._end_run_here()
+        self._record.paint.setdefault(self.generation, []).append(patch)
+        return old
+
+    def _repaint(self, patches: list[Patch]) -> None:
+        # A new call of `setup` may have made a smaller grid, and a saved run had its own view.
+        for patch in (one for one in patches if one.layer < len(self.view.layers)):
+            shape = self.view.field(self._state, patch.layer).values.shape
+            self.view.paint(self._state, patch.layer, *patch.within(shape))
+
+    def note_outside_edit(self) -> None:
+        self._end_run_here()
+        if self.generation > self._record.start:
+            self._record.outside_edits.append(self.generation)
+
+    def _end_run_here(self) -> None:
+        """Forget the run's future, because the present state has been changed."""
+        self._record.end_at(self.generation)
+        if self.generation == self._record.start:
+            self._origin = self._first_checksum = None
 
     def checksum(self) -> frozenset[int]:
         return parts.checksums([self._state])
 
+    # Going back.
+
     def snapshot(self) -> SavedState | None:
         """Return a snapshot of the model, or None if it holds something uncopyable, like a lock."""
         with suppress(Exception):
-            return self.first and self._aliases.snapshot(self._state, self.first)
+            return self.first and self.aliases.snapshot(self._state, self.first)
         return None
 
     def restore(self, snapshot: ModelSnapshot, generation: int) -> None:
         assert isinstance(snapshot, SavedState)
-        self._state = self._aliases.restore(snapshot)
+        self._state = self.aliases.restore(snapshot)
         self.generation = generation
 
-    def reset(self) -> None:
-        if self.first is None:
-            raise OptionError(self.snapshot_error)
-        self.restore(self.first, 0)
+    def rewind(self) -> None:
+        if self._origin:
+            self.restore(self._origin, self._record.start)
+
+    def bookmark(self) -> Callable[[], None] | None:
+        try:
+            snapshot, generation = self.aliases.snapshot(self._state), self.generation
+        except Exception:  # Locks, open files and the like raise many kinds.
+            return None
+        run = {name: getattr(self, name) for name in _RUN_ATTRIBUTES}
+
+        def go_back() -> None:
+            vars(self).update(run)
+            self.restore(snapshot, generation)
+
+        return go_back
 
     @contextmanager
     def restored_afterwards(self) -> Iterator[None]:
         """On leaving the `with` block, undo any steps taken, if the model's state can be copied."""
-        snapshot, generation, log = None, self.generation, list(self._parameter_log)
-        with suppress(Exception):
-            snapshot = self._aliases.snapshot(self._state)
+        if go_back := self.bookmark():
+            self._record = self._record.without_measures()
         try:
             yield
         finally:
-            if snapshot:
-                self.restore(snapshot, generation)
-                self._parameter_log = log
+            if go_back:
+                go_back()
+
+    # Copying the model.
+
+    @contextmanager
+    def recipe(self) -> Iterator[dict[str, Any]]:
+        """Yield the user's own objects from which `from_recipe` can start another run.
+
+        Copy or pickle them inside the `with` block, during which the model is in its first state.
+        """
+        if self._setup:
+            yield self._ingredients() | {"state": None}
+            return
+        go_back = self.first and self.bookmark()
+        if not go_back:
+            raise OptionError(
+                "the state cannot be copied, so no other run can start from it",
+                "give the simulation setup= in place of the state",
+            )
+        try:
+            self.reset()
+            yield self._ingredients()
+        finally:
+            go_back()
+
+    def _ingredients(self) -> dict[str, Any]:
+        """Return the arguments that make a model of the present state, but not its view."""
+        return {
+            "state": self._state,
+            "step": self._step.function_for(self._state),
+            "view": None if self.is_own_view else np.asarray,
+            "parameters": as_given(self.parameters),
+            "measures": self._measures.given,
+            "name": self.name,
+            "memory": self.budget.limit,
+            "setup": self._setup and self._setup.function,
+            "values": dict(self.values),
+        }
+
+    @classmethod
+    def from_recipe(
+        cls, recipe: dict[str, Any], values: Mapping[str, Any], seed: int | None
+    ) -> "PythonModel":
+        """Make a model from a copy of a `recipe`, with other `values` for some parameters."""
+        state, step, view, parameters, measures, name = (recipe[key] for key in _CONSTRUCTOR_FIELDS)
+        budget, setup = Budget.of(recipe["memory"]), recipe.get("setup")
+        values = recipe["values"] | dict(values)
+        return cls(state, step, view, parameters, measures, name, budget, setup, seed, values)
 
     def describe(self) -> dict[str, Any]:
-        """Return the model as a dict to pickle, which holds no instance of lifescope's classes.
+        """Return the model as a dict to pickle, which holds none of lifescope's private classes.
 
         Its values are plain data, or objects that the user supplied.
         """
-        if name := self._aliases.variable_with_state:
+        if name := self.aliases.variable_with_state:
             raise OptionError(
                 f"step keeps the state in the variable {name}, which a pickle cannot hold",
                 "have step take the state as its argument, and return the next state",
             )
-        fields = {
+        fields = self._ingredients() | {
             "version": _PICKLE_VERSION,
-            "state": self._state,
-            "step": self._step,
             "view": self.view.given,
-            "parameters": {name: tuple(one) for name, one in self.parameters.items()},
-            "values": self.values,
-            "parameter_log": self._parameter_log,
-            "measures": self.measures,
-            "name": self.name,
-            "memory": self.budget.limit,
+            "seed": self.seed,
             "generation": self.generation,
+            "record": self._record.describe(),
             "first": self.first and self.first.describe(),
+            "origin": self._origin and self._origin.describe(),
         }
         described: dict[str, Any] = with_views_kept(fields)
         return described
@@ -206,31 +412,28 @@ class PythonModel(Model):
             raise FileError(
                 "this simulation was pickled by a newer version of lifescope; upgrade to open it"
             )
-        given = (fields[key] for key in ("state", "step", "view", "parameters", "measures", "name"))
-        model = cls(*given, budget=Budget.of(fields["memory"]))  # type: ignore[misc]
-        model.values |= fields["values"]
-        model.generation, model._parameter_log = fields["generation"], fields["parameter_log"]
+        if fields["version"] == 1:
+            fields = _upgraded_from_version_1(fields)
+        model = cls.from_recipe(fields, {}, fields["seed"])
+        model.generation = fields["generation"]
+        model._record = RunRecord.from_description(fields["record"])
         if fields["first"]:
             model.first = SavedState(**fields["first"])
+        model._origin = fields["origin"] and SavedState(**fields["origin"])
+        model._first_checksum, model._checks = None, FirstStepChecks(model)
         return model
 
 
-def _function(given: object, what: str) -> Function:
-    if not callable(given):
-        raise OptionError(f"{what} must be a function of the state, not {describe_value(given)}")
-    return given
-
-
-def _check_accepts_parameters(step: Function, values: dict[str, float]) -> None:
-    try:
-        signature = inspect.signature(step, follow_wrapped=False)
-    except (TypeError, ValueError):  # Compiled functions may have none.
-        return
-    try:
-        signature.bind(None, **values)
-    except TypeError as error:
-        call = ", ".join(["state", *(f"{name}=…" for name in values)])
-        raise OptionError(printable(f"step cannot be called as step({call}): {error}")) from None
+def _upgraded_from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """Convert a pickle that has a log of the parameters, but no seed, paint or measured rows."""
+    seed, generation = random_streams.seed_from(None), fields["generation"]
+    inputs = [(at, Inputs(values, seed)) for at, values in fields["parameter_log"]]
+    record = RunRecord(end=generation, inputs=inputs).describe()
+    return fields | {
+        "seed": seed,
+        "record": record,
+        "origin": fields["first"] if generation else None,
+    }
 
 
 def _check_same_shape(following: Any, state: Any) -> None:
@@ -241,12 +444,3 @@ def _check_same_shape(following: Any, state: Any) -> None:
         )
     # A hexagonal grid's shape is a word, which is the same too.
     check_shape(*(tuple(one.shape) for one in (following, state)))
-
-
-def _number(value: Any, name: str) -> float:
-    try:
-        return float(value)
-    except (TypeError, ValueError):
-        raise OptionError(
-            f"the measure {quoted(name)} gave {describe_value(value)}; it must give one number"
-        ) from None

@@ -7,13 +7,11 @@ Painting on the model's array is handled elsewhere, by `Painter`.
 import logging
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from lifescope.engine.models.model import Model
-from lifescope.engine.models.parameters import Parameter
 from lifescope.engine.system.errors import printable
 from lifescope.engine.system.interrupt import Interrupter
 from lifescope.viewer.document.model_content import ModelContent
@@ -26,21 +24,35 @@ if TYPE_CHECKING:
 _SILENT_SECONDS = 2  # A longer wait for the user's code is explained with a warning.
 
 
-@dataclass(frozen=True)
 class Parameters:
-    """The data of the Model panel: a model's parameters, and the names of its plotted measures."""
+    """The data of the Model panel: a model's parameters and seed, and the names of its plots."""
 
-    ranges: Mapping[str, Parameter]
-    values: dict[str, float]
-    """The model's own dict of parameter values.
+    def __init__(self, model: Model) -> None:
+        self.ranges, self.step_names = model.parameters, model.step_names
+        self.values = model.values
+        """The model's own dict of parameter values.
 
-    The sliders write to it directly, so a slow step cannot delay them.
-    """
-    measure_names: tuple[str, ...]
+        The sliders write to it directly, so a slow step cannot delay them.
+        """
+        self.measure_names, self.uses_rng = model.measure_names, model.uses_rng
+        self._model = model
 
     @classmethod
     def of(cls, model: Model) -> "Parameters":
-        return cls(model.parameters, model.values, model.measure_names)
+        return cls(model)
+
+    @property
+    def setup_values(self) -> Mapping[str, Any]:
+        """The value that each parameter of `setup` had at the last Reset."""
+        return self._model.record.setup_values
+
+    @property
+    def seed(self) -> int:
+        return self._model.seed
+
+    @seed.setter
+    def seed(self, seed: int) -> None:
+        self._model.seed = seed
 
 
 class ArrayView:

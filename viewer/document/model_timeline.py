@@ -1,9 +1,9 @@
 """A model's past generations, each restored by stepping again from a snapshot of its state.
 
-A repeated step gets the parameters that it had the first time. The user may also paint on the
-model's array with the pointer. Stepping or painting in the past starts a different future, so the
-later snapshots are dropped. Painting cannot be replayed, so the snapshots that hold it are the last
-to be discarded to make room, and a stroke can be undone only until the model goes to another
+The model records the parameters and the paint of its run, and a replay repeats them. Stepping or
+painting in the past starts a different future, so the later snapshots are dropped. A change that
+the user's code makes between steps cannot be replayed, so the snapshot that holds it is among the
+last to be discarded. A brush stroke or a Reset can be undone until the model goes to another
 generation. A `Recording`, which plays an array of ready-made frames, needs no snapshots.
 """
 
@@ -11,15 +11,16 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.universe import Stop
 from lifescope.engine.models.model import Model, ModelSnapshot
+from lifescope.engine.models.run_record import Patch
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import LifescopeError
 from lifescope.engine.system.interrupt import Interrupted, Interrupter
-from lifescope.viewer.document.series import MOST_ROWS, Plot, SeriesLog
+from lifescope.viewer.document.series import Plot
 from lifescope.viewer.document.snapshots import Importance, Moment, Snapshot, SnapshotStore
 from lifescope.viewer.document.timeline import Past, Timeline
 
@@ -28,13 +29,24 @@ _SNAPSHOT_INTERVAL = 25  # The time between snapshots, as a multiple of the time
 _ENDLESS = 1 << 60  # A goal this many generations away means running at full speed.
 # At full speed, step for this long between reports, each of which takes time and the GIL.
 _FLAT_OUT_SECONDS = 0.07
+_MOST_PLOTTED_ROWS = 1 << 16  # A longer run is sampled, so that a report stays quick.
 
 Undo = Callable[[], "Undo"]
-"""A function that undoes a brush stroke, and returns the function that redoes the stroke."""
+"""A function that undoes a brush stroke or a Reset, and returns the function that redoes it."""
+
+
+@dataclass(frozen=True)
+class _UndoReset:
+    """An `Undo` that brings back the run which a Reset replaced."""
+
+    undo: Undo
+
+    def __call__(self) -> Undo:
+        return self.undo()
 
 
 class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
-    """A model's history, for rewinding and undo, with a log of its `measures` functions' values."""
+    """A model's history, for rewinding and undo, and the plots of its measures."""
 
     def __init__(self, model: Model, on_change: Callable[[], None]) -> None:
         """Start keeping a model's past states, so that the user can go back to them.
@@ -45,24 +57,32 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         self.interrupter = Interrupter()
         """The means for another thread to interrupt a step."""
         self._model, self._on_change = model, on_change
-        self._log = SeriesLog(model.measure_names, dropped_when_full=MOST_ROWS // 2)
-        self._measures: list[float] = []
-        """The cached results of the model's `measures` functions, or [] if not yet computed."""
-        self._edited: set[int] = set()
-        """The generations in which the model was painted on, or changed by outside code."""
-        self._has_uncopied_changes = model.generation > 0
-        """Whether the model's state may have changes that no snapshot or replay would restore."""
-        self._snapshot_bytes = model.first.nbytes if model.first else 0
+        self._is_measured = False
+        """Whether the model's record has the measures of the present state."""
         self._last_snapshot_time = -math.inf
-        # The model holds its first snapshot in any case, so that costs the timeline no memory.
-        first = Snapshot(Moment(0), model.first, nbytes=0)
-        super().__init__(SnapshotStore(lambda: first, _SNAPSHOT_BYTES, _MOST_SNAPSHOTS))
+        super().__init__(self._empty_store())
+        self._follow_run(self.snapshots, set())
+
+    def _empty_store(self) -> SnapshotStore[ModelSnapshot | None]:
+        # The model itself keeps the state at the start of its run, for which None stands.
+        first = Snapshot[ModelSnapshot | None](Moment(self._model.record.start), None, nbytes=0)
+        return SnapshotStore(lambda: first, _SNAPSHOT_BYTES, _MOST_SNAPSHOTS)
+
+    def _follow_run(self, snapshots: SnapshotStore[ModelSnapshot | None], left: set[int]) -> None:
+        """Make this the timeline of the model's present run, which has these `snapshots`."""
+        model = self._model
+        self.snapshots, self._furthest = snapshots, max(model.generation, model.record.end)
+        self._left_by_code = left | {model.generation}
+        """The generations at which the user's code left the model, perhaps with unseen changes."""
+        self._has_uncopied_changes = True
+        """Whether the present state may differ from any snapshot of its generation."""
+        self._snapshot_bytes = model.first.nbytes if model.first else 0
 
     def past(self) -> Past:
         model = self._model
         return replace(
             super().past(),
-            first=0 if model.first else model.generation,
+            first=model.record.start if model.first else model.generation,
             furthest=max(self._furthest, (model.length or 0) - 1),
         )
 
@@ -77,8 +97,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
             return
         while model.generation < request.goal and not request.stop():
             self._drop_future()
-            if model.measure_names:
-                self._log.record(model.generation, self._present_measures())
+            self._measure()
             self._step(model.step)
             self._furthest = model.generation
             if time.perf_counter() >= deadline:
@@ -95,41 +114,75 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
             super().seek(generation, stop)
 
     def reset(self, stop: Stop) -> None:
-        """Rewind the model to generation 0, keeping any cells painted in that generation."""
-        model = self._model
-        if model.generation or model.length:
+        """Start a new run with the present parameters, keeping the paint of generation 0.
+
+        Undo brings back the old run, with its later paint.
+        """
+        if self._model.length:
             self.seek(0, stop)
-        elif model.first and not self._has_uncopied_changes:
-            # A first step that failed may have been half done.
-            self._restore(self.snapshots.latest(lambda moment: moment.generation == 0))
+            return
+        # If the run has had no step, the run worth bringing back is the one before it.
+        undos = [one for one in self._undo if isinstance(one, _UndoReset)]
+        if self._furthest and (undo := self._undoing_reset()):
+            undos = [undo]
+        record = self._model.record
+        try:
+            self._call(self._model.restart, "setup")
+        finally:
+            if self._model.record is not record:
+                self._follow_new_run()
+                self._undo += undos
+
+    def _follow_new_run(self) -> None:
+        self._leave_present()
+        self._follow_run(self._empty_store(), set())
+
+    def _undoing_reset(self) -> _UndoReset | None:
+        """Return an `Undo` that brings back the present run, unless the state cannot be copied."""
+        go_back, snapshots, left = self._model.bookmark(), self.snapshots, self._left_by_code
+        if go_back is None:
+            return None
+
+        def undo() -> Undo:
+            redo = self._undoing_reset() or _UndoReset(undo)
+            go_back()
+            self._leave_present()
+            self._follow_run(snapshots, left)
+            return redo
+
+        return _UndoReset(undo)
 
     def _step(self, step: Callable[[], None]) -> None:
         if self._has_uncopied_changes or self._is_snapshot_due():
             self._snapshot_present()
         self._leave_present()
+        self._call(step, "step")
+
+    def _call(self, function: Callable[[], None], name: str) -> None:
+        """Call `function`, which runs the user's function `name`, so that it can be interrupted."""
         try:
-            self.interrupter.call(step)
+            self.interrupter.call(function)
         except Interrupted:
-            raise LifescopeError("the step was interrupted, and may be half done") from None
+            raise LifescopeError(f"the {name} was interrupted, and may be half done") from None
         except (SystemExit, KeyboardInterrupt) as error:
             # On the worker's thread, either of these would only end the thread.
-            raise RuntimeError(f"step raised {error!r}") from error
+            raise RuntimeError(f"{name} raised {error!r}") from error
 
     def _leads_to(self, moment: Moment, generation: int) -> bool:
         return moment.generation <= generation
 
     def _replay_to(self, generation: int, stop: Stop) -> None:
-        """Repeat the model's earlier steps until it reaches `generation`.
+        """Repeat the model's earlier steps and paint until it reaches `generation`.
 
-        An edit cannot be repeated, only restored from a snapshot. So if an edited generation on the
-        way has lost its snapshot, stop just before that generation.
+        A change by the user's code can only be restored from a snapshot. So if a generation on the
+        way has such a change and no snapshot, stop just before that generation.
         """
         model = self._model
-        if lost := [edited for edited in self._edited if model.generation < edited <= generation]:
-            generation = min(lost) - 1
+        if lost := [at for at in model.record.outside_edits if model.generation < at <= generation]:
+            generation = lost[0] - 1
             notices.tell(
-                f"the changes made in generation {min(lost):,} did not fit in memory, so the run "
-                "cannot be repeated past them; pass a larger memory= to Simulation"
+                f"your code changed the state in generation {lost[0]:,} and no snapshot holds "
+                "that change, so the run cannot be repeated past it; make such changes in step"
             )
         while model.generation < generation and not stop():
             self._step(model.repeat_step)
@@ -137,7 +190,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
     def _leave_present(self) -> None:
         """Clear cached values and the undo and redo stacks, before the model steps or rewinds."""
         self._on_change()
-        self._measures = []
+        self._is_measured = False
         self._has_uncopied_changes = False
         self._undo.clear()
         self._redo.clear()
@@ -150,64 +203,91 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
 
     def _forget_after(self, generation: int) -> None:
         self.snapshots.drop_after(generation)
-        self._edited = {edited for edited in self._edited if edited <= generation}
+        self._left_by_code = {at for at in self._left_by_code if at <= generation}
 
     # Changes other than steps.
 
     def note_paint(self, undo: Undo | None = None) -> None:
-        """Record that the user has painted on the model's array.
+        """Record that the user has painted. Call this once after each call of `Model.paint`.
 
         At the start of a brush stroke, `undo` is the function that undoes it. Later in the stroke,
         `undo` is None.
         """
         self._note_change()
         self._drop_future()
-        self._edited.add(self._model.generation)
+        self.snapshots.drop(self._present)
         if undo:
-            self._push_undo(undo)
+            self._push_undo(self._undoing_stroke(undo, self._present_patches()[:-1]))
+
+    def _present_patches(self) -> list[Patch]:
+        return list(self._model.record.paint.get(self.generation, []))
+
+    def _undoing_stroke(self, undo: Undo, patches: list[Patch]) -> Undo:
+        """Return an `Undo` that calls `undo`, and sets this generation's paint to `patches`.
+
+        The old values that `undo` paints must not be recorded, or a Reset would paint them over
+        the next state that `setup` makes.
+        """
+
+        def undo_and_unrecord() -> Undo:
+            undone = self._present_patches()
+            redo = undo()
+            self._model.record.paint[self.generation] = list(patches)
+            self.note_paint()
+            return self._undoing_stroke(redo, undone)
+
+        return undo_and_unrecord
 
     @contextmanager
     def lent(self) -> Iterator[None]:
         model = self._model
-        before, checksum = model.generation, model.checksum()
+        if self._has_uncopied_changes and self.generation in model.record.outside_edits:
+            self._snapshot_present()
+        record, before, checksum = model.record, model.generation, model.checksum()
+        edits = record.outside_edits.count(before)
         try:
             yield
         finally:
+            if model.record is not record and not model.length:
+                self._follow_new_run()
+            elif model.generation != before:
+                self._leave_present()
+                self._forget_after(before - (record.outside_edits.count(before) > edits))
+                self._follow_run(self.snapshots, self._left_by_code)
+            elif model.checksum() != checksum or (record.end < self._furthest and not model.length):
+                model.note_outside_edit()
+                self._drop_future()
+                self.snapshots.drop(self._present)
             self._note_change()
-            if model.generation != before:
-                # The outside code has stepped on from here, or else has started again from 0.
-                fork = before if model.generation > before else 0
-                self._forget_after(fork)
-                self._log.forget_from(fork + 1)
-                self._furthest = model.generation
-            elif model.checksum() != checksum:
-                self._edited.add(before)
 
     def _note_change(self) -> None:
         self._on_change()
-        self._measures = []
+        self._is_measured = False
         self._has_uncopied_changes = True
 
     def _revert(self, source: list[Undo], target: list[Undo], stop: Stop) -> None:
         if source:
             target.append(source.pop()())
-            self.note_paint()
 
     # Measures.
 
     def plots(self) -> tuple[Plot, ...]:
-        """Return a plot of each of the model's `measures` functions, up to this generation."""
+        """Return a plot of each column of the model's measures, up to this generation."""
         if not self._model.measure_names:
             return ()
-        return self._log.plots(self._model.generation, self._present_measures())
+        self._measure()
+        table = self._model.record.measures
+        rows = table.rows(0, self.generation, _MOST_PLOTTED_ROWS)
+        return tuple(
+            Plot.of_samples(name, group, rows["generation"], rows[name])
+            for name, group in table.columns
+        )
 
-    def _present_measures(self) -> list[float]:
-        """Return the current values of the model's `measures` functions.
-
-        The functions may be slow, so their values are cached until the model changes.
-        """
-        self._measures = self._measures or self._model.measure()
-        return self._measures
+    def _measure(self) -> None:
+        """Have the model record its present measures, which may be slow, unless it has done so."""
+        if not self._is_measured:
+            self._model.measure()
+            self._is_measured = True
 
     # Snapshots.
 
@@ -222,6 +302,8 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
 
     def _snapshot_present(self) -> None:
         """Drop any snapshot of the model's present generation; take a new one if memory allows."""
+        if self._present == self.snapshots.first.moment:
+            return
         self.snapshots.drop(self._present)
         room, size = self.most_snapshot_bytes, self._snapshot_bytes
         if self._model.first and size <= room and (snapshot := self._take_snapshot(room, size)):
@@ -233,13 +315,16 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         return Snapshot(self._present, state, state.nbytes) if state else None
 
     def _restore(self, snapshot: Snapshot[ModelSnapshot | None]) -> None:
-        assert snapshot.state, "a model that cannot be copied never goes back"
         # The present is kept first, so that the user can come forward to it again.
         if self._has_uncopied_changes or not self.snapshots.has(self._present):
             self._snapshot_present()
         self._leave_present()
-        self._model.restore(snapshot.state, snapshot.generation)
+        if snapshot.state:
+            self._model.restore(snapshot.state, snapshot.generation)
+        else:
+            self._model.rewind()
 
     def _importance(self, moment: Moment) -> Importance:
-        is_edited = moment.generation in self._edited
+        at = moment.generation
+        is_edited = at in self._left_by_code or at in self._model.record.outside_edits
         return Importance.IRREPLACEABLE if is_edited else Importance.ORDINARY

@@ -49,7 +49,7 @@ class Importance(IntEnum):
     IRREPLACEABLE = 2
     """The highest priority, given to any snapshot that holds an edit which cannot be replayed.
 
-    Values that the user paints into a model's array are such an edit.
+    A change that the user's code makes to a model's state between steps is such an edit.
     """
 
 
@@ -73,11 +73,7 @@ class SnapshotStore(Generic[State]):
         return moment in self._later or moment == self.first.moment
 
     def latest(self, is_usable: Callable[[Moment], bool]) -> Snapshot[State]:
-        """Return the latest snapshot for which `is_usable(snapshot.moment)` is true.
-
-        If the first generation has two snapshots, as after the user paints on a model's initial
-        array, return the newer one.
-        """
+        """Return the latest snapshot for which `is_usable(snapshot.moment)` is true."""
 
         def order(snapshot: Snapshot[State]) -> tuple[int, int]:
             generation, change = snapshot.moment
@@ -140,9 +136,6 @@ class SnapshotStore(Generic[State]):
         generations = [self.first.generation, *(one.generation for one in moments), furthest]
 
         def usefulness(index: int) -> tuple[Importance, float]:
-            if moments[index] == self.first.moment:
-                # This one holds paint on a model's first state, to which Reset goes back.
-                return importance(moments[index]), math.inf
             before, own, after = generations[index : index + 3]
             # Logarithms, since generations can be too large to divide as floats.
             gap_for_distance = math.log(1 + abs(after - before)) - math.log(1 + abs(present - own))

@@ -10,8 +10,8 @@ snapshot that is on the way there, and replays the steps from that one.
 What differs is how the user's changes are kept, so each kind of content has a subclass:
 
 - `WorldTimeline` logs each edit as an XOR, which it can replay and undo at any later time.
-- `ModelTimeline` replays steps with the parameters that they had. It cannot replay paint, which
-  therefore survives only in snapshots.
+- `ModelTimeline` replays the record that the model keeps of its parameters and paint. Changes that
+  the user's code makes between steps survive only in snapshots.
 """
 
 import math
@@ -146,7 +146,7 @@ class Timeline(ABC, Generic[State, UndoEntry]):
     def reset(self, stop: Stop) -> None:
         """Go back to the generation of the user's last edit, for the Reset command.
 
-        An unedited world, and any model, goes back to its first generation.
+        An unedited world goes back to its first generation, and a model starts a new run.
         """
 
     @abstractmethod

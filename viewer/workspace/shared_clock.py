@@ -158,17 +158,24 @@ class SharedClock:
     def reset(self) -> None:
         """Rewind the worlds that run in lockstep to the latest generation at which any was edited.
 
-        A world whose current generation is earlier than that rewinds to its own latest edit.
+        A world whose current generation is earlier than that rewinds to its own latest edit. A
+        model that goes to generation 0 starts a new run.
         """
 
         def go() -> None:
             latest = max(one.latest.past.reset_to for one in self._documents)
-            self._go(
-                {
-                    one: latest if latest <= one.latest.generation else one.latest.past.reset_to
-                    for one in self._documents
-                }
-            )
+            goals = {
+                one: latest if latest <= one.latest.generation else one.latest.past.reset_to
+                for one in self._documents
+            }
+            models = [one for one, goal in goals.items() if one.parameters and not goal]
+            for model in models:
+                stop = model.worker.stop_check()
+                model.worker.submit(partial(_reset, stop))
+            if models:
+                self._when_idle(lambda: self._go(goals))
+            else:
+                self._go(goals)
 
         self.begin_undo_step()
         self._when_idle(go)
@@ -293,6 +300,10 @@ def _clamped_to_first(generations: Positions) -> Positions:
     Each generation is raised, if need be, to the first one in that document's timeline.
     """
     return {one: max(generation, one.latest.past.first) for one, generation in generations.items()}
+
+
+def _reset(stop: Stop, content: Content) -> None:
+    content.timeline.reset(stop)
 
 
 def _reach(generation: int, begins: bool, seeks: bool, stop: Stop, content: Content) -> float:

@@ -163,7 +163,7 @@ def test_a_state_that_cannot_be_copied_runs_but_is_not_reset():
         (lambda: ls.show(ls.Simulation(RAMP, abs, measures={"all": abs})), "one number"),
         (lambda: ls.show(RAMP, add_one), "pass the function as step="),
         (lambda: ls.Simulation(RAMP, lambda a, t: a, parameters={"T": (0, 1, 1)}), "T=….*'t'"),
-        (lambda: ls.Simulation(RAMP, lambda: None), r"called as step\(state\)"),
+        (lambda: ls.Simulation(RAMP, lambda a, b: a), r"called as step\(state\)"),
         (lambda: ls.show(RAMP * 1j), "complex"),
         (lambda: ls.show(np.ones(5)), r"shape is \(5,\)"),
         (lambda: ls.show(np.ones((2, 2, 2, 2))), "time, row, column"),

@@ -72,7 +72,7 @@ def test_going_back_lands_on_the_generation_asked_for_as_it_was(drive, snapshots
     assert driver.workspace.report.past.furthest == 100
 
 
-def test_paint_outlasts_thinning_and_is_never_stepped_over_in_silence(drive):
+def test_paint_is_replayed_when_its_snapshots_have_been_thinned(drive):
     array = np.zeros((100, 100))
     driver = drive(simulation := ls.Simulation(array, add_one, memory=4 * 81_000 * 2))
     driver.workspace.tools.pen = 1000
@@ -87,7 +87,29 @@ def test_paint_outlasts_thinning_and_is_never_stepped_over_in_silence(drive):
         driver.drag((generation, 0))
     driver.go_to(50)
     driver.go_to(20)
-    assert simulation.generation == 6 and "did not fit" in driver.workspace.notices.failure
+    assert (simulation.generation, array[50, 57], array[50, 63]) == (20, 1013, 1007)
+    assert not driver.workspace.notices.failure
+
+
+def test_a_change_from_a_prompt_outlasts_thinning_and_is_never_stepped_over_in_silence(drive):
+    array = np.zeros((100, 100))
+    driver = drive(simulation := ls.Simulation(array, add_one, memory=4 * 81_000 * 2))
+
+    def change_at(*generations):
+        for generation in generations:
+            driver.go_to(generation)
+            give_back = driver.workspace.lend_worlds()
+            array[0, generation] = 1000
+            give_back()
+
+    change_at(7, 13)
+    driver.go_to(100)
+    driver.go_to(37)
+    assert (simulation.generation, array[0, 7], array[0, 13]) == (37, 1030, 1024)
+    change_at(40, 41, 42)
+    driver.go_to(50)
+    driver.go_to(20)
+    assert simulation.generation == 6 and "no snapshot holds" in driver.workspace.notices.failure
 
 
 def test_paint_on_the_first_state_outlasts_all_later_paint(drive):
@@ -115,7 +137,7 @@ def test_a_run_from_a_prompt_replaces_the_past_that_it_leaves(drive):
     assert np.array_equal(simulation.state, states[simulation.generation])
 
 
-def test_a_plot_has_a_gap_where_a_prompt_ran_the_model(drive):
+def test_a_plot_has_the_generations_that_a_prompt_ran(drive):
     driver = drive(simulation := ls.Simulation(np.zeros((9, 9)), add_one, measures={"top": np.max}))
 
     def plotted_after(run):
@@ -126,10 +148,11 @@ def test_a_plot_has_a_gap_where_a_prompt_ran_the_model(drive):
         return driver.workspace.report.plots[0].ys
 
     driver.go_to(3)
-    np.testing.assert_equal(plotted_after(lambda: simulation.step(7)), [0, 1, 2, np.nan, 10])
+    np.testing.assert_equal(plotted_after(lambda: simulation.step(7)), range(11))
     driver.press("Space")
-    np.testing.assert_equal(plotted_after(lambda: None), [0, 1, 2, np.nan, 10, 11])
-    np.testing.assert_equal(plotted_after(lambda: simulation.reset().step(5)), [0, np.nan, 5])
+    np.testing.assert_equal(plotted_after(lambda: None), range(12))
+    np.testing.assert_equal(plotted_after(lambda: simulation.reset().step(5)), range(6))
+    np.testing.assert_equal(plotted_after(lambda: simulation.reset().run(6, every=3)), [0, 3, 6])
 
 
 def test_a_state_that_can_no_longer_be_copied_runs_on(drive):

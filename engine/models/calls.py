@@ -1,0 +1,179 @@
+"""Calls a model's `setup` and `step`, giving each the arguments that its signature asks for.
+
+    def setup(rng, density): ...
+    def step(state, generation, rng, wind): ...
+
+`step` gets the state as its first argument, and all other arguments are passed by name. A
+parameter goes to each function that names it or takes `**kwargs`. `generation` and `rng` go only
+to a function that names them with no default, and only if no parameter has that name.
+"""
+
+import inspect
+from collections.abc import Callable, Collection
+from inspect import Parameter as Argument
+from inspect import Signature
+from types import MethodType
+from typing import Any, NamedTuple
+
+from lifescope.engine.models import random_streams
+from lifescope.engine.system import variables
+from lifescope.engine.system.errors import OptionError, describe_value, quoted
+
+Function = Callable[..., Any]
+
+_SUPPLIED = "generation", "rng"
+_POSITIONAL = Argument.POSITIONAL_ONLY, Argument.POSITIONAL_OR_KEYWORD, Argument.VAR_POSITIONAL
+_VARIADIC = Argument.VAR_POSITIONAL, Argument.VAR_KEYWORD
+_ANY_ARGUMENTS = inspect.signature(lambda *arguments, **named: None)
+
+
+class Inputs(NamedTuple):
+    """All that the user chooses for a call of `setup` or `step`, apart from the state."""
+
+    values: dict[str, Any]
+    """The value of each of the model's parameters."""
+    seed: int
+
+
+class Setup:
+    """A user's function that makes a model's first state."""
+
+    def __init__(self, function: object, parameters: Collection[str]) -> None:
+        if not callable(function):
+            raise OptionError(
+                "setup must be a function that returns the first state, "
+                f"not {describe_value(function)}"
+            )
+        self.function = function
+        arguments = _arguments_of(function)
+        self.names = _named(arguments, parameters)
+        """The parameters that `setup` takes."""
+        self.supplied = _supplied(arguments, parameters)
+        _check_call(function, "setup", [], [*self.supplied, *self.names])
+
+    def __call__(self, inputs: Inputs) -> Any:
+        named = {name: inputs.values[name] for name in self.names}
+        if "generation" in self.supplied:
+            named["generation"] = 0
+        if "rng" in self.supplied:
+            named["rng"] = random_streams.for_setup(inputs.seed)
+        state = self.function(**named)
+        if state is None:
+            raise OptionError("setup returned nothing", "have it return the first state")
+        return state
+
+
+class Step:
+    """A user's function that advances a model's state by one generation."""
+
+    def __init__(
+        self, function: Function, state: Any, parameters: Collection[str], of_setup: Collection[str]
+    ) -> None:
+        """Work out how to call `function`. `of_setup` lists the `parameters` that `setup` takes."""
+        self._function = function
+        arguments = _arguments_of(function)
+        first = arguments[0] if arguments and arguments[0].kind in _POSITIONAL else None
+        self._is_bound = state is not None and variables.owner_of(function) is state
+        """Whether the function is a method of the state, which gets the state as `self` alone."""
+        if first and _is_required(first) and first.name not in (*_SUPPLIED, *parameters):
+            self._is_bound = False
+        self._takes_state = bool(first) and not self._is_bound
+        # A decorator and the function inside it may both name the state's argument.
+        by_name = [
+            one for one in arguments if not (first and self._takes_state and one.name == first.name)
+        ]
+        self.supplied = _supplied(by_name, parameters)
+        self._only_of_setup = set(of_setup) - set(_named(by_name, parameters))
+        self.check_names(parameters)
+        self.ignores_state = not self._is_bound and (
+            not first or variables.ignores_first_argument(function)
+        )
+        """Whether the function can reach the state only through variables of its own."""
+
+    def function_for(self, state: Any) -> Function:
+        """Return the user's function. A method of the first state is rebound to `state`."""
+        if self._is_bound and isinstance(self._function, MethodType):
+            return MethodType(self._function.__func__, state)
+        return self._function
+
+    def names_among(self, parameters: Collection[str]) -> list[str]:
+        """Return those of a model's parameters that `step` is given."""
+        return [name for name in parameters if name not in self._only_of_setup]
+
+    def check_names(self, parameters: Collection[str]) -> None:
+        """Raise `OptionError` unless the function can be called in a model of these parameters."""
+        names = [*self.supplied, *self.names_among(parameters)]
+        _check_call(self._function, "step", ["state"] if self._takes_state else [], names)
+
+    def __call__(self, state: Any, generation: int, inputs: Inputs) -> Any:
+        """Call the function once. Return the next state, or None if it worked in place."""
+        named = inputs.values
+        if self.supplied or self._only_of_setup:
+            named = {name: named[name] for name in self.names_among(named)}
+            if "generation" in self.supplied:
+                named["generation"] = generation
+            if "rng" in self.supplied:
+                named["rng"] = random_streams.for_step(inputs.seed, generation)
+        function = self.function_for(state)
+        returned = function(state, **named) if self._takes_state else function(**named)
+        # A method of the state may return something else, such as whether the run goes on.
+        return None if self._is_bound and not isinstance(returned, type(state)) else returned
+
+
+def checked_function(given: object, what: str) -> Function:
+    """Return `given`, or raise an `OptionError` that calls it `what` if it is not a function."""
+    if not callable(given):
+        raise OptionError(f"{what} must be a function of the state, not {describe_value(given)}")
+    return given
+
+
+def _signature_of(function: Function, follow_wrapped: bool) -> Signature | None:
+    try:
+        return inspect.signature(function, follow_wrapped=follow_wrapped)
+    except (TypeError, ValueError):  # Compiled functions may have none.
+        return None
+
+
+def _arguments_of(function: Function) -> list[Argument]:
+    """List a function's arguments, looking through any decorator that passes keywords on."""
+    outer, inner = (_signature_of(function, follow_wrapped) for follow_wrapped in (False, True))
+    if inner is None:
+        return [Argument("state", Argument.VAR_POSITIONAL)]
+    own = list((outer or _ANY_ARGUMENTS).parameters.values())
+    if not (own and own[-1].kind is Argument.VAR_KEYWORD):
+        return own
+    leading = [one for one in own if one.kind in _POSITIONAL and one.kind not in _VARIADIC]
+    keywords = [one for one in own if one.kind is Argument.KEYWORD_ONLY]
+    return [*leading, *inner.parameters.values(), *keywords]
+
+
+def _is_required(argument: Argument) -> bool:
+    return argument.default is Argument.empty and argument.kind not in _VARIADIC
+
+
+def _named(arguments: list[Argument], parameters: Collection[str]) -> list[str]:
+    """Return those of `parameters` that are among `arguments`, or all if there is a `**kwargs`."""
+    takes_any = any(one.kind is Argument.VAR_KEYWORD for one in arguments)
+    names = {one.name for one in arguments if one.kind not in _VARIADIC}
+    return [name for name in parameters if takes_any or name in names]
+
+
+def _supplied(arguments: list[Argument], parameters: Collection[str]) -> list[str]:
+    """Return whichever of "generation" and "rng" lifescope must supply among `arguments`."""
+    required = {one.name for one in arguments if _is_required(one)}
+    return [name for name in _SUPPLIED if name in required and name not in parameters]
+
+
+def _check_call(function: Function, what: str, positional: list[str], names: list[str]) -> None:
+    signature = _signature_of(function, follow_wrapped=False) or _ANY_ARGUMENTS
+    try:
+        signature.bind(*positional, **dict.fromkeys(names))
+    except TypeError as error:
+        call = ", ".join([*positional, *(f"{name}=…" for name in names)])
+        first = next(iter(signature.parameters), None)
+        raise OptionError(
+            f"{what} cannot be called as {what}({call}): {error}",
+            f"the state comes first, so add an argument for it before {quoted(first)}"
+            if positional and first in names
+            else "make its arguments match the names in parameters=",
+        ) from None

@@ -1,0 +1,158 @@
+"""A model's measures: the user's functions, and the table of the numbers that they gave.
+
+measures={"mean": np.mean, "people": lambda state: {"S": ..., "I": ...}}
+
+generation   mean    S    I      a column for each number,
+             ────   ───────      and a group of columns, or one plot, for each measure
+"""
+
+from array import array
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.models.calls import Function, checked_function
+from lifescope.engine.models.parameters import items_by_name
+from lifescope.engine.system.errors import OptionError, describe_value, quoted
+
+GivenMeasures = Mapping[str, Function | Mapping[str, Function]]
+Columns = dict[str, NDArray[Any]]
+
+
+class Column(NamedTuple):
+    name: str
+    group: str
+    """The name of the measure that gives this column."""
+
+
+class Measures:
+    """The functions that a user gave as `measures=`."""
+
+    def __init__(self, given: GivenMeasures | None) -> None:
+        self.given: dict[str, Any] = dict(items_by_name(given, "measures", '{"mean": np.mean}'))
+        self._functions: dict[str, Function] = {}
+        known = ["generation"]
+        for group, measure in self.given.items():
+            if isinstance(measure, Mapping):
+                for key, function in measure.items():
+                    checked_function(function, f"the measure {quoted(key)}")
+                known += map(str, measure)
+                self._functions[group] = partial(_call_each, dict(measure))
+            else:
+                self._functions[group] = checked_function(measure, f"the measure {quoted(group)}")
+        # A function may return a dict, so the other columns are known only once it is called.
+        _check_distinct(known)
+
+    def of(self, state: Any) -> list[tuple[str, str, float]]:
+        """Measure a state, and return the name, the group and the number of each column."""
+        cells = []
+        for group, function in self._functions.items():
+            result = function(state)
+            named = result.items() if isinstance(result, Mapping) and result else [(group, result)]
+            cells += [(str(name), group, _number(value, name)) for name, value in named]
+        return cells
+
+
+class MeasureTable:
+    """The numbers that a run's measures gave, in a row for each generation that was measured.
+
+    A row takes 8 bytes for each number, and 8 for its generation.
+    """
+
+    def __init__(self) -> None:
+        self.columns: tuple[Column, ...] = ()
+        """The table's columns besides the generation. The first row to be stored sets them."""
+        self._generations = array("q")
+        self._numbers = array("d")
+        """The rows, one after another."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    def store(self, generation: int, cells: Sequence[tuple[str, str, float]]) -> list[float]:
+        """Add or replace a generation's row, from `Measures.of`, and return its numbers."""
+        numbers = {(name, group): number for name, group, number in cells}
+        if not self.columns or len(numbers) < len(cells):
+            _check_distinct(["generation", *(name for name, _, _ in cells)])
+            self.columns = tuple(Column(*column) for column in numbers)
+        if tuple(numbers) != self.columns and (odd := numbers.keys() ^ set(self.columns)):
+            name, group = min(odd)
+            raise OptionError(
+                f"the measure {quoted(group)} gives {quoted(name)} in only some generations",
+                "have it return the same keys every time",
+            )
+        row = [numbers[column] for column in self.columns]
+        generations, width = self._generations, len(row)
+        index = bisect_left(generations, generation)
+        is_last = index == len(generations)
+        is_inserted = not is_last and generations[index] != generation
+        # A new last row overwrites any numbers that an interrupt left without their generation.
+        self._numbers[index * width : (index + (not is_inserted)) * width] = array("d", row)
+        if is_last or is_inserted:
+            generations.insert(index, generation)
+        return row
+
+    def drop_after(self, generation: int) -> None:
+        count = bisect_right(self._generations, generation)
+        del self._generations[count:], self._numbers[count * len(self.columns) :]
+
+    def rows(self, first: int, last: int, most: int | None = None) -> Columns:
+        """Return a copy of the rows from generation `first` to `last`, as a dict of columns.
+
+        If there are more than `most` rows, return about that many: an even sample, and the last.
+        """
+        start, end = bisect_left(self._generations, first), bisect_right(self._generations, last)
+        # An odd stride shows both phases of a number that alternates.
+        stride = ((end - start) // most) | 1 if most else 1
+        chosen = np.arange(start, end + stride - 1, stride).clip(max=end - 1)
+        numbers, width = np.frombuffer(self._numbers), len(self.columns)
+        columns = {name: numbers[index::width][chosen] for index, name in enumerate(self.names)}
+        return {"generation": np.frombuffer(self._generations, np.int64)[chosen], **columns}
+
+    def describe(self) -> dict[str, Any]:
+        """Return the table as plain data, for `from_description`."""
+        return {
+            "columns": [tuple(column) for column in self.columns],
+            "generations": np.array(self._generations, np.int64),
+            "numbers": np.array(self._numbers)[: len(self._generations) * len(self.columns)],
+        }
+
+    @classmethod
+    def from_description(cls, fields: Mapping[str, Any]) -> "MeasureTable":
+        table = cls()
+        table.columns = tuple(Column(str(name), str(group)) for name, group in fields["columns"])
+        table._generations.frombytes(np.asarray(fields["generations"], np.int64).tobytes())
+        table._numbers.frombytes(np.asarray(fields["numbers"], float).tobytes())
+        is_in_order = np.all(np.diff(table._generations) > 0)
+        if not is_in_order or len(table._numbers) != len(table._generations) * len(table.columns):
+            raise ValueError("the table of measures is damaged")
+        return table
+
+
+def _call_each(functions: Mapping[str, Function], state: Any) -> dict[str, Any]:
+    return {name: function(state) for name, function in functions.items()}
+
+
+def _check_distinct(names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise OptionError(
+                f"the table of measures would have two columns named {quoted(name)}",
+                "give a measure another name",
+            )
+
+
+def _number(value: Any, name: object) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        raise OptionError(
+            f"the measure {quoted(name)} gave {describe_value(value)}",
+            "it must give one number, or a dict of numbers",
+        ) from None

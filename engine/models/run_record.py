@@ -1,0 +1,141 @@
+"""The record of a model's run: all that is needed to repeat it from its start, and its measures.
+
+    generation    0 ───────── 12 ───────── 30 ───────── 41 ───────── 50
+                  start                                 present      end
+    inputs        wind=1      wind=3
+    paint         a stroke                 two strokes
+
+A generation's state includes the paint of that generation. The record goes on past the present
+when the user has gone back. Stepping or painting there starts another future, which replaces it.
+"""
+
+import copy
+import operator
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.models.calls import Inputs
+from lifescope.engine.models.measures import MeasureTable
+from lifescope.engine.models.view import Index
+
+_generation_of = operator.itemgetter(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """The cells of one layer that one move of the pen painted."""
+
+    layer: int
+    cells: NDArray[np.unsignedinteger[Any]]
+    """Two rows of numbers: each cell's row, and its column."""
+    values: NDArray[Any]
+    """A value or a colour for each cell, or a single one, without an axis of cells, for all."""
+    is_uniform: bool
+
+    @classmethod
+    def of(cls, layer: int, cells: Index, painted: NDArray[Any]) -> "Patch":
+        """Return a compact record of some `cells`, which may repeat, in the array `painted`."""
+        shape = painted.shape[:2]
+        distinct = np.unravel_index(np.unique(np.ravel_multi_index(cells, shape, "wrap")), shape)
+        values = np.asarray(painted[distinct])
+        is_uniform = bool(len(values) and (values == values[0]).all())
+        small = np.array(distinct, np.min_scalar_type(max(shape)))
+        return cls(layer, small, np.array(values[0]) if is_uniform else values, is_uniform)
+
+    def within(self, shape: tuple[int, ...]) -> tuple[Index, NDArray[Any]]:
+        """Return those of the cells that an array of this shape has, and their values."""
+        rows, columns = self.cells.astype(np.intp)
+        fits = (rows < shape[0]) & (columns < shape[1])
+        return (rows[fits], columns[fits]), self.values if self.is_uniform else self.values[fits]
+
+
+@dataclass(eq=False)
+class RunRecord:
+    """What happened in one run of a model. A reset starts a new record."""
+
+    setup_values: dict[str, Any] = field(default_factory=dict)
+    """The value of each parameter that `setup` was given for this run."""
+    start: int = 0
+    """The first generation that can be gone back to. It is 0 unless the run came from a file."""
+    end: int = 0
+    """The latest generation that the run has reached."""
+    inputs: list[tuple[int, Inputs]] = field(default_factory=list)
+    """Each generation whose step had other parameters or another seed than the step before."""
+    paint: dict[int, list[Patch]] = field(default_factory=dict)
+    """The patches that were painted in each generation, in order."""
+    outside_edits: list[int] = field(default_factory=list)
+    """The generation of each change that the user's code made to the state between two steps.
+
+    Such a change cannot be replayed. Changes before the run's first step are not listed.
+    """
+    measures: MeasureTable = field(default_factory=MeasureTable)
+
+    def inputs_at(self, generation: int) -> Inputs:
+        """Return the parameters and the seed of the step that was taken from `generation`."""
+        return self.inputs[bisect_right(self.inputs, generation, key=_generation_of) - 1][1]
+
+    def patches(self) -> list[Patch]:
+        """Return all of the run's paint."""
+        return [patch for patches in self.paint.values() for patch in patches]
+
+    def end_at(self, generation: int) -> None:
+        """Forget all that happened after `generation`, and the inputs of the step from it."""
+        while self.inputs and self.inputs[-1][0] >= generation:
+            self.inputs.pop()
+        if generation < self.end:
+            self.paint = {at: patches for at, patches in self.paint.items() if at <= generation}
+            del self.outside_edits[bisect_right(self.outside_edits, generation) :]
+            self.measures.drop_after(generation)
+        self.end = generation
+
+    def without_measures(self) -> "RunRecord":
+        """Return a copy that has an empty table of measures, and can be changed freely."""
+        other = copy.copy(self)
+        other.inputs, other.outside_edits = list(self.inputs), list(self.outside_edits)
+        other.paint = {at: list(patches) for at, patches in self.paint.items()}
+        other.measures = MeasureTable()
+        return other
+
+    def describe(self) -> dict[str, Any]:
+        """Return the record as plain data and numpy arrays, for a pickle or a file."""
+        return {
+            "setup_values": dict(self.setup_values),
+            "start": self.start,
+            "end": self.end,
+            "inputs": [(at, dict(values), seed) for at, (values, seed) in self.inputs],
+            "paint": [
+                (at, one.layer, one.cells, one.values, one.is_uniform)
+                for at, patches in self.paint.items()
+                for one in patches
+            ],
+            "outside_edits": list(self.outside_edits),
+            "measures": self.measures.describe(),
+        }
+
+    @classmethod
+    def from_description(cls, fields: Mapping[str, Any]) -> "RunRecord":
+        """Read the result of `describe`. Damage raises ValueError, TypeError or KeyError."""
+        whole = operator.index
+        record = cls(
+            dict(fields["setup_values"]),
+            whole(fields["start"]),
+            whole(fields["end"]),
+            [
+                (whole(at), Inputs(dict(values), whole(seed)))
+                for at, values, seed in fields["inputs"]
+            ],
+            outside_edits=sorted(map(whole, fields["outside_edits"])),
+            measures=MeasureTable.from_description(fields["measures"]),
+        )
+        for at, layer, cells, values, is_uniform in fields["paint"]:
+            patch = Patch(whole(layer), np.asarray(cells), np.asarray(values), bool(is_uniform))
+            has_cells = patch.cells.dtype.kind == "u" and patch.cells.shape[:-1] == (2,)
+            if not (has_cells and (is_uniform or len(patch.values) == patch.cells.shape[1])):
+                raise ValueError("the record of the paint is damaged")
+            record.paint.setdefault(whole(at), []).append(patch)
+        return record
