@@ -116,8 +116,7 @@ class Document:
         document = cls(content, report, services)
         document.is_from_script = True
         document.colours = colours
-        can_paint = document.report.layers[0].can_be_painted
-        document.tools = document.painter = Painter(document, services, can_paint)
+        document.tools = document.painter = Painter(document, services)
         document.parameters = Parameters.of(model)
         document.array_view = ArrayView(document)
         document._user_code = UserCode(document.worker, content.timeline.interrupter, on_failure)

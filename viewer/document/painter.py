@@ -1,4 +1,4 @@
-"""The pointer's tools on a model: painting a value into its array, and picking one from it."""
+"""The pointer's tools on a model: painting a value into a layer, and picking one from it."""
 
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ from lifescope.viewer.document.model_timeline import Undo
 from lifescope.viewer.document.services import Services
 from lifescope.viewer.document.tools import Cell, Tool, Tools
 from lifescope.viewer.document.worker import Worker
+from lifescope.viewer.view.legends import Swatches
 
 if TYPE_CHECKING:
     from lifescope.viewer.document.document import Document
@@ -20,72 +21,105 @@ if TYPE_CHECKING:
 Patch = tuple[Index, NDArray[Any]]
 """The rows and columns of some cells, with the values that they had before they were painted."""
 
-_BRUSH_PIXELS = 2.5  # The radius, so that a stroke can be seen however small the cells are.
+BRUSH_WIDTHS = None, 1, 3, 5, 9, 15, 25, 51, 101
+"""The values of `Painter.brush_width` that the window offers."""
+
+_BRUSH_PIXELS = 2.5  # The default radius, so that a stroke shows however small the cells are.
 _MOST_DABS = 1 << 14  # The most times that the brush is stamped along one move of the pointer.
 
 
 class Painter(Tools):
-    """Turns the user's clicks and drags into brush strokes on the array of a model."""
+    """Turns the user's clicks and drags into brush strokes on a layer of a model."""
 
-    def __init__(self, document: "Document", services: Services, can_paint: bool) -> None:
+    def __init__(self, document: "Document", services: Services) -> None:
         super().__init__()
-        self.can_paint = can_paint
-        """Whether the model can be painted on. If not, the toolbar offers no value to paint."""
+        self.brush_width: int | None = None
+        """The brush's diameter, an odd number of cells, or None for a few pixels at any zoom."""
         self._document, self._messages = document, services.messages
         self._worker: Worker[ModelContent] = document.worker
-        self._pen: Any = None
+        self._layer = -1
+        self._pens: dict[int, Any] = {}
+        """The value that the user has chosen for each layer, by the layer's number."""
+
+    @property
+    def paintable(self) -> list[int]:
+        """The numbers of the layers that are part of the state: panel by panel, the top first."""
+        report = self._worker.report
+        return [number for number in report.stacked if report.layers[number].can_be_painted]
+
+    @property
+    def layer(self) -> int:
+        """The number of the layer that the pen paints. If none can be painted, it is the first."""
+        paintable = self.paintable
+        return self._layer if self._layer in paintable else next(iter(paintable), 0)
+
+    @layer.setter
+    def layer(self, number: int) -> None:
+        self._layer = number
 
     @property
     def pen(self) -> Any:
-        """The value that the brush paints into the model's array.
+        """The value that the brush paints into `layer`. Each layer keeps its own.
 
-        Until the user chooses one, it is the top of the colour scale, or white in an RGB array.
+        Until the user chooses one, it is the first class other than 0, the top of the colour scale,
+        or white in an RGB array.
         """
-        report = self._worker.report
-        if self._pen is not None:
-            return self._pen
-        if report.scale:
-            return report.scale.limits.high
-        return report.seen.high if report.seen else 1
+        layer = self._worker.report.layers[self.layer]
+        classes = layer.legend.swatches if isinstance(layer.legend, Swatches) else ()
+        default = next((one.code for one in classes if one.code), layer.limits.high)
+        return self._pens.get(self.layer, default)
 
     @pen.setter
     def pen(self, value: Any) -> None:
-        self._pen = value
+        self._pens[self.layer] = value
+
+    @property
+    def radius(self) -> int:
+        """The number of cells that the brush reaches each way from the cell under the pointer."""
+        if self.brush_width:
+            return self.brush_width // 2
+        return int(_BRUSH_PIXELS / self._document.camera.view.scale)
+
+    def choose_panel(self, panel: int) -> None:
+        layers = self._worker.report.panels[panel].layers
+        own = [number for number in reversed(layers) if number in self.paintable]
+        if own and self.layer not in own:
+            self.layer = own[0]
 
     def press(self, cell: Cell, tool: Tool) -> None:
+        layer = self.layer
         if tool is Tool.PICK:
-            self._worker.submit(
-                lambda content: content.value_at(cell, 0), self._take_pen, self._refused
-            )
+            take = partial(self._take_pen, layer)
+            self._worker.submit(lambda content: content.value_at(cell, layer), take, self._refused)
         elif tool is Tool.DRAW:
             # Fix the pen's value, as its default follows the colour scale, which paint can widen.
-            self._pen = self.pen
-            seen = self._worker.report.seen
-            eraser = seen.low if seen and seen.low != self._pen else 0
-            radius = int(_BRUSH_PIXELS / self._document.camera.view.scale)
-            stroke = _Stroke(self._pen, eraser, radius)
+            self.pen = pen = self.pen
+            if self.paintable and self._document.array_view:
+                self._document.array_view.set_visible(True, layer)
+            seen = self._worker.report.layers[layer].seen
+            stroke = _Stroke(layer, pen, seen.low if seen and seen.low != pen else 0, self.radius)
             self._gesture = lambda to: self._worker.submit(
                 partial(stroke.extend, to=to), None, self._refused
             )
             self._gesture(cell)
 
-    def _take_pen(self, value: Any) -> None:
+    def _take_pen(self, layer: int, value: Any) -> None:
         if value is not None:
-            self.pen, self.tool = value, Tool.DRAW
+            self._pens[layer], self.tool = value, Tool.DRAW
 
     def _refused(self, error: Exception) -> None:
         self._messages.fail(describe_error(error))
 
 
 class _Stroke:
-    """One drag of the brush over a model's array. The worker thread does the painting.
+    """One drag of the brush over one layer of a model. The worker thread does the painting.
 
     A stroke that starts on a cell that already has the `pen` value paints the `eraser` value
     instead. Cells that are marked as missing data are left alone.
     """
 
-    def __init__(self, pen: Any, eraser: float, radius: int) -> None:
-        self._value, self._eraser = pen, eraser
+    def __init__(self, layer: int, pen: Any, eraser: float, radius: int) -> None:
+        self._layer, self._value, self._eraser = layer, pen, eraser
         reach = np.arange(-radius, radius + 1)
         self._brush = np.argwhere(np.hypot(*np.meshgrid(reach, reach)) <= radius + 0.3) - radius
         self._radius = radius
@@ -95,28 +129,32 @@ class _Stroke:
         self._generation = -1
 
     def extend(self, content: ModelContent, to: Cell) -> None:
-        values = content.fields[0].values
+        values = content.fields[self._layer].values
         if self._last is None:
             self._value = _in_dtype_of(self._value, values)
-            if np.all(content.value_at(to, 0) == self._value):
+            if np.all(content.value_at(to, self._layer) == self._value):
                 self._value = _in_dtype_of(self._eraser, values)
         index = self._cells_under(content, self._last or to, to)
         self._last = to
-        old = content.paint(0, index, self._value)
+        old = content.paint(self._layer, index, self._value)
         is_new = self._generation != content.generation
         if is_new:
             self._generation, self._patches = content.generation, []
         self._patches.append((index, old))
-        content.timeline.note_paint(_undoing(content, self._patches) if is_new else None)
+        undo = _undoing(content, self._layer, self._patches) if is_new else None
+        content.timeline.note_paint(undo)
 
     def _cells_under(self, content: ModelContent, start: Cell, end: Cell) -> Index:
         """Return the paintable cells that the brush covers on its way from `start` to `end`."""
-        field, board = content.fields[0], content.fields[0].board
+        field = content.fields[self._layer]
+        board, shape = field.board, field.georeference.shape
         ends = np.array([(y - board.y, x - board.x) for x, y in (start, end)], float)
         dabs = min(_MOST_DABS, 1 + int(np.abs(ends[1] - ends[0]).max()) // (1 + self._radius // 2))
         line = np.linspace(ends[1], ends[0], dabs + 1).round().clip(-(2**40), 2**40).astype(int)
         cells = (line[:, None] + self._brush).reshape(-1, 2)
-        rows, columns = cells[((cells >= 0) & (cells < field.georeference.shape)).all(axis=1)].T
+        inside = cells[((cells >= 0) & (cells < shape)).all(axis=1)]
+        # The dabs overlap, and a cell that was listed twice would be kept twice for undo.
+        rows, columns = np.divmod(np.unique(inside[:, 0] * shape[1] + inside[:, 1]), shape[1])
         is_free = ~field.is_background(field.values[rows, columns][None])[0]
         return rows[is_free], columns[is_free]
 
@@ -129,14 +167,14 @@ def _in_dtype_of(value: Any, values: NDArray[Any]) -> Any:
     return np.asarray(value).astype(values.dtype)
 
 
-def _undoing(content: ModelContent, patches: list[Patch]) -> Undo:
+def _undoing(content: ModelContent, layer: int, patches: list[Patch]) -> Undo:
     """Return a function that undoes a stroke by writing back the old values in `patches`.
 
     The stroke may go on adding to that list until the function is called.
     """
 
     def undo() -> Undo:
-        replaced = [(index, content.paint(0, index, old)) for index, old in reversed(patches)]
-        return _undoing(content, replaced)
+        replaced = [(index, content.paint(layer, index, old)) for index, old in reversed(patches)]
+        return _undoing(content, layer, replaced)
 
     return undo

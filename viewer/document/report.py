@@ -122,6 +122,11 @@ class Report(Drawable):
     """The values under the pointer, or None if the pointer is not over the board."""
 
     @property
+    def stacked(self) -> list[int]:
+        """The numbers of a model's layers as the window lists them: by panel, the top one first."""
+        return list(dict.fromkeys(one for panel in self.panels for one in reversed(panel.layers)))
+
+    @property
     def position(self) -> int:
         """The place on the timeline's slider: the generation, or the frame of a recording."""
         return self.generation % self.frames if self.frames else self.generation

@@ -44,6 +44,9 @@ class Tools(ABC):
     def follow_undo(self) -> None:  # noqa: B027
         """Bring the selection up to date, after an undo or a redo has been asked for."""
 
+    def choose_panel(self, panel: int) -> None:  # noqa: B027
+        """Direct the next gesture at a layer in this panel of a model, if one can be painted."""
+
     @abstractmethod
     def press(self, cell: Cell, tool: Tool) -> None:
         """Start a gesture with `tool` at this cell."""

@@ -285,7 +285,9 @@ class App:
         workspace, canvas = self.workspace, self.canvas
         workspace.deliver_results()  # First, since a new tab may bring the tab bar with it.
         top, width, height = self._panels.view_area()
-        workspace.layout.resize(width, height, canvas.get_pixel_ratio())
+        workspace.layout.resize(
+            width, height, canvas.get_pixel_ratio(), self._panels.legend_width()
+        )
         self._wait_for_cells()
 
         now = time.perf_counter()

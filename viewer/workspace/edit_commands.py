@@ -16,6 +16,7 @@ def press(workspace: Workspace, tool: Tool, has_shift: bool) -> None:
         workspace.notices.say(text, 4)
         return
     workspace.camera.hold_still()
+    workspace.tools.choose_panel(workspace.pointed_panel)
     if tool is Tool.DRAW and has_shift:
         workspace.tools.start_line(workspace.cell)
     else:

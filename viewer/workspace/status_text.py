@@ -15,13 +15,16 @@ from lifescope.engine.analysis.identity import Identity
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.rules import Rule
 from lifescope.engine.system.errors import describe_count, printable
+from lifescope.viewer.document.painter import Painter
 from lifescope.viewer.document.player import FLAT_OUT, Player
-from lifescope.viewer.document.report import Report
-from lifescope.viewer.document.tools import Tool
+from lifescope.viewer.document.report import Reading, Report
+from lifescope.viewer.document.tools import Cell, Tool
 from lifescope.viewer.view.appearance import appearance_of
+from lifescope.viewer.view.legends import ShownLayer, Swatches
 from lifescope.viewer.workspace.workspace import Workspace
 
 _LONGEST_RULE = 30
+_DIGITS = 4  # The significant figures that are shown of a cell's value.
 _FULL_LINE = 55
 """The length at or above which a pattern's comment line is taken to continue on the next."""
 
@@ -69,10 +72,13 @@ def status_fields(workspace: Workspace) -> dict[str, str]:
             "Population": describe_count(report.population),
             "Rule": _shortened(report.rule_text),
         }
-    elif report.dtype is not None:
+    elif report.layers:
         if report.frames:
             fields = {"Frame": f"{report.position:,} of 0–{report.last_position:,}"}
-        fields["Array"] = f"{report.topology.height}×{report.topology.width} {report.dtype}"
+        if report.date:
+            fields["Date"] = printable(report.date)
+        dtype = f" {report.layers[0].dtype}" if len(report.layers) == 1 else ""
+        fields["Array"] = f"{report.topology.height}×{report.topology.width}{dtype}"
     fields |= _editing_fields(workspace)
     fields["Speed"] = _speed(workspace.player)
     if step_size := workspace.player.step_size:
@@ -89,6 +95,8 @@ def status_fields(workspace: Workspace) -> dict[str, str]:
         fields["Cell"] = _row_and_column(workspace)
     if report.map_georeference:
         fields["Map"] = map_position(workspace)
+    elif workspace.pointer and report.pointed and report.pointed.coordinates:
+        fields["At"] = printable(report.pointed.coordinates)
     return fields | _state_field(workspace)
 
 
@@ -164,34 +172,81 @@ def _state_field(workspace: Workspace) -> dict[str, str]:
 def _row_and_column(workspace: Workspace) -> str:
     """Return status text that gives the row and column of the cell under the pointer.
 
-    If the tab shows a model's array, the text also gives the array's value at that cell.
+    If the tab shows a model of one layer, the text also gives the layer's value at that cell.
     """
     report, cell = workspace.pointed.report, workspace.cell
     board = report.topology.rect
     if not (workspace.pointer and board and board.contains(Rect(*cell, 1, 1))):
         return "–"
-    where = f"row {cell[1] - board.y}, column {cell[0] - board.x}"
-    if report.pointed and report.pointed[0] == cell:
-        return f"{where}: {describe_number(report.pointed.readings[0].value)}"
+    row, column, pointed = cell[1] - board.y, cell[0] - board.x, report.pointed
+    if report.layers and workspace.pointed.colours.is_origin_lower and not pointed:
+        return "–"
+    if pointed and pointed.row != pointed.cell[1] - board.y:
+        row = board.height - 1 - row  # The array's first row is drawn at the bottom.
+    where = f"row {row}, column {column}"
+    if pointed and pointed.cell == cell and len(report.layers) == 1:
+        return f"{where}: {_describe_reading(pointed.readings[0], report.layers[0])}"
     return where
 
 
-def describe_number(value: Any) -> str:
-    """Format a cell's value, which may be a list of channels, or None if it is missing."""
+def pointer_rows(workspace: Workspace) -> list[tuple[str, str]]:
+    """Return labelled facts about a model's cell under the pointer, or [] if there is none.
+
+    They are each layer's value, the top layer first, and then the cell's place and the date.
+    """
+    report = workspace.pointed.report
+    if not (workspace.pointer and (pointed := report.pointed)):
+        return []
+    layers = [(report.layers[number], pointed.readings[number]) for number in report.stacked]
+    rows = [(layer.name, _describe_reading(reading, layer)) for layer, reading in layers]
+    place = {
+        "Cell": f"row {pointed.row}, column {pointed.column}",
+        "Map": report.map_georeference and _coordinates_of(report, pointed.cell),
+        "At": pointed.coordinates,
+        "Date": report.date,
+    }
+    return rows + [(label, text) for label, text in place.items() if isinstance(text, str) and text]
+
+
+def _describe_reading(reading: Reading, layer: ShownLayer) -> str:
+    """Format a layer's value in a cell, with the name of its class or with its units."""
+    value, digits = reading.value, _DIGITS
+    if isinstance(value, float) and math.isfinite(value) and (half := layer.limits.half_span):
+        # A layer that varies little about a large number needs more digits to tell its cells apart.
+        digits += min(10, int(math.log10(max(1, min(abs(value) / half, 1e12)))))
+    number = describe_number(value, digits)
+    if reading.label:
+        return printable(f"{reading.label} ({number})")
+    return printable(f"{number} {layer.units}" if layer.units and value is not None else number)
+
+
+def describe_pen(painter: Painter, layers: Sequence[ShownLayer]) -> str:
+    """Return what a model's pen paints: a class or a number, and its layer if there is a choice."""
+    layer, pen = layers[painter.layer], painter.pen
+    classes = layer.legend.swatches if isinstance(layer.legend, Swatches) else ()
+    value = next((one.label for one in classes if one.code == pen), describe_number(pen, _DIGITS))
+    return printable(f"{layer.name}: {value}" if len(painter.paintable) > 1 else value)
+
+
+def describe_number(value: Any, digits: int = 6) -> str:
+    """Format a number, a list of a colour's channels, or None for a cell that has no data.
+
+    A float is rounded to `digits` significant figures, but keeps all those before its point.
+    """
     if isinstance(value, list):
-        return ", ".join(map(describe_number, value))
+        return ", ".join(describe_number(channel, digits) for channel in value)
     if isinstance(value, float):
-        return f"{value:.9g}"
+        return f"{value:.0f}" if 10**digits - 1 <= abs(value) < 1e12 else f"{value:.{digits}g}"
     return "no value" if value is None else str(value)
 
 
 def map_position(workspace: Workspace) -> str:
     """Return the map coordinates of the cell under the pointer, on a georeferenced board."""
-    georeference, board, (x, y) = (
-        workspace.report.map_georeference,
-        workspace.report.topology.rect,
-        workspace.cell,
-    )
+    return _coordinates_of(workspace.pointed.report, workspace.cell)
+
+
+def _coordinates_of(report: Report, cell: Cell) -> str:
+    georeference, board, (x, y) = report.map_georeference, report.topology.rect, cell
     if not (georeference and board and board.contains(Rect(x, y, 1, 1))):
         return "–"
     return ", ".join(

@@ -8,6 +8,7 @@ import pexpect
 from helpers import desktop
 from helpers.desktop import eventually
 
+BAR_X = 730  # The colour bar lies just to the right of a picture of 9 by 9 cells.
 SLIDER = """
 import numpy as np, lifescope as ls
 def step(array, rate):
@@ -20,9 +21,9 @@ def test_the_colour_bar_and_a_slider_work_and_an_error_reaches_the_script(screen
     with desktop.viewer(screen, command=[sys.executable, "-c", SLIDER]) as viewer:
         width, _ = viewer.size
         eventually(lambda: 120 < viewer.picture()[376, 430] < 136)
-        viewer.point(width - 400, 168)
+        viewer.point(BAR_X, 100)
         viewer.xdotool("mousedown", 1, "sleep", 0.3)
-        viewer.point(width - 400, 376)
+        viewer.point(BAR_X, 376)
         eventually(lambda: viewer.picture()[376, 430] > 245)
         viewer.xdotool("mouseup", 1)
         viewer.xdotool("keydown", "ctrl")
@@ -53,7 +54,7 @@ def test_a_model_may_blow_up_and_a_double_click_fits_the_colours_even_on_slow_fr
         eventually(lambda: viewer.generation > 50)
         viewer.press("r")
         eventually(lambda: viewer.generation == 0 and np.ptp(viewer.picture()[376, 200:600]) < 9)
-        viewer.point(viewer.size[0] - 400, 376)
+        viewer.point(BAR_X, 376)
         viewer.xdotool("click", "--repeat", 2, "--delay", 100, 1)
         eventually(lambda: np.ptp(viewer.picture()[376, 200:600]) > 250)
         viewer.press("ctrl+q")

@@ -13,7 +13,10 @@ Round the cells, and over them:
     toolbar.py      the buttons, the sliders for speed and time, and the pen's state
     tab_bar.py      a tab for each open document
     status_bar.py   the generation, the population and so on, along the bottom
-    colour_bar.py   the colour scale beside a simulation
+    pen.py          the toolbar's choice of what to paint in a model
+    legends.py      the legends beside each of a model's pictures
+    colour_bar.py   a legend's colour bar, and dragging its limits
+    readout.py      each layer's value under the pointer
     overlays.py     the selection, the paste, the panes' captions and the notices
     dialogs.py      questions, forms and the file chooser
     side.py         the frame round the open side panel

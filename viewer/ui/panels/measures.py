@@ -1,7 +1,7 @@
 """The plots of a model's measures, in the Model panel. Lines that share a plot get a key."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import groupby
 
 import numpy as np
@@ -12,6 +12,7 @@ from lifescope.viewer.document.series import Plot
 from lifescope.viewer.ui import plot_axes
 from lifescope.viewer.ui.panels import paint, widgets
 from lifescope.viewer.view import contrast
+from lifescope.viewer.view.limits import widest
 from lifescope.viewer.view.themes import Colour, Theme
 from lifescope.viewer.workspace.status_text import describe_number
 
@@ -56,12 +57,13 @@ def _draw_key(lines: Sequence[Plot], colours: Sequence[Colour], theme: Theme) ->
     room, canvas = imgui.get_content_region_avail().x, imgui.get_window_draw_list()
     left, top = imgui.get_cursor_screen_pos()
     # The columns allow for a long number, so that they do not change as the values do.
-    widest = max(paint.width_of(line.name, _LABEL_SIZE) for line in lines) + _DASH_WIDTH + 78
-    columns = int(max(1, min(len(lines), (room + _KEY_GAP) // widest)))
+    needed = max(paint.width_of(line.name, _LABEL_SIZE) for line in lines) + _DASH_WIDTH + 78
+    columns = int(max(1, min(len(lines), (room + _KEY_GAP) // needed)))
     width, row_height = (room + _KEY_GAP) / columns, _LABEL_SIZE + 5
     for number, (line, colour) in enumerate(zip(lines, colours, strict=True)):
         row, column = divmod(number, columns)
-        x, y = round(left + column * width), round(top + row * row_height + _LABEL_SIZE / 2)
+        x: float = round(left + column * width)
+        y = round(top + row * row_height + _LABEL_SIZE / 2)
         canvas.add_rect_filled((x, y - 1), (x + _DASH_WIDTH, y + 2), paint.packed(colour), 1)
         x, value = x + _DASH_WIDTH + 5, _last_value(line)
         free = width - _DASH_WIDTH - _KEY_GAP - paint.width_of(value, _LABEL_SIZE)
@@ -78,8 +80,9 @@ def _draw_lines(
     """Draw a plot's axes and lines. Only the last plot has a title on its axis of generations."""
     across = max(2, int(imgui.get_window_width() // _TICK_WIDTH))
     x_axis = plot_axes.generation_axis(lines[0].xs, across)
-    is_single = report.dtype == np.float32
-    y_axis = plot_axes.value_axis(lines, int(height - 30) // _TICK_HEIGHT, is_single, report.seen)
+    is_single = any(layer.dtype == np.float32 for layer in report.layers)
+    cells = reduce(widest, (layer.seen for layer in report.layers))
+    y_axis = plot_axes.value_axis(lines, int(height - 30) // _TICK_HEIGHT, is_single, cells)
     implot.setup_axes("generation" if is_last else "", "")
     implot.setup_axes_limits(*x_axis[:2], *y_axis[:2], imgui.Cond_.always)
     for name, axis in (implot.ImAxis_.x1, x_axis), (implot.ImAxis_.y1, y_axis):

@@ -1,8 +1,8 @@
 """What is drawn on top of the cells: editing marks, the panes' captions, and messages.
 
-The editing marks are the selection, the preview of a pattern that is being pasted, and a straight
-line that is being drawn. In these functions, `top` is the y, in logical pixels, at which the area
-for cells begins.
+The editing marks are the selection, the preview of a pattern that is being pasted, a straight line
+that is being drawn, and the outline of a model's brush. In these functions, `top` is the y, in
+logical pixels, at which the area for cells begins.
 """
 
 from fractions import Fraction
@@ -14,12 +14,13 @@ from lifescope.engine.grid.orientations import shear_at
 from lifescope.engine.system.errors import printable
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.paste import Paste
-from lifescope.viewer.document.tools import Cell
+from lifescope.viewer.document.tools import Cell, Tool
 from lifescope.viewer.ui.panels import paint
+from lifescope.viewer.ui.panels.paint import Box
 from lifescope.viewer.view.lattice import Point
 from lifescope.viewer.view.themes import Colour, Theme
 from lifescope.viewer.workspace import status_text
-from lifescope.viewer.workspace.tabs import CAPTION_HEIGHT
+from lifescope.viewer.workspace.tabs import CAPTION_HEIGHT, Place
 from lifescope.viewer.workspace.workspace import Workspace
 
 _MAX_PIXEL = Fraction(1 << 30)
@@ -28,7 +29,7 @@ _MAX_PIXEL = Fraction(1 << 30)
 def draw_editing_marks(workspace: Workspace, top: float, ratio: float) -> None:
     """In every pane, draw the selection or the pattern being pasted, and any line being dragged."""
     canvas, paste = paint.overlay_layer(), workspace.tools.paste
-    for document, rect in workspace.layout.panes.items():
+    for document, _, rect in workspace.layout.places:
         left, upper = rect.x / ratio, top + rect.y / ratio
         marks = _Marks(document, workspace.theme, left, upper, ratio)
         canvas.push_clip_rect((left, upper), (rect.right / ratio, top + rect.bottom / ratio))
@@ -38,6 +39,9 @@ def draw_editing_marks(workspace: Workspace, top: float, ratio: float) -> None:
             marks.draw_frame(document.tools.selection)
         if line := document.tools.line:
             marks.draw_line(*line)
+        painter = document.painter if document is workspace.pointed and workspace.pointer else None
+        if painter and painter.paintable and painter.tool is Tool.DRAW:
+            marks.draw_brush(workspace.cell, painter.radius)
         canvas.pop_clip_rect()
 
 
@@ -79,6 +83,17 @@ class _Marks:
         canvas.add_line(first, last, colour, thickness)
         for tip in (first, last):
             canvas.add_circle_filled(tip, thickness, colour)
+
+    def draw_brush(self, cell: Cell, radius: int) -> None:
+        """Outline a brush that reaches `radius` cells each way from `cell`."""
+        lattice, reach = self._lattice, (radius + 0.5) * self._view.scale / self._ratio
+        across, down = float(lattice.stretch[0]), float(lattice.stretch[1] * lattice.row_height)
+        across, down = (down, across) if lattice.transposed else (across, down)
+        middle, radii = self._pixel(lattice.middle_of(*cell)), (reach * across, reach * down)
+        # A white line on a black one shows against any colour.
+        for grey, thickness in (0, 3), (1, 1.2):
+            colour = paint.packed((grey, grey, grey))
+            paint.overlay_layer().add_ellipse(middle, radii, colour, thickness=thickness)
 
     def draw_paste(self, paste: Paste, cell: Cell) -> None:
         """Draw a preview of the pattern being pasted, with its origin at `cell`.
@@ -144,37 +159,63 @@ def _clamp_pixel(pixel: Fraction) -> float:
 _CAPTION_INDENT, _CAPTION_GAP, _DETAIL_SIZE = 8, 10, 13
 
 
-def draw_captions(workspace: Workspace, top: float, ratio: float) -> None:
-    """When tabs are shown side by side, draw a border round each pane and a caption above it.
+def picture_box(place: Place, top: float, ratio: float) -> Box:
+    """Return the part of a model's pane that its board covers, or the nearest edge if none."""
+    view, board, pane = place.document.camera.view, place.document.report.fit_area, place.rect
+    assert board
+    corners = view.pixel_of(board.x, board.y), view.pixel_of(board.right, board.bottom)
+    xs = [pane.x + min(max(round(x), 0), pane.width) for x, _ in corners]
+    ys = [pane.y + min(max(round(y), 0), pane.height) for _, y in corners]
+    return Box.of(Rect.between(xs[0], ys[0], xs[1], ys[1]), top, ratio)
+
+
+def draw_captions(workspace: Workspace, top: float, ratio: float, strip: float) -> None:
+    """Draw a caption above each pane, if tabs are side by side or a model has titled panels.
+
+    `strip` is the width of the room for legends beside each pane.
+    """
+    for place in workspace.layout.places:
+        if workspace.layout.is_side_by_side:
+            pane = Box.of(place.rect, top, ratio)
+            _draw_tab_caption(workspace, place, pane._replace(right=pane.right + strip))
+        elif title := _title_of(place):
+            left, upper, right, _ = picture_box(place, top, ratio)
+            title = paint.shortened(title, right + strip - left - _CAPTION_GAP, paint.FONT_SIZE)
+            middle = upper - CAPTION_HEIGHT / 2
+            paint.text(paint.overlay_layer(), left + 2, middle, title, workspace.theme.text)
+
+
+def _title_of(place: Place) -> str:
+    panels = place.document.report.panels
+    return printable(panels[place.panel].title) if panels else ""
+
+
+def _draw_tab_caption(workspace: Workspace, place: Place, pane: Box) -> None:
+    """Draw a border round the pane of a tab that is side by side with others, and its caption.
 
     The caption gives the tab's name and, as far as they fit, its rule, generation and population.
     """
-    if not workspace.layout.is_side_by_side:
-        return
-    canvas, theme = paint.overlay_layer(), workspace.theme
-    for document, rect in workspace.layout.panes.items():
-        left, right = rect.x / ratio, rect.right / ratio
-        upper, lower = top + rect.y / ratio, top + rect.bottom / ratio
-        is_active = document is workspace.active
-        colour = paint.packed(theme.accent if is_active else theme.grid)
-        canvas.add_rect((left, upper), (right, lower), colour, thickness=2 if is_active else 1)
+    canvas, theme, document = paint.overlay_layer(), workspace.theme, place.document
+    left, upper, right, lower = pane
+    is_active = document is workspace.active
+    colour = paint.packed(theme.accent if is_active else theme.grid)
+    canvas.add_rect((left, upper), (right, lower), colour, thickness=2 if is_active else 1)
 
-        name, middle = status_text.tab_name(document.report), upper - CAPTION_HEIGHT / 2
-        canvas.push_clip_rect((left, upper - CAPTION_HEIGHT), (right - _CAPTION_INDENT, upper))
-        paint.text(
-            canvas, left + _CAPTION_INDENT, middle, name, theme.accent if is_active else theme.text
-        )
-        after_name = left + _CAPTION_INDENT + paint.width_of(name) + _CAPTION_GAP
-        captions = status_text.captions(document.report)
-        fitting = (
-            one
-            for one in captions
-            if after_name + paint.width_of(one, _DETAIL_SIZE) < right - _CAPTION_INDENT
-        )
-        paint.text(
-            canvas, after_name, middle + 1, next(fitting, ""), theme.quiet_text, _DETAIL_SIZE
-        )
-        canvas.pop_clip_rect()
+    name = ": ".join(filter(None, [status_text.tab_name(document.report), _title_of(place)]))
+    middle = upper - CAPTION_HEIGHT / 2
+    canvas.push_clip_rect((left, upper - CAPTION_HEIGHT), (right - _CAPTION_INDENT, upper))
+    paint.text(
+        canvas, left + _CAPTION_INDENT, middle, name, theme.accent if is_active else theme.text
+    )
+    after_name = left + _CAPTION_INDENT + paint.width_of(name) + _CAPTION_GAP
+    captions = status_text.captions(document.report)
+    fitting = (
+        one
+        for one in captions
+        if after_name + paint.width_of(one, _DETAIL_SIZE) < right - _CAPTION_INDENT
+    )
+    paint.text(canvas, after_name, middle + 1, next(fitting, ""), theme.quiet_text, _DETAIL_SIZE)
+    canvas.pop_clip_rect()
 
 
 _WARNING_SIGN = "\uf071"
@@ -197,7 +238,7 @@ def _draw_notice(text: str, colour: Colour, theme: Theme, width: float, bottom: 
     wrap = width - 2 * (_CLEARANCE + _PAD_X)
     size = imgui.calc_text_size(text, wrap_width=wrap)
     left, top = round((width - size.x) / 2), round(bottom - _PAD_Y - size.y)
-    canvas, outer = paint.overlay_layer(), (size.x + 2 * _PAD_X, size.y + 2 * _PAD_Y)
+    canvas, outer = imgui.get_window_draw_list(), (size.x + 2 * _PAD_X, size.y + 2 * _PAD_Y)
     paint.rounded_box(canvas, left - _PAD_X, top - _PAD_Y, *outer, theme, 8)
     canvas.add_text(
         imgui.get_font(), paint.FONT_SIZE, (left, top), paint.packed(colour), text, wrap_width=wrap

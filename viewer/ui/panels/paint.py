@@ -1,13 +1,40 @@
 """Text and boxes that are drawn directly, without a widget. Sizes are in logical pixels."""
 
 from bisect import bisect_right
+from typing import NamedTuple
 
 from imgui_bundle import imgui
 
+from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.system.errors import printable
+from lifescope.viewer.view.colours import Rgba
 from lifescope.viewer.view.themes import Colour, Theme
 
 FONT_SIZE = 15.0
+
+
+class Box(NamedTuple):
+    """A rectangle in the window."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def of(cls, pane: Rect, top: float, ratio: float) -> "Box":
+        """Convert a pane's rectangle, in physical pixels from the area for cells at y = `top`."""
+        return cls(
+            pane.x / ratio, top + pane.y / ratio, pane.right / ratio, top + pane.bottom / ratio
+        )
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
 
 
 def overlay_layer() -> imgui.ImDrawList:
@@ -20,9 +47,22 @@ def packed(colour: Colour, alpha: float = 1.0) -> int:
     return imgui.color_convert_float4_to_u32(imgui.ImVec4(*colour, alpha))
 
 
+def blended(colour: Rgba, theme: Theme) -> int:
+    """Return, as `packed` does, the opaque colour that a cell has over the theme's background."""
+    share = colour[3] / 255
+    red, green, blue = (
+        share * own / 255 + (1 - share) * behind
+        for own, behind in zip(colour, theme.background, strict=False)
+    )
+    return packed((red, green, blue))
+
+
 def width_of(text: str, size: float = FONT_SIZE) -> float:
     """Return the width of `text` at the font size `size`."""
-    return imgui.calc_text_size(text).x * size / FONT_SIZE
+    imgui.push_font(None, size)
+    width = imgui.calc_text_size(text).x
+    imgui.pop_font()
+    return width
 
 
 def text(
@@ -36,6 +76,15 @@ def text(
     """Draw one line of text that starts at `x` and is centred vertically on `middle`."""
     corner = round(x), round(middle - size / 2)
     canvas.add_text(imgui.get_font(), size, corner, packed(colour), words)
+
+
+def swatch(
+    canvas: imgui.ImDrawList, x: float, middle: float, side: int, colour: Rgba, theme: Theme
+) -> None:
+    """Draw a square of a cell's colour that starts at `x` and is centred vertically on `middle`."""
+    left, top = round(x), round(middle - side / 2)
+    canvas.add_rect_filled((left, top), (left + side, top + side), blended(colour, theme), 2)
+    canvas.add_rect((left, top), (left + side, top + side), packed(theme.edge), 2)
 
 
 def rounded_box(
@@ -62,3 +111,11 @@ def shortened(words: str, width: float, size: float) -> str:
         range(len(words)), width, key=lambda length: width_of(words[:length] + "…", size)
     )
     return words[: max(0, fitting - 1)].rstrip() + "…"
+
+
+def wrapped(words: str, width: float, size: float) -> list[str]:
+    """Return `words` as up to two lines no wider than `width`, broken at a space."""
+    first, rest = list[str](), printable(words[:240]).split()
+    while rest and not (first and width_of(" ".join([*first, rest[0]]), size) > width):
+        first.append(rest.pop(0))
+    return [shortened(" ".join(line), width, size) for line in (first, rest) if line]

@@ -9,6 +9,11 @@ from lifescope.viewer.workspace.workspace import Workspace
 _ROW_HEIGHT, _HINT_ROW_HEIGHT = 30, 20
 _ONE_ROW_WIDTH = 1200  # In a narrower window, the hint about keys gets a row of its own.
 _MARGIN, _GAP, _LABEL_GAP = 14, 20, 6
+_DISPENSABLE = "Array", "Zoom", "Speed"
+
+
+def _width_without_labels(fields: dict[str, str]) -> float:
+    return sum(paint.width_of(value) + _GAP for value in fields.values())
 
 
 class StatusBar:
@@ -32,10 +37,17 @@ class StatusBar:
 
         left, right = _MARGIN, width - _MARGIN
         fields = status_text.status_fields(workspace)
+        is_crowded = False
+        if workspace.report.layers:
+            # A model's fields about the pointer come last, and matter more than these.
+            for label in _DISPENSABLE:
+                if _width_without_labels(fields) > right - left:
+                    fields.pop(label, None)
+            is_crowded = workspace.pointer is not None or "Date" in fields
         if self.height(width) != _ROW_HEIGHT:
             paint.text(canvas, left, middle + _HINT_ROW_HEIGHT, HINT, theme.quiet_text)
-        elif not fields.keys() & {"Selection", "Paste"} and not jump:
-            # The hint is left out when a selection, a paste or a jump needs the room.
+        elif not (fields.keys() & {"Selection", "Paste"} or jump or is_crowded):
+            # The hint is left out when a selection, a paste, a jump or a model needs the room.
             right -= paint.width_of(HINT)
             paint.text(canvas, right, middle, HINT, theme.quiet_text)
         self._draw_fields(fields, theme, left, right, middle)

@@ -5,17 +5,15 @@ which is a character of the Font Awesome font.
 """
 
 import math
-from contextlib import AbstractContextManager
 
 from imgui_bundle import icons_fontawesome_4 as icons
 from imgui_bundle import imgui
 
 from lifescope.engine.grid.raster import StateColours
 from lifescope.engine.system.errors import describe_count, printable
-from lifescope.viewer.document.painter import Painter
 from lifescope.viewer.document.player import FLAT_OUT
 from lifescope.viewer.ui.actions import ACTIONS
-from lifescope.viewer.ui.panels import paint, style, widgets
+from lifescope.viewer.ui.panels import paint, pen, style, widgets
 from lifescope.viewer.view.appearance import Appearance, appearance_of
 from lifescope.viewer.workspace.workspace import Workspace
 
@@ -60,8 +58,10 @@ def draw(workspace: Workspace, top: float, width: float) -> None:
         _draw_speed(workspace, 130 if width > 700 else 70)
         _draw_buttons(workspace, _TOOL_BUTTONS)
         document = workspace.active
-        if document.painter and document.painter.can_paint and document.report.scale:
-            _draw_pen_value(document.painter)
+        if document.painter and document.painter.paintable:
+            pen_width = 170 if width > 900 else 96
+            pen.draw(document.painter, document.latest.layers, workspace.theme, pen_width)
+            imgui.same_line(spacing=_GAP)
         elif document.report.rule and document.report.rule.states > 2:
             _draw_pen_state(workspace)
             imgui.same_line(spacing=_GAP)
@@ -97,9 +97,7 @@ def _draw_speed(workspace: Workspace, width: float) -> None:
     speed, end = workspace.player.speed, _FASTEST_POWER + 1
     power = end if speed == FLAT_OUT else min(max(round(math.log2(speed)), 0), end)
     imgui.set_next_item_width(width)
-    with _invisible_slider():
-        moved, power = imgui.slider_int("##speed", power, 0, end, "", imgui.SliderFlags_.no_input)
-    _draw_track(workspace, power / end)
+    moved, power = widgets.slim_slider("speed", power, end, workspace.theme)
     if moved:
         workspace.player.set_speed(FLAT_OUT if power == end else 2.0**power)
     widgets.tooltip("Speed  (+, -)")
@@ -112,11 +110,7 @@ def _draw_timeline(workspace: Workspace, width: float) -> None:
     span = max(1, last - first)
     at = min(max((workspace.report.position - first) * _SCRUB_STEPS // span, 0), _SCRUB_STEPS)
     imgui.set_next_item_width(width)
-    with _invisible_slider():
-        moved, at = imgui.slider_int(
-            "##timeline", at, 0, _SCRUB_STEPS, "", imgui.SliderFlags_.no_input
-        )
-    _draw_track(workspace, at / _SCRUB_STEPS)
+    moved, at = widgets.slim_slider("timeline", at, _SCRUB_STEPS, workspace.theme)
     if moved or imgui.is_item_activated():
         workspace.player.scrub(
             first + (at * span + _SCRUB_STEPS // 2) // _SCRUB_STEPS, imgui.is_item_activated()
@@ -124,35 +118,6 @@ def _draw_timeline(workspace: Workspace, width: float) -> None:
     widgets.tooltip(
         f"Timeline: generations {describe_count(first)} to {describe_count(last)}  (B, G)"
     )
-    imgui.same_line(spacing=_GAP)
-
-
-def _invisible_slider() -> AbstractContextManager[None]:
-    """Return a context that hides imgui's own slider, so that `_draw_track` can draw a slim one."""
-    parts = "frame_bg", "frame_bg_hovered", "frame_bg_active", "slider_grab", "slider_grab_active"
-    return widgets.tinted(**dict.fromkeys(parts))
-
-
-def _draw_track(workspace: Workspace, fraction: float) -> None:
-    """Paint a slim track over the slider just drawn, and a handle `fraction` of the way along."""
-    (left, top), (right, bottom) = imgui.get_item_rect_min(), imgui.get_item_rect_max()
-    left, right, middle = left + 7, right - 7, round((top + bottom) / 2)
-    at = left + fraction * (right - left)
-    canvas, theme = imgui.get_window_draw_list(), workspace.theme
-    canvas.add_rect_filled((left, middle - 2), (right, middle + 2), paint.packed(theme.grid), 2)
-    canvas.add_rect_filled((left, middle - 2), (at, middle + 2), paint.packed(theme.accent), 2)
-    canvas.add_circle_filled(
-        (at, middle), 7 if imgui.is_item_hovered() else 6, paint.packed(theme.accent)
-    )
-
-
-def _draw_pen_value(painter: Painter) -> None:
-    """Draw the field for the number that the pen paints into a simulation's array."""
-    imgui.set_next_item_width(86)
-    is_changed, value = imgui.input_double("##value", painter.pen, format="%.4g")
-    if is_changed and math.isfinite(value):
-        painter.pen = value
-    widgets.tooltip("The value to draw with. Press F3 and click a cell to pick its value")
     imgui.same_line(spacing=_GAP)
 
 

@@ -1,6 +1,6 @@
 """Small widgets and helpers that several panels use. Positions are in logical pixels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from imgui_bundle import imgui, implot
@@ -23,12 +23,14 @@ _FIXED = (
 
 
 @contextmanager
-def fixed_window(name: str, x: float, y: float, width: float, height: float) -> Iterator[None]:
+def fixed_window(
+    name: str, x: float, y: float, width: float, height: float, flags: int = 0
+) -> Iterator[None]:
     """Open an imgui window that has a fixed position and size, and no title or background."""
     imgui.set_next_window_pos((x, y))
     imgui.set_next_window_size((width, height))
     # The canvas is already cleared to the panels' colour, and filling it again is slow with no GPU.
-    imgui.begin(name, flags=_FIXED | _Flags.no_scroll_with_mouse | _Flags.no_background)
+    imgui.begin(name, flags=flags | _FIXED | _Flags.no_scroll_with_mouse | _Flags.no_background)
     try:
         yield
     finally:
@@ -70,6 +72,35 @@ def text_field(name: str, hint: str, text: str) -> tuple[bool, str]:
     """Draw a one-line text field, and return whether Enter was pressed in it, and its text."""
     flags = imgui.InputTextFlags_.auto_select_all | imgui.InputTextFlags_.enter_returns_true
     return imgui.input_text_with_hint(f"##{name}", hint, text, flags)
+
+
+def drop_down(name: str, options: Sequence[str], shown: str) -> int | None:
+    """Draw a drop-down list that displays `shown`, and return the index of any option clicked."""
+    chosen = None
+    if imgui.begin_combo(f"##{name}", as_label(shown)):
+        for number, option in enumerate(options):
+            if imgui.selectable(f"{as_label(option)} ##{number}", option == shown)[0]:
+                chosen = number
+        imgui.end_combo()
+    return chosen
+
+
+def slim_slider(name: str, value: int, most: int, theme: Theme) -> tuple[bool, int]:
+    """Draw a slider from 0 to `most` as a thin track. Return whether it moved, and its value."""
+    parts = "frame_bg", "frame_bg_hovered", "frame_bg_active", "slider_grab", "slider_grab_active"
+    with tinted(**dict.fromkeys(parts)):
+        moved, value = imgui.slider_int(
+            f"##{name}", value, 0, most, "", imgui.SliderFlags_.no_input
+        )
+    (left, top), (right, bottom) = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+    left, right, middle = left + 7, right - 7, round((top + bottom) / 2)
+    at, canvas = left + value / most * (right - left), imgui.get_window_draw_list()
+    canvas.add_rect_filled((left, middle - 2), (right, middle + 2), paint.packed(theme.grid), 2)
+    canvas.add_rect_filled((left, middle - 2), (at, middle + 2), paint.packed(theme.accent), 2)
+    canvas.add_circle_filled(
+        (at, middle), 7 if imgui.is_item_hovered() else 6, paint.packed(theme.accent)
+    )
+    return moved, value
 
 
 def as_label(text: str) -> str:

@@ -5,8 +5,8 @@
     │ toolbar                              │
     │ tab bar, if there are several tabs   │
     ├─────────────────┬────────┬───────────┤
-    │ the cells, with │ colour │ side      │
-    │ overlays on top │ bar    │ panel     │
+    │ the cells, with │ their  │ side      │
+    │ overlays on top │ legend │ panel     │
     ├─────────────────┴────────┴───────────┤
     │ status bar                           │
     └──────────────────────────────────────┘
@@ -21,17 +21,20 @@ from imgui_bundle import imgui, implot
 from wgpu.utils.imgui import ImguiWgpuBackend
 
 from lifescope.viewer.ui.panels import (
-    colour_bar,
     dialogs,
     fonts,
     imgui_input,
+    legends,
     menus,
     overlays,
+    readout,
     side,
     style,
     tab_bar,
     toolbar,
+    widgets,
 )
+from lifescope.viewer.ui.panels.paint import Box
 from lifescope.viewer.ui.panels.status_bar import StatusBar
 from lifescope.viewer.workspace.workspace import Workspace
 
@@ -62,7 +65,7 @@ class Panels:
         self._fonts = fonts.FallbackFonts(workspace.services.mailbox)
         self._status_bar = StatusBar()
         self._side = side.SidePanelFrame()
-        self._colour_bar = colour_bar.ColourBar()
+        self._legends = legends.Legends()
         self._dialogs = dialogs.DialogWindow()
         self._theme: object = None
         self._last_layout_state: object = None
@@ -84,18 +87,23 @@ class Panels:
         return self._side.focus_field(key)
 
     def view_area(self) -> tuple[int, int, int]:
-        """Return the top, width and height of the area for cells, in physical pixels."""
+        """Return the top, width and height of the area for the panes, in physical pixels."""
         (width, height), ratio = self._canvas.get_physical_size(), self._canvas.get_pixel_ratio()
         beside = side.width(self._workspace.panel, width / ratio)
-        beside += colour_bar.width(self._workspace)
         top = min(round((_ABOVE_TABS + tab_bar.height(self._workspace)) * ratio), height - 1)
         below = round(StatusBar.height(width / ratio) * ratio)
         return top, max(1, width - round(beside * ratio)), max(1, height - top - below)
 
+    def legend_width(self) -> int:
+        """Return how many physical pixels must be left free beside each pane, for its legends."""
+        ratio = self._canvas.get_pixel_ratio()
+        return int(legends.strip_width(self._workspace, self.view_area()[1] / ratio) * ratio)
+
     def pixel_in_view(self, x: float, y: float) -> tuple[tuple[float, float], bool]:
         (top, width, height), ratio = self.view_area(), self._canvas.get_pixel_ratio()
+        is_on_legend = self._legends.covers(x, y)
         x, y = x * ratio, y * ratio - top
-        return (x, y), 0 <= x < width and 0 <= y < height
+        return (x, y), 0 <= x < width and 0 <= y < height and not is_on_legend
 
     def draw(self, now: float) -> bool:
         """Draw the panels over the current frame, and return whether they need another frame."""
@@ -149,7 +157,8 @@ class Panels:
             workspace.notices.dialog,
             workspace.theme,
             id(workspace.active),
-            workspace.active.colours,
+            [document.colours for document in workspace.layout.panes],
+            self.legend_width(),
             tabs,
             self.has_popup,
         )
@@ -166,12 +175,15 @@ class Panels:
             imgui.internal.close_popups_except_modals()
         top, view_width, view_height = (pixels / ratio for pixels in self.view_area())
         overlays.draw_editing_marks(workspace, top, ratio)
-        overlays.draw_captions(workspace, top, ratio)
+        strip = self.legend_width() / ratio
+        overlays.draw_captions(workspace, top, ratio, strip)
         self._status_bar.draw(workspace, width, height)
-        overlays.draw_notices(workspace, view_width, top + view_height)
-        self._colour_bar.draw(workspace, view_width, top, view_height)
-        left = view_width + colour_bar.width(workspace)
-        self._side.draw(workspace, left, top, width - left, view_height)
+        self._legends.draw(workspace, top, ratio, strip)
+        no_inputs = imgui.WindowFlags_.no_inputs
+        with widgets.fixed_window("over the legends", 0, 0, width, height, no_inputs):
+            readout.draw(workspace, Box(0, top, view_width, top + view_height), ratio)
+            overlays.draw_notices(workspace, view_width, top + view_height)
+        self._side.draw(workspace, view_width, top, width - view_width, view_height)
         tab_bar.draw(workspace, _ABOVE_TABS, width)
         toolbar.draw(workspace, menus.BAR_HEIGHT, width)
         menus.draw_menu_bar(workspace)

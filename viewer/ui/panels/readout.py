@@ -1,0 +1,48 @@
+"""The card that lists what each of a model's layers holds in the cell under the pointer."""
+
+from imgui_bundle import imgui
+
+from lifescope.viewer.ui.panels import paint
+from lifescope.viewer.ui.panels.paint import Box
+from lifescope.viewer.workspace import status_text
+from lifescope.viewer.workspace.workspace import Workspace
+
+_SIZE, _ROW_HEIGHT, _PADDING, _GAP, _MARGIN = 13, 17, 9, 12, 10
+_MOST_NAME, _MOST_VALUE = 150, 210
+_WIDTH_STEP = 24  # The card's width changes in these steps, so that it does not jitter.
+_CLEARANCE = 30  # The card keeps this far from the pointer, if it can.
+
+
+def draw(workspace: Workspace, area: Box, ratio: float) -> None:
+    """Draw the card in a corner of `area`, away from the pointer.
+
+    A model with one layer needs no card, as its value is in the status bar.
+    """
+    if not (workspace.pointer and len(workspace.pointed.report.layers) > 1):
+        return
+    rows = [
+        (paint.shortened(name, _MOST_NAME, _SIZE), paint.shortened(value, _MOST_VALUE, _SIZE))
+        for name, value in status_text.pointer_rows(workspace)
+    ]
+    if not rows:
+        return
+    names, values = (max(paint.width_of(row[side], _SIZE) for row in rows) for side in (0, 1))
+    width = names + _GAP + -(-values // _WIDTH_STEP) * _WIDTH_STEP + 2 * _PADDING
+    height = len(rows) * _ROW_HEIGHT + 2 * _PADDING - 4
+    left, upper = area.left + _MARGIN, max(area.top, area.bottom - _MARGIN - height)
+    x, y = _pointer_position(workspace, area.top, ratio)
+    if x < left + width + _CLEARANCE and y > upper - _CLEARANCE:
+        upper = area.top + _MARGIN
+    canvas, theme = imgui.get_window_draw_list(), workspace.theme
+    paint.rounded_box(canvas, left, upper, width, height, theme, 6)
+    for number, (name, value) in enumerate(rows):
+        middle = upper + _PADDING - 2 + (number + 0.5) * _ROW_HEIGHT
+        paint.text(canvas, left + _PADDING, middle, name, theme.quiet_text, _SIZE)
+        paint.text(canvas, left + _PADDING + names + _GAP, middle, value, theme.text, _SIZE)
+
+
+def _pointer_position(workspace: Workspace, top: float, ratio: float) -> tuple[float, float]:
+    """Return the pointer's position in the window. imgui is not told of it during a drag."""
+    assert workspace.pointer
+    left, upper = workspace.layout.pixel_in(workspace.pointed, workspace.pointed_panel, (0, 0))
+    return (workspace.pointer[0] - left) / ratio, top + (workspace.pointer[1] - upper) / ratio
