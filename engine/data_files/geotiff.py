@@ -29,6 +29,7 @@ from lifescope.engine.system.extras import require
 from lifescope.engine.system.memory import Budget
 
 _RGB = ["red", "green", "blue"]
+_CACHE_BYTES = 64 << 20  # By default GDAL fills 5% of RAM with the bands that it has read.
 # The TIFF fields for the bits of a band, the meaning of the bands, and their number and type.
 _BITS, _PHOTOMETRIC, _BANDS, _NUMBER_TYPE = 258, 262, 277, 339
 _GREY, _FLOAT = 1, 3
@@ -64,13 +65,16 @@ def read(path: Path, budget: Budget) -> Variable:
         budget.check(frame_bytes, f"a band of {path}" if is_film else str(path))
         bounds, rows, columns = _placement(file)
         crs = file.crs if bounds else None
+        # Where the bands are interleaved, GDAL decodes all of them to read one, and caches them.
+        is_interleaved = file.count > 1 and file.profile.get("interleave") == "pixel"
+        settings = {} if is_interleaved else {"GDAL_CACHEMAX": _CACHE_BYTES}
         name = "" if is_film or is_colour else descriptions[0] or ""
         units = (file.units[0] or "") if len({file.units[band] for band in bands}) == 1 else ""
         captions = [descriptions[band] or f"band {band + 1}" for band in bands] if is_film else [""]
 
     def read_frame(number: int) -> Field:
         band = bands[number]
-        with _reading(path):
+        with _reading(path, **settings):
             values = _colours_in(file) if is_colour else file.read(band + 1, masked=True)
         if is_scaled:
             values = values.astype(float) * scales[band] + offsets[band]
@@ -80,8 +84,7 @@ def read(path: Path, budget: Budget) -> Variable:
 
     names_a_rule = geotiff.RULE_TAG in file.tags()
     if is_film:
-        # Where the bands are interleaved, GDAL decodes all of them to read one.
-        together = file.count if file.profile.get("interleave") == "pixel" else 1
+        together = file.count if is_interleaved else 1
         frames = FrameSeries(len(bands), read_frame, frame_bytes * together)
         return Variable(frames, is_pattern=names_a_rule)
     with file:
@@ -93,11 +96,11 @@ def read(path: Path, budget: Budget) -> Variable:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[Any]:
-    """Yield the module rasterio, and turn its errors inside the block into `FileError`."""
+def _reading(path: Path, **settings: int) -> Iterator[Any]:
+    """Yield the module rasterio with GDAL's `settings`, and turn its errors into `FileError`."""
     rasterio = require("rasterio", "gridkit", "GeoTIFF")
     try:
-        with warnings.catch_warnings(action="ignore"), rasterio.Env():
+        with warnings.catch_warnings(action="ignore"), rasterio.Env(**settings):
             yield rasterio
     except rasterio.errors.RasterioError:
         raise FileError(f"{path}: the GeoTIFF is damaged or cut short") from None

@@ -372,3 +372,18 @@ def test_a_huge_dask_array_is_computed_only_where_it_is_looked_at(wrap, per_chun
 def test_few_frames_of_a_large_memmap_are_sampled_for_its_limits(order, sampled):
     film = np.memmap("sparse", np.float32, "w+", shape=(8, 4096, 4096), order=order)
     assert len(Recording(film, None).sample_fields(32)) == sampled
+
+
+def test_a_data_array_that_is_still_in_its_file_is_not_loaded_whole(monkeypatch):
+    sizes, read = [], xr.backends.netCDF4_.NetCDF4ArrayWrapper._getitem
+
+    def counted(*arguments):
+        sizes.append(np.size(values := read(*arguments)))
+        return values
+
+    monkeypatch.setattr(xr.backends.netCDF4_.NetCDF4ArrayWrapper, "_getitem", counted)
+    with xr.open_dataarray(netcdf(HEAT)) as lazy:
+        recording = Recording(lazy, None)
+        recording.generation = 4
+        assert np.array_equal(recording.fields()[0].values, FILM[4])
+    assert max(sizes) == FRAME.size
