@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from lifescope.engine.editing import Transform
 from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.ui.side_panels import SIDE_PANELS, SidePanel
-from lifescope.viewer.workspace import edit_commands, exporting
+from lifescope.viewer.workspace import edit_commands, exporting, measures_csv
 from lifescope.viewer.workspace.workspace import Workspace
 
 
@@ -138,6 +138,12 @@ MENUS: dict[str, tuple[Group, ...]] = {
             Action("Save as…", ("Ctrl+Shift+S",), lambda w: w.save(asks_for_name=True)),
             Action("Save a screenshot…", ("F12",), exporting.screenshot),
             Action("Export a film…", ("Ctrl+E",), exporting.film),
+            Action(
+                "Save the measures as CSV…",
+                ("Ctrl+Shift+E",),
+                measures_csv.save,
+                measures_csv.has_measures,
+            ),
         ),
         (Action("Quit", ("Ctrl+Q",), lambda w: w.closer.quit()),),
     ),
@@ -229,7 +235,8 @@ MENUS: dict[str, tuple[Group, ...]] = {
                 "Reset to last edit or start",
                 ("R", "Ctrl+R"),
                 lambda w: w.player.reset(),
-                _has_past,
+                # A model at generation 0 may be waiting for a new seed or a parameter of `setup`.
+                lambda w: _has_past(w) or (w.active.parameters and not w.report.frames),
             ),
             Action(
                 "Renumber as generation 0",

@@ -12,6 +12,7 @@ or to a background task (`viewer/document/tasks.py`).
     saving.py           Save and Save as, and the questions that they ask
     closing.py          closing a tab and quitting, which first ask about unsaved edits
     exporting.py        the commands that save a screenshot or a film
+    measures_csv.py     the command that saves a model's measures as CSV
     edit_commands.py    editing commands that also need a dialog, the camera or the player
     dialogs.py          the window's messages, questions, forms and file dialogs
     system_dialogs.py   lets the operating system's own dialog choose a file

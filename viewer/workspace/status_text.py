@@ -15,6 +15,7 @@ from lifescope.engine.analysis.identity import Identity
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.rules import Rule
 from lifescope.engine.system.errors import describe_count, printable
+from lifescope.viewer.document.model_parts import Parameters
 from lifescope.viewer.document.painter import Painter
 from lifescope.viewer.document.player import FLAT_OUT, Player
 from lifescope.viewer.document.report import Reading, Report
@@ -218,6 +219,20 @@ def _describe_reading(reading: Reading, layer: ShownLayer) -> str:
     if reading.label:
         return printable(f"{reading.label} ({number})")
     return printable(f"{number} {layer.units}" if layer.units and value is not None else number)
+
+
+def reset_note(parameters: Parameters, name: str) -> tuple[str, bool]:
+    """Return the note beside a parameter of `setup`, and whether the parameter awaits a Reset.
+
+    The note is "" for any other parameter.
+    """
+    if name not in (used := parameters.setup_values):
+        return "", False
+    is_waiting = parameters.values[name] != used[name]
+    if name in parameters.step_names:
+        return "Takes effect at once, and on the first state on Reset (R)", is_waiting
+    so_far = f"; this run has {describe_number(used[name])}" if is_waiting else ""
+    return f"Takes effect on Reset (R){so_far}", is_waiting
 
 
 def describe_pen(painter: Painter, layers: Sequence[ShownLayer]) -> str:

@@ -105,7 +105,9 @@ class Workspace:
 
         usual = next((theme for theme in THEMES if theme.name == settings.theme), THEMES[0])
         self.theme = options.theme or usual
-        self.panel = "Model" if any(one.parameters or one.measure_names for one in models) else ""
+        has_stack = any(len(panel.layers) > 1 for one in models for panel in one.view.panels)
+        has_controls = has_stack or any(one.parameters or one.measure_names for one in models)
+        self.panel = "Model" if has_controls else ""
         """The name of the side panel that is open, or "" if none is."""
         self.is_editing_notes = False
         """Whether the Comments panel shows its fields for editing."""

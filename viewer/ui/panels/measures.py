@@ -12,6 +12,8 @@ from lifescope.viewer.document.series import Plot
 from lifescope.viewer.ui import plot_axes
 from lifescope.viewer.ui.panels import paint, widgets
 from lifescope.viewer.view import contrast
+from lifescope.viewer.view.colours import Rgba
+from lifescope.viewer.view.legends import Swatches
 from lifescope.viewer.view.limits import widest
 from lifescope.viewer.view.themes import Colour, Theme
 from lifescope.viewer.workspace.status_text import describe_number
@@ -24,10 +26,10 @@ _DASH_WIDTH, _KEY_GAP = 14, 14
 
 def draw(report: Report, theme: Theme, room: float) -> None:
     """Draw a plot for each measure, in a height of `room` unless they would then be too small."""
-    groups = [(name, list(lines)) for name, lines in groupby(report.plots, lambda one: one.name)]
+    groups = [(name, list(lines)) for name, lines in groupby(report.plots, lambda one: one.group)]
     for number, (name, lines) in enumerate(groups):
         top = imgui.get_cursor_pos_y()
-        colours = _line_colours(len(lines), theme)
+        colours = _line_colours(_class_colours(lines, report), len(lines), theme)
         if [line.name for line in lines] == [name]:
             widgets.caption(name, _last_value(lines[0]), theme)
         else:
@@ -46,10 +48,25 @@ def _last_value(line: Plot) -> str:
     return describe_number(float(line.ys[-1]))
 
 
-@lru_cache(maxsize=16)
-def _line_colours(count: int, theme: Theme) -> list[Colour]:
-    others = contrast.well_separated(count + 1, np.array(theme.panel), np.array(theme.accent))
-    return [theme.accent, *map(tuple, others.tolist())][:count]
+def _class_colours(lines: Sequence[Plot], report: Report) -> tuple[Rgba, ...]:
+    """Return the colours of the classes that the lines are named after, or () unless all are."""
+    legends = [one.legend for one in report.layers if isinstance(one.legend, Swatches)]
+    known = {one.label.casefold(): one.colour for legend in legends for one in legend.swatches}
+    colours = tuple(known[name] for line in lines if (name := line.name.casefold()) in known)
+    return colours if len(set(colours)) == len(lines) else ()
+
+
+@lru_cache(maxsize=32)
+def _line_colours(classes: tuple[Rgba, ...], count: int, theme: Theme) -> list[Colour]:
+    """Return colours for `count` lines that show on the panel: those of `classes`, if any."""
+    background = np.array(theme.outside)
+    if classes:
+        colours = contrast.apart_from(np.array(classes)[:, :3] / 255, background)
+    else:
+        others = contrast.well_separated(count + 1, background, np.array(theme.accent))
+        # The second of those is a blue, which is too like the accent.
+        colours = np.vstack([theme.accent, np.delete(others, 1, axis=0)])[:count]
+    return [(red, green, blue) for red, green, blue in colours.tolist()]
 
 
 def _draw_key(lines: Sequence[Plot], colours: Sequence[Colour], theme: Theme) -> None:
