@@ -32,6 +32,8 @@ def subject_of(thing: object, step: Function | None, is_film: bool | None) -> Su
         raise OptionError(f"{name} is a name, not a world; pass ls.load({name}) instead")
     if holds_layers(thing):
         return _picture_of(thing, step, is_film)
+    if isinstance(thing, list | tuple) and any(isinstance(one, Layer) for one in thing):
+        raise OptionError("a stack must hold only layers; wrap each array in ls.Layer")
     if step is not None:
         if isinstance(thing, World | Simulation):
             kind = type(thing).__name__

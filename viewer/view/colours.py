@@ -11,6 +11,7 @@ import sys
 from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from enum import Enum
 from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -84,6 +85,8 @@ class Colours:
         own_norm = Norm.of(norm)
         low, high = _limit(vmin, "vmin", norm), _limit(vmax, "vmax", norm)
         is_dict = isinstance(colors, Mapping)
+        if labels is None and isinstance(colors, Mapping):
+            labels = {code: code.name for code in colors if isinstance(code, Enum)}
         return cls(
             mapped=() if cmap is None else colour_map(cmap),
             listed=() if colors is None or is_dict else colour_list(colors),

@@ -201,11 +201,12 @@ class Compositor:
 
     def _describe(self, number: int, field: Field, scale: ColourScale) -> ShownLayer:
         name, seen = self.view.names[number] or field.name, self.seen[number]
-        title, is_whole = legends.title_of(name, field.units), bool(seen and seen.is_whole)
+        title = legends.title_of(name, field.units)
+        kind = (seen.is_whole, seen.is_bool) if seen else (False, False)
         return ShownLayer(
             name=name,
             units=field.units,
-            legend=None if field.is_colour else legends.legend_of(title, scale, is_whole),
+            legend=None if field.is_colour else legends.legend_of(title, scale, *kind),
             opacity=scale.opacity,
             is_visible=scale.is_visible,
             dtype=field.values.dtype,

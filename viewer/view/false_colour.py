@@ -146,7 +146,8 @@ class ColourScale:
             if values.dtype.kind == "f" or values.dtype == np.uint64:
                 colours *= whole == values
             return colours
-        codes = codes.astype(values.dtype) if values.dtype.kind == "f" else codes
+        with np.errstate(over="ignore"):
+            codes = codes.astype(values.dtype) if values.dtype.kind == "f" else codes
         order = codes.argsort()
         nearest = order.take(np.searchsorted(codes, values, sorter=order), mode="clip")
         return np.asarray(packed[nearest] * (codes[nearest] == values))

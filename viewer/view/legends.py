@@ -113,9 +113,16 @@ def title_of(name: str, units: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def legend_of(title: str, scale: ColourScale, is_whole: bool) -> Legend:
-    """Return the legend of a colour scale. If `is_whole`, a bar's ticks are whole numbers."""
-    if classes := scale.colours.classes:
+def legend_of(title: str, scale: ColourScale, is_whole: bool, is_bool: bool) -> Legend:
+    """Return the legend of a colour scale, for a layer that may hold only whole numbers or bools.
+
+    Whole numbers get whole ticks, and bools get two swatches.
+    """
+    classes, opaque = scale.colours.classes, replace(scale, opacity=1.0)
+    if is_bool and not classes:
+        both = opaque.colour(np.array([False, True]))[:, None].view(np.uint8).tolist()
+        classes = (False, tuple(both[0])), (True, tuple(both[1]))
+    if classes:
         labels = dict(scale.colours.labels)
         swatches = (
             Swatch(
@@ -129,8 +136,8 @@ def legend_of(title: str, scale: ColourScale, is_whole: bool) -> Legend:
     knots = norm.knots(limits) if norm else tuple(limits)
     rgb = scale.colours.ramp()
     if norm and not norm.is_log:
-        middles = np.add(knots[:-1], knots[1:]) / 2
-        rgb = replace(scale, opacity=1.0).colour(middles)[:, None].view(np.uint8)[:, :3]
+        middles = np.divide(knots[:-1], 2) + np.divide(knots[1:], 2)
+        rgb = opaque.colour(middles)[:, None].view(np.uint8)[:, :3]
     alpha = round(255 * scale.opacity)
     colours = tuple((red, green, blue, alpha) for red, green, blue in rgb.tolist())
     bar = ColourBar(title, limits, colours, (), "", knots, bool(norm and norm.is_log))
@@ -138,12 +145,21 @@ def legend_of(title: str, scale: ColourScale, is_whole: bool) -> Legend:
     offset = ticks.offset_of(limits)
     if norm and norm.boundaries:
         numbers = ticks.thinned(norm.boundaries)
-    elif norm and not norm.is_log:
-        numbers = ticks.uneven(bar.number_at)
+    elif norm and norm.is_log:
+        numbers = ticks.logarithmic(limits) or ticks.linear(limits, is_whole)
+    elif norm and not _is_even(bar):
+        numbers = ticks.uneven(bar.number_at, norm.centre)
     else:
-        numbers = (ticks.logarithmic(limits) if norm else []) or ticks.linear(limits, is_whole)
+        numbers = ticks.linear(limits, is_whole)
     marks = (
         Tick(min(max(bar.position_of(number), 0), 1), ticks.text_of(number - offset))
         for number in numbers
     )
     return replace(bar, ticks=tuple(marks), offset=f"{float(offset):.15g} +" if offset else "")
+
+
+def _is_even(bar: ColourBar) -> bool:
+    """Return whether a bar's numbers are evenly spaced, as they are under a `CenteredNorm`."""
+    low, high = bar.limits
+    shares = 0.25, 0.5, 0.75
+    return all(abs(bar.position_of((1 - one) * low + one * high) - one) < 0.01 for one in shares)

@@ -59,6 +59,11 @@ class Norm:
         """The edges of a `BoundaryNorm`'s bands. Any other norm has none."""
         return tuple(map(float, getattr(self.original, "boundaries", ())))
 
+    @property
+    def centre(self) -> float | None:
+        """The number that a diverging norm puts in the middle of the colour map, if it is one."""
+        return getattr(self.original, "vcenter", None)
+
     def limits_for(self, limits: Limits) -> Limits:
         """Return the limits that the norm chooses for numbers within `limits`.
 
@@ -102,16 +107,20 @@ class Norm:
         """Return the numbers at evenly spaced places along a colour bar, from end to end."""
         if self.is_log or self.boundaries:
             return self.boundaries or tuple(limits)
+        shares = np.linspace(0, 1, _KNOTS)
         with suppress(ValueError, TypeError), np.errstate(all="ignore"):
-            numbers = _with_limits(self.original, limits).inverse(np.linspace(0, 1, _KNOTS))
-            inner = np.ma.filled(numbers, np.nan)[1:-1].tolist()
-            if (np.diff(knots := (limits.low, *inner, limits.high)) > 0).all():
+            numbers = _with_limits(self.original, limits).inverse(shares)
+            knots = limits.low, *np.ma.filled(numbers, np.nan)[1:-1].tolist(), limits.high
+            # A norm of the user's own may have no inverse, or inherit one that does not match it.
+            is_inverse = np.allclose(self.entries(np.array(knots), limits, 1), shares, atol=1e-3)
+            if is_inverse and (np.diff(knots) > 0).all():
                 return knots
-        return tuple(np.linspace(limits.low, limits.high, _KNOTS).tolist())
+        return tuple(((1 - shares) * limits.low + shares * limits.high).tolist())
 
 
 @lru_cache(maxsize=16)
 def _with_limits(original: Any, limits: Limits) -> Any:
     norm = copy.deepcopy(original)
-    norm.vmin, norm.vmax = limits
+    with np.errstate(all="ignore"):
+        norm.vmin, norm.vmax = limits
     return norm

@@ -46,14 +46,19 @@ def logarithmic(limits: Limits) -> list[Any]:
     return numbers if len(numbers) >= 3 else []
 
 
-def uneven(number_at: Callable[[float], float]) -> list[Any]:
-    """Return the roundest number near each of a few evenly spaced positions along a colour bar."""
+def uneven(number_at: Callable[[float], float], centre: float | None) -> list[Any]:
+    """Return the roundest number near each of a few evenly spaced positions along a colour bar.
+
+    The `centre` of a diverging scale counts as the roundest of all.
+    """
     numbers = []
     for gap in range(_UNEVEN_GAPS + 1):
         middle = gap / _UNEVEN_GAPS
         ends = max(0, middle - _UNEVEN_REACH), min(1, middle + _UNEVEN_REACH)
         low, high = (Fraction(number_at(end)) for end in ends)
-        if low < high:
+        if centre is not None and low <= centre <= high:
+            numbers.append(Fraction(float(centre)))
+        elif low < high:
             near = (_multiples(step, low, high) for step in _steps(max(-low, high)))
             numbers.append(min(next(filter(None, near)), key=abs))
     return numbers

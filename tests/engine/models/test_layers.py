@@ -127,6 +127,7 @@ def test_layers_on_different_grids_are_refused_with_the_cause(first, second, wor
         (lambda: model(RAMP, {}), "view must be"),
         (lambda: model({"u": RAMP}, ls.Layer("v")).fields(), "has no 'v'.*choose from 'u'"),
         (lambda: model({"u": [1]}, ls.Layer("u")).fields(), 'layer "u": .* rows and columns'),
+        (lambda: ls.render([ls.Layer(RAMP), RAMP]), "only layers"),
         (lambda: ls.render(ls.Layer("u")), "needs an array of its own"),
         (lambda: ls.render(ls.Layer(RAMP), step=abs), "pass them to Simulation"),
         (lambda: ls.show(ls.Layer(RAMP, name="a", cmap="?")), 'layer "a": .* not a colour map'),

@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+from enum import Enum
 
 import numpy as np
 import pytest
@@ -147,6 +148,7 @@ RED, BLUE, BLACK, WHITE = (255, 0, 0, 255), (0, 0, 255, 255), (0, 0, 0, 255), (2
         ({"colors": ["r", "b"], "labels": ["a", "b"]}, [(0, "a", RED), (1, "b", BLUE)]),
         ({"colors": ["r", "b"], "labels": {1: "b", -1: "a"}}, [(-1, "a", RED), (1, "b", BLUE)]),
         ({"cmap": "gray", "labels": {1: "a", 5: "b"}}, [(1, "a", BLACK), (5, "b", WHITE)]),
+        ({"colors": {Enum("Cover", "tree").tree: "r"}}, [(1, "tree", RED)]),
         ({"labels": {3: "a"}}, [(3, "a", (31, 119, 180, 255))]),
     ],
 )
@@ -164,6 +166,11 @@ def test_the_colours_given_to_show_fill_in_only_what_a_layer_leaves_out():
     own, bare, classes = (one.legend for one in drawn(layers, cmap="bwr", vmin=0, vmax=2).layers)
     assert (own.limits, own.colours[0]) == ((0, 1), BLACK)
     assert (bare.limits, bare.colours[0]) == ((0, 2), BLUE) and len(classes.swatches) == 2
+
+
+def test_bools_have_two_swatches():
+    legend = drawn(CODES > 1, cmap="gray").layers[0].legend
+    assert legend.swatches == ((False, "False", BLACK), (True, "True", WHITE))
 
 
 def test_false_is_transparent_in_an_upper_layer_of_bools():
@@ -190,11 +197,14 @@ def test_false_is_transparent_in_an_upper_layer_of_bools():
         ((2.0, 60.0), "log", "2 5 10 20 50"),
         ((2.0, 4.0), "log", "2 2.5 3 3.5 4"),
         ((0.0, 9.0), mpl.BoundaryNorm([0, 1, 2.5, 9], 256), "0 1 2.5 9"),
+        ((-2.0, 2.0), mpl.CenteredNorm(), "-2 -1.5 -1 -0.5 0 0.5 1 1.5 2"),
+        ((0.0, 100.0), mpl.TwoSlopeNorm(13), "0 5 10 13 50 80 100"),
+        ((0.0, 1.0), mpl.NoNorm(), "0 0.2 0.4 0.6 0.8 1"),
     ],
 )
 def test_ticks_are_round_and_suit_the_scale(limits, norm, texts):
     scale = ColourScale(Colours.of(norm=norm), Limits(*limits))
-    bar = legends.legend_of("", scale, scale.limits.is_whole)
+    bar = legends.legend_of("", scale, scale.limits.is_whole, False)
     assert " ".join([bar.offset, *(tick.text for tick in bar.ticks)]).strip() == texts
 
 
@@ -230,6 +240,6 @@ def test_a_log_scale_needs_no_matplotlib():
 import sys
 from lifescope.viewer.view import colours, false_colour, legends, limits
 scale = false_colour.ColourScale(colours.Colours.of(norm="log"), limits.Limits(1, 100))
-assert legends.legend_of("", scale, False).ticks and "matplotlib" not in sys.modules
+assert legends.legend_of("", scale, False, False).ticks and "matplotlib" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
