@@ -168,7 +168,8 @@ def _variable(array: Any, path: Path, budget: Budget) -> Variable:
             return frame.copy(data=np.where(is_unwritten, np.nan, frame))
         return frame
 
-    return Variable(replace(series, read=read_frame), Layer(labels=_class_names(array)))
+    layer = Layer(name=data_arrays.name_of(array), labels=_class_names(array))
+    return Variable(replace(series, read=read_frame), layer)
 
 
 def _class_names(array: Any) -> dict[int, str] | None:

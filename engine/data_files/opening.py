@@ -85,23 +85,23 @@ def _recording_of(
     variables: dict[str, Variable], path: Path, member: str | None, budget: Budget
 ) -> Recording:
     """Return a model with a panel for each variable. A variable of one frame is a fixed layer."""
-    films: list[FrameSeries] = []
-    panels = {}
-    for title, variable in variables.items():
-        is_film = variable.frames.length > 1
-        values = len(films) if is_film else variable.frames.read(0)
-        panels[title if len(variables) > 1 else ""] = replace(variable.layer, values=values)
-        films += [variable.frames] * is_film
+    films = {title: one.frames for title, one in variables.items() if one.frames.length > 1}
+    panels = {
+        title if len(variables) > 1 else "": replace(
+            one.layer, values=title if title in films else one.frames.read(0)
+        )
+        for title, one in variables.items()
+    }
     version = _version_of(path)
 
     @lru_cache(1)
-    def read(number: int) -> tuple[Any, ...]:
+    def read(number: int) -> dict[str, Any]:
         if films and _version_of(path) != version:
             raise FileError(f"{path} has been changed or removed on disk", "open it again")
-        return tuple(film.read(number) for film in films)
+        return {title: film.read(number) for title, film in films.items()}
 
-    length = films[0].length if films else 1
-    frames = FrameSeries(length, read, sum(film.bytes_per_read for film in films))
+    length = max(one.frames.length for one in variables.values())
+    frames = FrameSeries(length, read, sum(film.bytes_per_read for film in films.values()))
     recording = Recording(frames, None, panels)
     recording.name = f"{path.name}/{member}" if member else path.name
     recording.origin, recording.budget = Origin(atomic.absolute(path), None, 0), budget

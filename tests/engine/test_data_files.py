@@ -170,6 +170,7 @@ def test_a_npy_file_is_shown_as_its_array_would_be(dtype, order, shape):
         assert np.array_equal(field.values, shown.fields()[0].values)
         shown.step()
     assert shown.generation == shown.length
+    assert open_world_or_data("a.npy").view.names == shown.view.names
 
 
 def test_an_image_keeps_its_colours_and_a_grey_one_its_numbers():
