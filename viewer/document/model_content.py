@@ -91,7 +91,6 @@ class ModelContent(Content):
         ]:
             self._refining = None
         self._claim_memory(self.timeline.nbytes)
-        scale = self._compositor.scales(fields, request.colours, request.theme)[0]
         return Report(
             **vars(drawn),
             name=self.model.name,
@@ -101,10 +100,7 @@ class ModelContent(Content):
             georeference=fields[0].georeference,
             past=self.timeline.past(),
             nbytes=self.timeline.nbytes,
-            dtype=fields[0].values.dtype,
             frames=self.model.length,
-            scale=None if fields[0].is_colour else scale,
-            seen=self.seen[0],
             plots=self.timeline.plots() if request.needs_plots else (),
             pointed=request.pointed and self._read(request.pointed),
         )

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from lifescope.engine.formats.origin import Origin
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.grid.georeference import Georeference
@@ -15,8 +13,6 @@ from lifescope.viewer.document.timeline import Past
 from lifescope.viewer.view.camera import ShipTrack
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.drawable import Drawable
-from lifescope.viewer.view.false_colour import ColourScale
-from lifescope.viewer.view.limits import Limits
 from lifescope.viewer.view.themes import THEMES, Theme
 
 
@@ -76,7 +72,7 @@ class Report(Drawable):
     """All that the window knows of a world or a model at one generation.
 
     A field that does not apply keeps its default. So test for the field that you need, such as
-    `rule` or `scale`, and not for the kind of document.
+    `rule` or `layers`, and not for the kind of document.
     """
 
     name: str
@@ -111,13 +107,8 @@ class Report(Drawable):
 
     # These fields describe an array of numbers or colours.
 
-    dtype: np.dtype[Any] | None = None
     frames: int | None = None
     """The number of frames in a recording. A single array is a recording of one frame."""
-    scale: ColourScale | None = None
-    """The mapping from numbers to colours, or None if the array holds colours itself."""
-    seen: Limits | None = None
-    """The lowest and highest number found in a model's displayed array, over all steps shown."""
     pointed: Pointed | None = None
     """The values under the pointer, or None if the pointer is not over the board."""
 

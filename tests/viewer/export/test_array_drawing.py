@@ -41,9 +41,9 @@ def test_classes_keep_their_colours_as_more_appear_until_a_fraction_does(drive):
     assert_close(drawn([[0, 0.5, 1]], colors=CLASSES)[0, ::2], [BLUE, BLACK])
     assert_close(drawn(np.array([[0.0, 1, 2]])), viridis([[0, 0.5, 1]]))
     driver = drive(ls.Simulation(np.array([[0.0, 1, 2]]), lambda a: a * [1, 0.5, 1]))
-    assert driver.workspace.report.seen.is_whole
+    assert driver.workspace.report.layers[0].seen.is_whole
     driver.press("Space", "R")
-    assert not driver.workspace.report.seen.is_whole
+    assert not driver.workspace.report.layers[0].seen.is_whole
 
 
 @pytest.mark.parametrize("colours", [None, CLASSES])

@@ -26,7 +26,7 @@ def test_it_runs_pauses_steps_and_resets(drive):
     assert 19 <= simulation.generation == array[0, 0] == driver.workspace.report.generation <= 23
     driver.press("R")
     assert (simulation.generation, array.max()) == (0, 0)
-    assert driver.workspace.report.seen.high >= 19
+    assert driver.workspace.report.layers[0].seen.high >= 19
 
 
 def test_a_slow_step_holds_up_neither_the_view_nor_quitting(drive):
@@ -81,7 +81,7 @@ def test_a_large_array_is_exact_once_still(drive):
     driver.press("Space")
     driver.wait(0.2)
     report = driver.workspace.report
-    assert report.raster.shift > 0 and report.seen == (0, 250)
+    assert report.raster.shift > 0 and report.layers[0].seen == (0, 250)
     assert np.ptp(report.raster.texels[..., 0]) <= 2 and 100 <= report.raster.texels[0, 0, 0] <= 104
     driver.workspace.active.array_view.set_limits(None, 100)
     driver.wait(0.2)
@@ -96,7 +96,7 @@ def test_a_film_loops_and_is_scrubbed(drive):
         driver.press(key)
         fields = status_text.status_fields(driver.workspace)
         assert fields["Frame"] == f"{frame} of 0–4" and fields["Cell"].endswith(f": {frame}")
-    assert driver.workspace.report.scale.limits == (0, 4)
+    assert driver.workspace.report.layers[0].limits == (0, 4)
 
 
 def test_saving_writes_the_array(drive, tmp_path):
