@@ -117,7 +117,7 @@ class Document:
         document.is_from_script = True
         document.colours = colours
         document.tools = document.painter = Painter(document, services)
-        document.parameters = Parameters.of(model)
+        document.parameters = Parameters(model)
         document.array_view = ArrayView(document)
         document._user_code = UserCode(document.worker, content.timeline.interrupter, on_failure)
         if model.snapshot_error:

@@ -37,10 +37,6 @@ class Parameters:
         self.measure_names, self.uses_rng = model.measure_names, model.uses_rng
         self._model = model
 
-    @classmethod
-    def of(cls, model: Model) -> "Parameters":
-        return cls(model)
-
     @property
     def setup_values(self) -> Mapping[str, Any]:
         """The value that each parameter of `setup` had at the last Reset."""

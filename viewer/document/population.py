@@ -28,7 +28,7 @@ class PopulationCounter:
 
     def __init__(self, automaton: Automaton, timeline: WorldTimeline) -> None:
         self._automaton, self._timeline = automaton, timeline
-        self._log = SeriesLog(["population"], holds_integers=True, bridged_share=_BRIDGED_SHARE)
+        self._log = SeriesLog(["population"], bridged_share=_BRIDGED_SHARE)
         self._change: Change | None = None
         """The edit that was the world's latest when `record` last stored its population."""
         self._filler: Iterator[None] | None = None

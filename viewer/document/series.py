@@ -1,10 +1,8 @@
 """Numbers logged by generation, such as a world's population or a model's measures, for plots."""
 
-from array import array
 from bisect import bisect_left
-from collections.abc import MutableSequence, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,29 +52,17 @@ class Plot:
 
 
 class SeriesLog:
-    """A log of quantities to plot, with a column for each and a row for each logged generation."""
+    """A log of integers to plot, with a column for each quantity and a row for each generation."""
 
-    def __init__(
-        self,
-        names: Sequence[str],
-        *,
-        holds_integers: bool = False,
-        dropped_when_full: int = 1,
-        bridged_share: float = 0,
-    ) -> None:
+    def __init__(self, names: Sequence[str], *, bridged_share: float = 0) -> None:
         """Make an empty log of quantities, such as the population, measured in each generation.
 
-        With `holds_integers`, generations and values are exact at any size. Otherwise they are
-        floats, which are quicker to plot. A full log loses its oldest `dropped_when_full` rows.
-        A plot draws its line straight across any gap narrower than `bridged_share` of its width.
+        Generations and values are exact at any size. A full log loses its oldest row. A plot draws
+        its line straight across any gap narrower than `bridged_share` of its width.
         """
         self._names = names
-        self._holds_integers = holds_integers
-        self._dropped_when_full = dropped_when_full
         self._bridged_share = bridged_share
-        self._columns: list[MutableSequence[Any]] = [
-            [] if holds_integers else array("d") for _ in range(1 + len(names))
-        ]
+        self._columns: list[list[int]] = [[] for _ in range(1 + len(names))]
         """The log's columns: generation numbers, then the values of each logged quantity."""
 
     @property
@@ -88,14 +74,14 @@ class SeriesLog:
         """How many generations have no values to plot, between the first and last that do."""
         return _count_missing(self.generations)
 
-    def record(self, generation: int, values: Sequence[float]) -> None:
+    def record(self, generation: int, values: Sequence[int]) -> None:
         """Store the `values` to plot for `generation`, dropping any old ones from there on."""
         if self.generations and self.generations[-1] >= generation:
             self.forget_from(generation)
         for column, value in zip(self._columns, (generation, *values), strict=True):
             column.append(value)
             if len(column) > MOST_ROWS:
-                del column[: self._dropped_when_full]
+                del column[0]
 
     def forget_from(self, generation: int) -> None:
         """Delete the logged values of this generation and of all later ones."""
@@ -108,13 +94,13 @@ class SeriesLog:
         index = bisect_left(self.generations, generation)
         return 0 < index < len(self.generations) and self.generations[index] != generation
 
-    def fill(self, generation: int, values: Sequence[float]) -> None:
+    def fill(self, generation: int, values: Sequence[int]) -> None:
         """Insert the values to plot for a skipped generation, keeping generations in order."""
         index = bisect_left(self.generations, generation)
         for column, value in zip(self._columns, (generation, *values), strict=True):
             column.insert(index, value)
 
-    def plots(self, generation: int, values: Sequence[float]) -> tuple[Plot, ...]:
+    def plots(self, generation: int, values: Sequence[int]) -> tuple[Plot, ...]:
         """Return a graph of each logged quantity, such as population, against generation.
 
         The graphs end at `generation`, where the quantities have the given `values`. Later
@@ -133,10 +119,10 @@ class SeriesLog:
         )
 
     def _plot(
-        self, name: str, origin: int, xs: Floats, values: Sequence[float], is_complete: bool
+        self, name: str, origin: int, xs: Floats, values: Sequence[int], is_complete: bool
     ) -> Plot:
         ys = self._as_floats(values)
-        least, most = (min(values), max(values)) if self._holds_integers else (ys.min(), ys.max())
+        least, most = min(values), max(values)
         before_gaps = np.flatnonzero(np.diff(xs) > max(1, self._bridged_share * (xs[-1] - xs[0])))
         beside_gaps = np.column_stack([before_gaps, before_gaps + 1])
         drawn = np.union1d(_extremes(ys), beside_gaps)
@@ -152,8 +138,8 @@ class SeriesLog:
             is_complete,
         )
 
-    def _as_floats(self, numbers: Sequence[float]) -> Floats:
-        if self._holds_integers and max(numbers) > _LARGEST_PLOTTED:
+    def _as_floats(self, numbers: Sequence[int]) -> Floats:
+        if max(numbers) > _LARGEST_PLOTTED:
             numbers = [min(number, _LARGEST_PLOTTED) for number in numbers]
         return np.array(numbers, float)
 

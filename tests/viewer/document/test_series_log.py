@@ -1,4 +1,4 @@
-"""The log behind the plots of a population and of a model's measures."""
+"""The log behind the plot of a population."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ def test_a_plot_of_the_past_leaves_out_later_rows_until_one_is_recorded_over_the
 
 
 def test_integers_too_large_for_floats_stay_exact():
-    log, far = SeriesLog(["population"], holds_integers=True), 10**400
+    log, far = SeriesLog(["population"]), 10**400
     log.record(far, [far + 1])
     (plot,) = log.plots(far + 1, [far + 2])
     assert (plot.origin, plot.xs.tolist()) == (far, [0, 1])
@@ -24,8 +24,8 @@ def test_integers_too_large_for_floats_stay_exact():
 
 
 def test_a_full_log_drops_its_oldest_rows_and_a_thinned_plot_keeps_its_spikes():
-    log = SeriesLog(["spike"], dropped_when_full=100)
+    log = SeriesLog(["spike"])
     for generation in range(MOST_ROWS + 1):
         log.record(generation, [generation == 12_345])
     (plot,) = log.plots(MOST_ROWS + 1, [0])
-    assert plot.xs[0] == 100 and len(plot.xs) < 1000 and plot.xs[plot.ys == 1].tolist() == [12_345]
+    assert plot.xs[0] == 1 and len(plot.xs) < 1000 and plot.xs[plot.ys == 1].tolist() == [12_345]
