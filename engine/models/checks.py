@@ -93,7 +93,7 @@ class FirstStepChecks:
             notices.tell(
                 "the first step gave another result this time, so the model is random or keeps "
                 "state of its own; to repeat a run, give step the arguments rng and generation, "
-                "and keep everything that it changes in the state"
+                "make the state with setup=, and keep everything that step changes in the state"
             )
 
     def _check_still_state(self, state: Checksums, outside: dict[str, int], is_first: bool) -> None:

@@ -34,7 +34,7 @@ from lifescope.engine.models.parameters import (
 from lifescope.engine.models.run_record import Patch, RunRecord
 from lifescope.engine.models.snapshot import SavedState, with_views_kept
 from lifescope.engine.models.view import Index, View
-from lifescope.engine.system import notices
+from lifescope.engine.system import notices, variables
 from lifescope.engine.system.errors import FileError, OptionError, describe_value
 from lifescope.engine.system.memory import Budget
 
@@ -81,7 +81,9 @@ class PythonModel(Model):
         self.seed = random_streams.seed_from(seed)
         self._measures = Measures(measures)
         self.measure_names = tuple(self._measures.given)
-        own_name = getattr(step, "__name__", "")
+        own_name, owner = getattr(step, "__name__", ""), variables.owner_of(step)
+        if owner is not None and own_name.startswith("_"):
+            own_name = type(owner).__name__  # Mesa replaces `step` with a private method.
         if not isinstance(name, str | None):
             raise OptionError(f"the name must be text, not {describe_value(name)}")
         self.name = name or (own_name if own_name.isidentifier() else "simulation")
