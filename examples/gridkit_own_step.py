@@ -1,6 +1,6 @@
-"""A matplotlib animation of Life on GridKit's neighbours, moved over. Needs the extra `gridkit`.
+"""GridKit's matplotlib animation of Life, ported to lifescope. Needs the extra `gridkit`.
 
-The model is as an animation has it: a global array, and a function that changes it in place.
+docs/simulations.md compares it with the original, line by line.
 """
 
 import numpy as np
@@ -17,10 +17,11 @@ around = grid.neighbours(grid.indices, connect_corners=True).ravel()
 rows, columns = (ids.reshape(17, 17, 8)[1:-1, 1:-1] for ids in grid.grid_id_to_numpy_id(around))
 
 
-def update_frame(frame):
-    count = data[rows, columns].sum(axis=-1)
-    data[1:-1, 1:-1] = (count == 3) | (count == 2) & (data[1:-1, 1:-1] == 1)
+# lifescope passes the state, where FuncAnimation passed the number of the frame.
+def update(cells):
+    count = cells[rows, columns].sum(axis=-1)
+    cells[1:-1, 1:-1] = (count == 3) | (count == 2) & (cells[1:-1, 1:-1] == 1)
 
 
-# In place of subplots, imshow, FuncAnimation and plt.show:
-ls.show(data, step=update_frame, cmap="gray_r", speed=3)
+# This line replaces subplots, imshow, FuncAnimation and plt.show.
+ls.show(data, step=update, cmap="gray_r", speed=3)
