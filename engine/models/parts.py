@@ -32,6 +32,8 @@ _RANDOM_GENERATORS = random.Random, np.random.BitGenerator, np.random.RandomStat
 _COPY_HOOKS = "__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__deepcopy__"
 # A copy of a figure would open a window, and the geometry of a GridKit grid cannot be copied.
 _TYPES_NOT_COPIED = "matplotlib.", "mpl_toolkits.", "builtins.PyO3", "pyproj."
+# A deep copy of one of Mesa's grids has cells that are cut off from its property layers.
+_MODULES_RESTORED_IN_PLACE = "mesa.discrete_space."
 _CELLS_AT_ONCE = 1 << 20
 
 
@@ -174,7 +176,10 @@ def is_container(part: Any) -> bool:
 
 @_by_type
 def _is_copied_by_attributes(kind: type) -> bool:
-    hooks = "__new__", *_COPY_HOOKS
+    is_in_place = any(
+        base.__module__.startswith(_MODULES_RESTORED_IN_PLACE) for base in kind.__mro__
+    )
+    hooks = "__new__", *(() if is_in_place else _COPY_HOOKS)
     return all(getattr(kind, name, None) is getattr(object, name, None) for name in hooks)
 
 

@@ -125,6 +125,18 @@ def test_a_method_of_the_state_is_given_the_state_only_if_it_requires_an_argumen
     assert simulation.step().state.total == 11
 
 
+def test_a_grid_of_mesas_is_restored_in_place_because_its_copies_are_incomplete():
+    class Grid(Counter):
+        __module__ = "mesa.discrete_space.grid"
+
+        def __deepcopy__(self, memo):
+            return None
+
+    grid = Grid()
+    simulation = ls.Simulation([grid], lambda state: state[0].optional()).step(3)
+    assert simulation.reset().state[0] is grid and grid.total == 0
+
+
 def test_a_function_with_no_arguments_is_followed_and_reset():
     def update():
         nonlocal cells
