@@ -214,13 +214,14 @@ def render(
     labels: object = None,
     norm: object = None,
     origin: str = "upper",
+    legend: bool = False,
 ) -> "NDArray[np.uint8] | None":
     """Draw a PNG, a looping GIF or an MP4, with no display. The world is left unchanged.
 
     Parameters
     ----------
     world : World, Simulation, Layer, list of layers, or array_like
-        What to draw, as for `show`. An array is drawn with no margin and no colour bar.
+        What to draw, as for `show`. An array is drawn with no margin.
     path : str or path-like, optional
         The file to write, ending in .png, .gif or .mp4. Without it the pixels are returned.
     generations : int, default 0
@@ -248,6 +249,9 @@ def render(
         an array or a simulation has none.
     cmap, colors, vmin, vmax, labels, norm, origin : optional
         The cells' colours, and which way up an array is, as for `show`.
+    legend : bool, default False
+        Whether to add the name, the generation or date, the titles of panels, legends of classes
+        and colour bars. They fit within `pixels` if it is given, and otherwise enlarge the picture.
 
     Returns
     -------
@@ -259,6 +263,7 @@ def render(
     --------
     >>> import lifescope as ls
     >>> ls.render(ls.load("pulsar"), "pulsar.gif", fps=4)
+    >>> ls.render(ls.load("wireworld-clock"), "clock.png", legend=True)
     >>> ls.render(ls.load("glider"), pixels=(120, 80)).shape
     (80, 120, 3)
     """
@@ -269,7 +274,9 @@ def render(
 
     colours = Colours.of(cmap, colors, vmin, vmax, labels, norm, origin)
     frame_options = generations, frames, every, fps, pixels, region, follow
-    options = Film(*frame_options, theme, cell_size=cell_size, grid=grid, colours=colours)
+    options = Film(
+        *frame_options, theme, cell_size=cell_size, grid=grid, colours=colours, legend=legend
+    )
     target = pipeline.destination(path)
     return pipeline.render(subject_of(world, step, film), target, options)
 

@@ -157,7 +157,7 @@ def test_a_rule_that_is_in_no_folder_goes_wherever_its_world_does(drive):
 def test_a_film_keeps_the_rule_and_its_looks(drive, tmp_path):
     driver = drive(ls.parse(HEADER + "A!", rule=rule_of(f"{RED}\n@ICONS\ndiamonds")))
     driver.workspace.layout.resize(100, 100, 1)
-    driver.press("Ctrl+E")
+    driver.press("Shift+F12", "Ctrl+E")
     driver.answer(Frames="2", View="the whole pattern")
     driver.answer(name=tmp_path / "a.gif")
     eventually(lambda: driver.wait(0) or driver.workspace.notices.remark == "Saved a.gif")

@@ -8,6 +8,10 @@ of their frames. A still picture is a film of one frame.
     frames.py        `FrameSource`, the interface through which the pipeline gets its frames
     world_frames.py  the frames of a world: which generations, and where the view looks
     model_frames.py  the frames of a simulation or an array
+    captions.py      `Captions`: the heading, the panels' titles and the legends of a frame
+    layout.py        arranges the panels and captions, and puts each picture together
+    legend_blocks.py draws colour bars and lists of swatches
+    lettering.py     draws text, with the system's fonts for other scripts
     offscreen.py     draws a frame with no display, in this process or, on a GPU, in a child
     encoders.py      writes images as PNG, GIF or MP4
     transfer.py      what the window sends to the child process that makes a film for it

@@ -17,11 +17,13 @@ from lifescope.engine.system.errors import FileError, OptionError, describe_coun
 from lifescope.engine.system.extras import require
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.system.numbers import whole_number
+from lifescope.viewer.export.captions import Captions
+from lifescope.viewer.export.layout import Layout, Size, cropped, pixels_of
 from lifescope.viewer.view.camera import ShipTrack
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.themes import theme_named
-from lifescope.viewer.view.viewport import Viewport, middle_of
+from lifescope.viewer.view.viewport import MAX_SCALE, Viewport, middle_of
 
 DEFAULT_FRAME_COUNT = 60
 """The number of frames in an exported video if the user gives none.
@@ -37,7 +39,7 @@ _MAX_FRAMES = 1_000_000
 # Limits on the size of a picture for which no size is asked, in pixels.
 _LARGEST_DEFAULT = Viewport(1024, 768)
 _MIN_DEFAULT_SIDE = 16
-_MAX_DEFAULT_CELL = 24
+_MAX_DEFAULT_CELL, _MAX_CAPTIONED_CELL = 24, 48
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Film:
     view: Viewport | None = None
     """The window's viewport, if an exported picture or video is to show just what the window does.
 
-    A viewport given here overrides `pixels` and `region`.
+    A viewport given here overrides `region`, and is scaled to fit `pixels`.
     """
     cell_size: int | None = None
     """The exact side of a cell, in pixels."""
@@ -69,6 +71,8 @@ class Film:
     """Whether to hide the cells outside `region`, even if the exported image has room for them."""
     ship_track: ShipTrack | None = None
     """The path of a spaceship that the window is following, for an exported video to follow too."""
+    legend: bool = False
+    """Whether to add the name, the generation or date, the panels' titles, and legends."""
 
     def __post_init__(self) -> None:
         theme_named(self.theme)
@@ -83,6 +87,8 @@ class Film:
             )
         if self.grid is not None and not isinstance(self.grid, int | np.bool_):
             raise OptionError(f"grid must be True or False, not {describe_value(self.grid)}")
+        if not isinstance(self.legend, int | np.bool_):
+            raise OptionError(f"legend must be True or False, not {describe_value(self.legend)}")
         if self.cell_size is not None:
             self._set("cell_size", whole_number(self.cell_size, "the size of a cell", 1))
             if self.cell_size > _MAX_SIDE:
@@ -185,26 +191,51 @@ class FilmRequest:
     def _suffix(self) -> str:
         return self.path.suffix.lower() if self.path else ""
 
-    def first_view(self, find_subject: Callable[[], Rect]) -> Viewport:
-        """Return the viewport of an exported picture, or of a video's first frame.
+    def layout_for(
+        self, captions: Captions, find_subject: Callable[[], Rect], board: Rect | None
+    ) -> Layout:
+        """Return the layout of an exported picture, or of a video's first frame.
 
         `find_subject` returns the rectangle to show, in the x and y at which a `Lattice` draws
         cells. That function may be slow, and is not called if the export uses the window's own
-        viewport.
+        viewport. If there are captions, that viewport is cropped to `board`, so that they lie close
+        to the cells.
         """
-        view = self.film.view or self.fitted_view(find_subject())
-        if self._suffix != ".mp4":
-            return view
-        # The sides of an MP4 must be even.
-        return replace(
-            view, width=view.width + view.width % 2, height=view.height + view.height % 2
-        )
+        film, has_captions = self.film, not captions.is_bare
+        if seen := film.view:
+            seen = cropped(seen, pixels_of(board, seen)) if board and has_captions else seen
+            subject = board or seen.visible()
+        else:
+            subject = find_subject()
 
-    def fitted_view(self, subject: Rect) -> Viewport:
-        """Return a viewport round the rectangle `subject`, at the user's size or a default one."""
+        def fit(room: Size) -> Viewport:
+            view = _resized(seen, room) if seen else replace(film, pixels=room).exact_view(subject)
+            assert view
+            if has_captions and film.grid is False and not (seen or film.cell_size):
+                # With no grid lines, uneven cells matter less than a picture that fills its room.
+                filling = min(Fraction(room[0], subject.width), Fraction(room[1], subject.height))
+                view = replace(view, scale=max(view.scale, float(filling)))
+            return cropped(view, pixels_of(subject, view)) if has_captions else view
+
+        if film.pixels:
+            layout = Layout.within(film.pixels, captions, fit)
+        else:
+            layout = Layout.around(
+                seen or self.fitted_view(subject, len(captions.panels)), captions
+            )
+        return layout.with_even_sides() if self._suffix == ".mp4" else layout
+
+    def fitted_view(self, subject: Rect, panels: int = 1) -> Viewport:
+        """Return a viewport round the rectangle `subject`, at the user's size or a default one.
+
+        Several `panels` share the area of one default picture.
+        """
         if exact := self.film.exact_view(subject):
             return exact
-        view = self.largest.fitted(subject, fill=1, largest=_MAX_DEFAULT_CELL)
+        largest_cell = _MAX_CAPTIONED_CELL if self.film.legend else _MAX_DEFAULT_CELL
+        share = 1 / math.sqrt(panels)
+        room = Viewport(round(share * self.largest.width), round(share * self.largest.height))
+        view = room.fitted(subject, fill=1, largest=largest_cell)
         # Below two pixels a cell, the scale is a power of two, so that no cell is blurred.
         scale = view.scale if view.scale >= 2 else 2.0**-view.covering_shift
         width = max(_MIN_DEFAULT_SIDE, math.ceil(subject.width * Fraction(scale)))
@@ -218,13 +249,13 @@ class FilmRequest:
         film = self.film
         if self.path:
             film.check_destination(self.path)
-        view = film.view or (film.pixels and Viewport(*film.pixels))
-        if film.frames and view:
-            self.check_size(int(film.frames), view)
+        size = film.pixels or (film.view and (film.view.width, film.view.height))
+        if film.frames and size:
+            self.check_size(int(film.frames), size)
 
-    def check_size(self, count: int, view: Viewport) -> None:
+    def check_size(self, count: int, size: Size) -> None:
         """Raise `LimitError` if `count` frames of this size would take too much memory."""
-        pixels = count * view.width * view.height
+        pixels = count * size[0] * size[1]
         if self.path is None:
             what = f"an array of {count:,} frames"
             self.budget.check(3 * pixels, what, "ask for fewer, or give a path")
@@ -232,6 +263,14 @@ class FilmRequest:
             # Pillow holds all of a GIF's frames twice, at a byte a pixel.
             what = f"a GIF of {count:,} frames"
             self.budget.check(2 * pixels, what, "ask for fewer, or use .mp4")
+
+
+def _resized(view: Viewport, pixels: Size) -> Viewport:
+    """Return `view` at a size of `pixels`, scaled so that it shows at least the same cells."""
+    scale = view.scale * min(pixels[0] / view.width, pixels[1] / view.height)
+    # A whole number of pixels makes all cells the same size.
+    scale = float(min(int(scale), MAX_SCALE)) if scale >= 2 else scale
+    return replace(view, width=pixels[0], height=pixels[1], scale=scale)
 
 
 def _items(value: Any, count: int, requirement: str) -> tuple[Any, ...]:

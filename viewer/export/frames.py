@@ -13,19 +13,25 @@ from typing import NamedTuple, Protocol
 
 from lifescope.engine.system.child_process import ParentLost, receive_from_parent
 from lifescope.engine.system.errors import LifescopeError
+from lifescope.viewer.export.captions import Captions
 from lifescope.viewer.export.film import FilmRequest
+from lifescope.viewer.export.layout import Layout, Size
 from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.viewport import Viewport
 
 
 class Frame(NamedTuple):
-    """The cells and the viewport for one frame of an exported video, not yet drawn into pixels.
+    """The cells and the captions for one frame of an exported video, not yet drawn into pixels.
 
     An instance can be sent to another process.
     """
 
     drawable: Drawable
     view: Viewport
+    """The viewport of each panel. It may move from frame to frame, but keeps its size."""
+    captions: Captions
+    layout: Layout
+    """The positions of the panels and captions, which are the same in every frame."""
 
 
 Frames = Generator[Frame, None, None]
@@ -36,8 +42,8 @@ class FrameSource(Protocol):
 
     count: int
     """The number of frames in the film."""
-    view: Viewport
-    """The viewport of a film's first frame. Later frames may move it, but keep its size."""
+    size: Size
+    """The width and height of a frame. Captions may change them a little, once limits are known."""
 
     def frames(self) -> Frames:
         """Yield the frames to export, in order. The caller must close the generator afterwards."""
@@ -56,7 +62,7 @@ class ReceivedFrames:
 
     request: FilmRequest
     count: int
-    view: Viewport
+    size: Size
 
     def frames(self) -> Frames:
         for _ in range(self.count):

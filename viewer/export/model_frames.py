@@ -1,10 +1,12 @@
 """The frames of a video of a model, which is a simulation or an array.
 
 The model itself is stepped, not a copy, and is restored to its starting state afterwards.
+As far as the model has run before, it repeats that run, with its slider moves and paint.
 """
 
-from collections.abc import Iterator
-from contextlib import nullcontext
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
 from itertools import chain
 
@@ -14,15 +16,21 @@ from lifescope.engine.models.field import Field
 from lifescope.engine.models.model import Model
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import OptionError
+from lifescope.viewer.export.captions import Captions
 from lifescope.viewer.export.film import DEFAULT_FRAME_COUNT, FilmRequest
 from lifescope.viewer.export.frames import Frame, Frames
+from lifescope.viewer.export.layout import Layout
 from lifescope.viewer.view.compositor import Compositor
+from lifescope.viewer.view.drawable import Drawable
 from lifescope.viewer.view.lattice import Lattice
 from lifescope.viewer.view.limits import Limits
 from lifescope.viewer.view.themes import theme_named
 
 _MOST_HELD_BYTES = 1 << 30
 """The most bytes of a model's frames to buffer while finding the range of their colour scale."""
+
+_Moment = tuple[int, list[Field]]
+"""A generation, and the array of each layer in it."""
 
 
 class ModelFrames:
@@ -43,7 +51,8 @@ class ModelFrames:
         film = request.film
         if film.follow:
             raise OptionError("an array has no pattern to follow; give a region instead")
-        self._model, self._film, self._stop = model, film, stop
+        self._model, self._request, self._film, self._stop = model, request, film, stop
+        self._theme = theme_named(film.theme)
         fields = model.fields()
         field, board = fields[0], fields[0].board
         self._compositor = Compositor(model, film.colours, seen)
@@ -53,61 +62,87 @@ class ModelFrames:
         self.count = int(film.frames or (full_length if request.is_animated else 1))
         # An array's x and y are its columns and rows.
         cells = Rect(*film.region).moved(board.x, board.y) if film.region else board
-        self.view = request.first_view(lambda: self._lattice.layout_rect(cells))
+        self._subject, self._board = map(self._lattice.layout_rect, (cells, board))
+        self.size = film.pixels or self._layout_for(model.generation, fields).size
 
     def frames(self) -> Frames:
-        model, film = self._model, self._film
-        with model.restored_afterwards() if self.count > 1 or film.generations else nullcontext():
-            scale, has_told = None, False
-            theme, view = theme_named(film.theme), self.view
-            for frame, fields in enumerate(self._with_limits_ahead()):
-                before, scale = scale, self._compositor.scales(fields, film.colours, theme)
-                if before not in (None, scale) and not has_told:
+        colours, layout, first_scales, has_told = self._film.colours, None, None, False
+        with closing(self._with_limits_ahead()) as moments:
+            for frame, (generation, fields) in enumerate(moments):
+                layout = layout or self._layout_for(generation, fields)
+                scales = self._compositor.scales(fields, colours, self._theme)
+                first_scales = first_scales or scales
+                if scales != first_scales and not has_told:
                     has_told = True
                     notices.tell(
                         f"the film's colour scale changes from frame {frame:,} on, as the film is "
-                        "too large to scan for its range first; give vmin and vmax"
+                        "too large to keep, and the model cannot repeat it; give vmin and vmax"
                     )
+                view = layout.view
                 cells = self._lattice.cells_under(view.visible(1))
-                drawable = self._compositor.draw(fields, film.colours, theme, cells, view.shift)
-                yield Frame(replace(drawable, lattice=self._lattice), view)
+                drawable = self._compositor.draw(fields, colours, self._theme, cells, view.shift)
+                drawable = replace(drawable, lattice=self._lattice)
+                yield Frame(drawable, view, self._captions_of(generation, drawable), layout)
 
-    def _with_limits_ahead(self) -> Iterator[list[Field]]:
-        """Return an iterator of a model's arrays, one for each video frame.
+    def _layout_for(self, generation: int, fields: list[Field]) -> Layout:
+        no_cells = self._compositor.draw(fields, self._film.colours, self._theme, None, 0)
+        captions = self._captions_of(generation, no_cells)
+        return self._request.layout_for(captions, lambda: self._subject, self._board)
 
-        If possible, all frames are scanned beforehand for their lowest and highest values. A video
-        has no colour bar, so a value should keep one colour throughout. A `Recording` is simply
-        read twice. Any other model may be random and cannot be run twice, so copies of its arrays
-        are held, for as many frames as fit in memory.
+    def _captions_of(self, generation: int, drawable: Drawable) -> Captions:
+        model, film = self._model, self._film
+        captions = Captions.of(
+            drawable, film.colours, self._theme, model.name, generation, model.length
+        )
+        return captions if film.legend else captions.bare()
+
+    def _with_limits_ahead(self) -> Generator[_Moment, None, None]:
+        """Yield each frame's arrays, once all frames have been scanned for their limits.
+
+        A value should keep one colour throughout a video. If the frames fit in memory, the model is
+        run once and copies of them are held. If not, it is run twice. A model that cannot be put
+        back is scanned only as far as its frames fit.
         """
-        fields = self._fields()
-        if self.count == 1 or not self._needs_limits:
-            return fields
-        if self._model.length:
-            with self._model.restored_afterwards():
-                for _ in self._fields():
-                    pass
-            return fields
-        room = min(_MOST_HELD_BYTES, self._model.budget.limit // 4)
+        model = self._model
+        if self.count > 1 and self._needs_limits:
+            with self._restoring():
+                moments = self._moments()
+                held = [] if model.length else self._hold(moments)
+                if len(held) == self.count or not model.first:
+                    yield from chain(held, moments)
+                    return
+                held.clear()
+                deque(moments, maxlen=0)
+        with self._restoring():
+            yield from self._moments()
+
+    def _restoring(self) -> AbstractContextManager[None]:
+        steps = self.count > 1 or self._film.generations
+        return self._model.restored_afterwards() if steps else nullcontext()
+
+    def _hold(self, moments: Iterator[_Moment]) -> list[_Moment]:
+        """Return copies of as many of the first frames as fit in memory."""
+        room, fixed = min(_MOST_HELD_BYTES, self._model.budget.limit // 4), self._model.view.fixed
         held = []
-        fixed = self._model.view.fixed
-        for frame in fields:
-            held.append([one if fixed[n] else one.copy() for n, one in enumerate(frame)])
-            size = sum(one.values.nbytes for n, one in enumerate(frame) if not fixed[n])
+        for generation, fields in moments:
+            held.append(
+                (generation, [one if fixed[n] else one.copy() for n, one in enumerate(fields)])
+            )
+            size = sum(one.values.nbytes for n, one in enumerate(fields) if not fixed[n])
             room -= size
             if room < size:
                 break
-        return chain(held, fields)
+        return held
 
-    def _fields(self) -> Iterator[list[Field]]:
-        """Step the model and yield each frame's array, tracking the range of values seen."""
+    def _moments(self) -> Iterator[_Moment]:
+        """Step the model and yield each frame's arrays, widening the limits to cover them."""
         model, film = self._model, self._film
         for frame in range(self.count):
             for _ in range(int(film.every if frame else film.generations)):
                 if self._stop():
                     return
-                model.step()
+                model.repeat_step()
             fields = model.fields()
             if self._needs_limits:
                 self._compositor.widen(fields)
-            yield fields
+            yield model.generation, fields

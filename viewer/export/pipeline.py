@@ -1,6 +1,6 @@
 """Makes every picture and film, of a world or a model, with no display.
 
-    FrameSource ──frames──► offscreen renderer ──images──► an encoder's file, or an array
+    FrameSource ──frames──► offscreen renderer ──panels──► Page ──images──► a file, or an array
 
 `make_film` is that pipeline. `render` runs it for a script or a command, and
 `make_film_for_parent` for the window, in a child process.
@@ -11,13 +11,15 @@ import os
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.subjects import Subject
 from lifescope.engine.system import atomic
 from lifescope.engine.system.child_process import send_to_parent
@@ -25,8 +27,10 @@ from lifescope.engine.system.errors import FileError, OptionError, describe_valu
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.export import encoders
+from lifescope.viewer.export.captions import Captions
 from lifescope.viewer.export.film import Film, FilmRequest
 from lifescope.viewer.export.frames import FrameSource, OpenSource
+from lifescope.viewer.export.layout import Layout, Page, cropped, pixels_of
 from lifescope.viewer.export.model_frames import ModelFrames
 from lifescope.viewer.export.offscreen import OffscreenRenderer, RemoteRenderer
 from lifescope.viewer.export.world_frames import WorldFrames
@@ -76,17 +80,19 @@ def make_film(
     """
     check(request)
     source = open_source(request)
-    request.check_size(source.count, source.view)
+    request.check_size(source.count, source.size)
     film, path = request.film, request.path
     with closing(_draw_frames(source, film, on_progress)) as images:
         if path:
             with atomic.replacing(path) as file:
                 encoders.BY_SUFFIX[path.suffix.lower()](file, images, film.fps)
             return None
+        first = np.array(next(images))
         if film.frames is None:
-            return np.array(next(images))
-        frames = np.empty((source.count, source.view.height, source.view.width, 3), np.uint8)
-        for frame, image in zip(frames, images, strict=True):
+            return first
+        frames = np.empty((source.count, *first.shape), np.uint8)
+        frames[0] = first
+        for frame, image in zip(frames[1:], images, strict=True):
             frame[:] = np.asarray(image)
         return frames
 
@@ -94,16 +100,20 @@ def make_film(
 def _draw_frames(
     source: FrameSource, film: Film, on_progress: OnProgress = lambda *_: None
 ) -> Generator[Image.Image, None, None]:
-    theme = theme_named(film.theme)
     has_grid = film.grid is None or bool(film.grid)
     kind = RemoteRenderer if draws_on_gpu() else OffscreenRenderer
-    # Stronger lines every ten cells would show the seam of a loop that travels.
-    renderer = kind(source.view, marks_tens=False, fades_grid=film.grid is None)
-    with closing(renderer), closing(source.frames()) as frames:
-        for done, (drawable, view) in enumerate(frames, 1):
-            image = renderer.draw([Pane(drawable, view, colours=film.colours)], theme, has_grid)
-            on_progress(done, source.count)
-            yield image
+    with closing(source.frames()) as frames:
+        first = next(frames)
+        page = Page(first.layout, theme_named(film.theme))
+        # Stronger lines every ten cells would show the seam of a loop that travels.
+        with closing(kind(first.view, marks_tens=False, fades_grid=film.grid is None)) as renderer:
+            for done, frame in enumerate(chain([first], frames), 1):
+                panes = (
+                    Pane(one, frame.view, colours=film.colours) for one in frame.drawable.split()
+                )
+                cells = [renderer.draw([pane], page.theme, has_grid) for pane in panes]
+                on_progress(done, source.count)
+                yield page.image_of(cells, frame.captions)
 
 
 # Checks, which refuse at once what would otherwise fail after a long run.
@@ -147,21 +157,42 @@ def check_world(world: World, path: Path | None, film: Film) -> None:
 # Single images.
 
 
-def screenshot(path: Path, panes: Sequence[Pane], theme: Theme, grid: bool) -> None:
+def screenshot(
+    path: Path, panes: Sequence[Pane], theme: Theme, grid: bool, captions: Captions | None = None
+) -> None:
     """Save the window's panes (its views of worlds or models) as one PNG.
 
-    The image extends from pixel (0, 0) at the top left to the panes' right and bottom edges.
+    With no `captions`, the image extends from pixel (0, 0) at the top left to the panes' right and
+    bottom edges.
     """
     if path.suffix.lower() != ".png":
         raise FileError(f"{path.name}: a screenshot is a PNG; end the name in .png")
-    width = max(pane.left + pane.view.width for pane in panes)
-    height = max(pane.top + pane.view.height for pane in panes)
-    whole = Viewport(width, height)
-    with (
-        atomic.replacing(path) as file,
-        closing(OffscreenRenderer(whole, marks_tens=True)) as renderer,
-    ):
-        renderer.draw(panes, theme, grid).save(file, "PNG")
+    with atomic.replacing(path) as file:
+        if captions:
+            _with_captions(panes, theme, grid, captions).save(file, "PNG")
+            return
+        width = max(pane.left + pane.view.width for pane in panes)
+        height = max(pane.top + pane.view.height for pane in panes)
+        with closing(OffscreenRenderer(Viewport(width, height), marks_tens=True)) as renderer:
+            renderer.draw(panes, theme, grid).save(file, "PNG")
+
+
+def _with_captions(
+    panes: Sequence[Pane], theme: Theme, grid: bool, captions: Captions
+) -> Image.Image:
+    """Return an image of panes of one size, cropped to their boards, with captions round them."""
+
+    def pixels_of_board(pane: Pane) -> Rect:
+        board, view = pane.drawable.topology.rect, pane.view
+        return pixels_of(
+            pane.drawable.lattice.layout_rect(board) if board else view.visible(), view
+        )
+
+    kept = reduce(Rect.union, map(pixels_of_board, panes))
+    panes = [replace(pane, view=cropped(pane.view, kept), left=0, top=0) for pane in panes]
+    page = Page(Layout.around(panes[0].view, captions), theme)
+    with closing(OffscreenRenderer(panes[0].view, marks_tens=True)) as renderer:
+        return page.image_of([renderer.draw([pane], page.theme, grid) for pane in panes], captions)
 
 
 def as_png(world: World) -> bytes | None:

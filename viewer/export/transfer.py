@@ -61,7 +61,7 @@ def transfer_of(content: Content, film: Film, path: Path, stop: Stop) -> Iterato
     assert isinstance(content, ModelContent)
     request = FilmRequest(film, path, content.model.budget)
     source = ModelFrames(request, content.model, content.seen, stop)
-    receive = partial(ReceivedFrames, count=source.count, view=source.view)
+    receive = partial(ReceivedFrames, count=source.count, size=source.size)
     with content.lent(), closing(source.frames()) as frames:
         yield FilmTransfer(request, receive, frames)
 
@@ -80,5 +80,11 @@ def _copy_of_world(content: WorldContent, film: Film, path: Path, stop: Stop) ->
         edits = content.timeline.record_script_edits(film.every * (count - 1), stop)
     return FilmTransfer(
         FilmRequest(film, path, content.own_budget),
-        partial(WorldFrames.of_snapshot, pattern=pattern, georeference=georeference, edits=edits),
+        partial(
+            WorldFrames.of_snapshot,
+            pattern=pattern,
+            name=content.automaton.name,
+            georeference=georeference,
+            edits=edits,
+        ),
     )

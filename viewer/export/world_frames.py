@@ -30,6 +30,7 @@ from lifescope.engine.rules.conversion import live_cells
 from lifescope.engine.rules.extended import History, Super
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.edit_log import Edit
+from lifescope.viewer.export.captions import Captions
 from lifescope.viewer.export.film import DEFAULT_FRAME_COUNT, FilmRequest
 from lifescope.viewer.export.frames import Frame, Frames
 from lifescope.viewer.view.drawable import Drawable
@@ -69,13 +70,20 @@ class WorldFrames:
         if request.is_animated and not edits:
             self._find_loop()
         self._follows = film.follow and self._drift is None
-        self.view = request.first_view(self._subject)
+        board = None if film.ship_track else self._topology.rect
+        self._layout = request.layout_for(
+            self._captions_of(automaton_of(self._start)),
+            self._subject,
+            board and self._lattice.layout_rect(board),
+        )
+        self.size = self._layout.size
 
     @classmethod
     def of_snapshot(
         cls,
         request: FilmRequest,
         pattern: PatternData,
+        name: str,
         georeference: Georeference | None,
         edits: Sequence[Edit],
     ) -> "WorldFrames":
@@ -83,7 +91,6 @@ class WorldFrames:
 
         This runs in the exporting child process, to which the window has sent the pattern.
         """
-        name = request.path.name if request.path else ""
         world = World(pattern, name, "auto", request.budget, georeference=georeference)
         return cls(request, world, edits)
 
@@ -103,7 +110,16 @@ class WorldFrames:
             if theme.trails:
                 drawable = drawable.with_trails(trails, world.generation)
             if number >= unseen:
-                yield Frame(drawable, view)
+                yield Frame(drawable, view, self._captions_of(world, unseen), self._layout)
+
+    def _captions_of(self, world: Automaton, unseen: int = 0) -> Captions:
+        """Return the captions of a frame, without counting `unseen` frames that were run first."""
+        film, generation = self._film, world.generation - unseen * int(self._film.every)
+        theme = theme_named(film.theme)
+        captions = Captions.of(
+            Drawable.of(world), film.colours, theme, automaton_of(self._start).name, generation
+        )
+        return captions if film.legend else captions.bare()
 
     def _raster(
         self, world: Automaton, seen: Rect, shift: int, palette: StateColours | None
@@ -115,7 +131,7 @@ class WorldFrames:
 
     def _view_of(self, frame: int, world: Automaton) -> Viewport:
         """Return the viewport for frame number `frame`, given the world as it is in that frame."""
-        view = self.view
+        view = self._layout.view
         if ship_track := self._film.ship_track:
             return view.centred(*ship_track.middle_at(world.generation))
         if self._drift:
@@ -206,7 +222,7 @@ class WorldFrames:
             if covered and frame % _FRAMES_BETWEEN_CHECKS == 0:
                 # Refuse a film that is far too large without running all of its generations.
                 view = self._request.fitted_view(covered.grown(_MARGIN, _MARGIN))
-                self._request.check_size(self.count, view)
+                self._request.check_size(self.count, (view.width, view.height))
         return (covered or Rect(0, 0, 1, 1)).grown(_MARGIN, _MARGIN)
 
     def _covered_in(self, frame: int, world: Automaton) -> Rect | None:

@@ -33,7 +33,7 @@ from lifescope.viewer.hosts.pickers import SystemPicker
 from lifescope.viewer.render import Pane, Scene
 from lifescope.viewer.ui import controls
 from lifescope.viewer.ui.panels import Panels
-from lifescope.viewer.workspace import status_text
+from lifescope.viewer.workspace import exporting, status_text
 from lifescope.viewer.workspace.host import Host
 from lifescope.viewer.workspace.settings import Settings
 from lifescope.viewer.workspace.system_dialogs import SystemDialogs
@@ -334,7 +334,9 @@ class App:
     def _take_screenshot(self, path: Path) -> None:
         from lifescope.viewer.export import pipeline
 
-        pipeline.screenshot(path, self._panes(), self.workspace.theme, self.workspace.shows_grid)
+        workspace = self.workspace
+        captions = exporting.screenshot_captions(workspace)
+        pipeline.screenshot(path, self._panes(), workspace.theme, workspace.shows_grid, captions)
 
     def _call_script(self, script: Script, world: World) -> None:
         """Call the user's `on_step` function `script` on the thread that steps `world`.

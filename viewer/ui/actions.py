@@ -139,6 +139,12 @@ MENUS: dict[str, tuple[Group, ...]] = {
             Action("Save a screenshot…", ("F12",), exporting.screenshot),
             Action("Export a film…", ("Ctrl+E",), exporting.film),
             Action(
+                "Legends in screenshots and films",
+                ("Shift+F12",),
+                exporting.toggle_legends,
+                is_on=lambda w: w.settings.exports_legends,
+            ),
+            Action(
                 "Save the measures as CSV…",
                 ("Ctrl+Shift+E",),
                 measures_csv.save,

@@ -16,9 +16,9 @@ from lifescope.viewer.document.content import Content
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.tasks import Task
+from lifescope.viewer.export.captions import Captions
 from lifescope.viewer.export.film import DEFAULT_FRAME_COUNT, Film
 from lifescope.viewer.export.transfer import MAKE_FILM, FilmTransfer, transfer_of
-from lifescope.viewer.view.viewport import MAX_SCALE, Viewport
 from lifescope.viewer.workspace.dialogs import FileDialog, Form
 from lifescope.viewer.workspace.saving import folder_for, stem_for
 from lifescope.viewer.workspace.workspace import Workspace
@@ -42,6 +42,24 @@ def screenshot(workspace: Workspace) -> None:
     _ask_where(workspace, "Save a screenshot", save, (".png",))
 
 
+def screenshot_captions(workspace: Workspace) -> Captions | None:
+    """Return the captions of the visible panes, or None if the user has turned legends off."""
+    if not workspace.settings.exports_legends:
+        return None
+    tabs = [
+        Captions.of(report, colours, workspace.theme, report.name, report.generation, report.frames)
+        for report, colours in ((one.report, one.colours) for one in workspace.layout.panes)
+    ]
+    return Captions.side_by_side(tabs)
+
+
+def toggle_legends(workspace: Workspace) -> None:
+    """Turn the legends of screenshots and films on or off, and remember the choice."""
+    is_on = not workspace.settings.exports_legends
+    workspace.settings.change(exports_legends=is_on)
+    workspace.notices.say(f"Screenshots and films {'include' if is_on else 'leave out'} legends")
+
+
 def film(workspace: Workspace) -> None:
     """Ask for a video's options and file name, and then export the active tab as that video."""
     document, selection = workspace.active, workspace.tools.selection
@@ -49,6 +67,7 @@ def film(workspace: Workspace) -> None:
         theme=workspace.theme.name,
         grid=None if workspace.shows_grid else False,
         colours=document.colours,
+        legend=workspace.settings.exports_legends,
     )
 
     def accept(values: dict[str, str]) -> None:
@@ -65,11 +84,7 @@ def film(workspace: Workspace) -> None:
             is_cropped=is_cropped,
         )
         if values["View"] == _AS_SEEN:
-            view = document.camera.view
-            ship_track = document.ship_track
-            options = replace(
-                options, view=_resized(view, pixels) if pixels else view, ship_track=ship_track
-            )
+            options = replace(options, view=document.camera.view, ship_track=document.ship_track)
         start = partial(_start_film, workspace, document, options)
         _ask_where(workspace, "Export as GIF or MP4", start, (".gif", ".mp4"))
 
@@ -89,14 +104,6 @@ def film(workspace: Workspace) -> None:
         "Size": "automatic, or pixels such as 640x480",
     }
     workspace.notices.ask(Form("Export a film", "Next", values, accept, hints, {"View": views}))
-
-
-def _resized(view: Viewport, pixels: tuple[int, int]) -> Viewport:
-    """Return `view` at a size of `pixels`, scaled so that it shows at least the same cells."""
-    scale = view.scale * min(pixels[0] / view.width, pixels[1] / view.height)
-    # A whole number of pixels makes all cells the same size.
-    scale = float(min(int(scale), MAX_SCALE)) if scale >= 2 else scale
-    return replace(view, width=pixels[0], height=pixels[1], scale=scale)
 
 
 def _ask_where(

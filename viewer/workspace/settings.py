@@ -36,6 +36,8 @@ class Settings:
     """The paths of recently opened or saved files, with the latest first."""
     folders: list[str] = field(default_factory=list)
     """The paths of the folders that the user has added to the library."""
+    exports_legends: bool = True
+    """Whether screenshots and films have a heading and legends."""
 
     @classmethod
     def load(cls) -> "Settings":

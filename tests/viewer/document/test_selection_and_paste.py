@@ -259,7 +259,7 @@ def test_the_view_follows_the_selected_ship_among_others_and_fits_a_selection(
     assert (camera.view.x, camera.view.y) == (Fraction(53, 2), top + Fraction(3, 2))
     assert all(driver.workspace.report.state_at(*cell) for cell in moved(GLIDER, 25, top))
     if not grid:
-        driver.press("L", "Ctrl+E")
+        driver.press("L", "Shift+F12", "Ctrl+E")
         driver.answer(Frames="3", **{"Generations a frame": "400"}, Size="256x160")
         driver.answer(name=tmp_path / "a")
         eventually(lambda: driver.wait(0) or driver.workspace.notices.remark == "Saved a.gif")
@@ -273,7 +273,7 @@ def test_the_view_follows_the_selected_ship_among_others_and_fits_a_selection(
 def test_a_film_is_cropped_to_the_selection_and_has_the_size_asked_for(drive, tmp_path):
     driver = drive(world_of(BLOCK | moved(BLOCK, 5, 0)))
     driver.select(-1, -1, 2, 2)
-    driver.press("L", "Ctrl+E")
+    driver.press("L", "Shift+F12", "Ctrl+E")
     driver.answer(Size="200x40")
     driver.answer(name=tmp_path / "a")
     eventually(lambda: driver.wait(0) or driver.workspace.notices.remark == "Saved a.gif")

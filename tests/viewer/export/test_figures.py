@@ -144,7 +144,7 @@ def test_the_window_keeps_the_colours_for_a_duplicate_but_not_for_a_new_world(fi
 def test_a_film_from_the_window_has_its_colours_and_its_grid_setting(fire_window, tmp_path):
     fire_window.workspace.camera.zoom_to(16.0)
     fire_window.wait(2)
-    fire_window.press("L", "Ctrl+E")
+    fire_window.press("L", "Shift+F12", "Ctrl+E")
     fire_window.answer(Frames="1")
     fire_window.answer(name=tmp_path / "a.gif")
     eventually(lambda: fire_window.wait(0) or fire_window.workspace.notices.remark == "Saved a.gif")

@@ -59,8 +59,8 @@ def test_a_periodic_patterns_gif_loops_seamlessly(tmp_path, name, options, frame
     request = FilmRequest(Film(theme=theme), tmp_path / "loop.gif", automaton_of(world).budget)
     source = WorldFrames(request, world)
     source.count *= 2
-    driver = SceneDriver(source.view.width, source.view.height, marks_tens=False)
-    drawn = [driver.draw_one(*frame, theme_named(theme)) for frame in source.frames()]
+    driver = SceneDriver(*source.size, marks_tens=False)
+    drawn = [driver.draw_one(*frame[:2], theme_named(theme)) for frame in source.frames()]
     assert np.array_equal(drawn[0], drawn[frames]) and not np.array_equal(drawn[0], drawn[1])
 
 

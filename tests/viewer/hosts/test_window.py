@@ -200,13 +200,16 @@ def test_undo_under_a_german_layout():
 def test_the_size_and_theme_are_remembered_and_a_screenshot_is_saved(screen, tmp_path):
     with desktop.viewer(screen, "--paused") as viewer:
         viewer.xdotool("windowsize", "--sync", viewer.window, 900, 650)
-        viewer.press("c", "F12")
-        viewer.enter(f"{tmp_path}/shot")
-        eventually((tmp_path / "shot.png").exists)
+        for name, keys in ("captioned", ("c", "F12")), ("shot", ("shift+F12", "F12")):
+            viewer.press(*keys)
+            viewer.enter(f"{tmp_path}/{name}")
+            eventually((tmp_path / f"{name}.png").exists)
         viewer.press("ctrl+q")
         viewer.assert_ends(0)
     with Image.open(tmp_path / "shot.png") as shot:
         assert shot.size == (900, 650 - 64 - 50) and shot.convert("L").getextrema()[1] > 240
+    with Image.open(tmp_path / "captioned.png") as captioned:
+        assert captioned.width > shot.width and captioned.height > shot.height
     with desktop.viewer(screen) as viewer:
         assert viewer.picture().shape == (650, 900) and np.median(viewer.picture()) < 40
 

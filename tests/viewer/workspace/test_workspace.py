@@ -31,7 +31,7 @@ def test_trails_fade_behind_a_glider(drive):
 
 def test_the_window_exports_a_film(drive, tmp_path):
     driver = drive(ls.load("pulsar"))
-    driver.press("Ctrl+E")
+    driver.press("Shift+F12", "Ctrl+E")
     driver.answer()
     driver.answer(name=tmp_path / "a")
     eventually(lambda: driver.wait(0) or driver.workspace.notices.remark == "Saved a.gif")
