@@ -17,7 +17,7 @@ To learn the source, read docs/architecture.md and then `engine/world.py` first.
 import importlib
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 # In a clone without symlinks, as on Windows, the subpackages lie beside this folder, not in it.
 if os.path.isfile(os.path.join(__path__[0], "engine")):  # noqa: PTH113, PTH118 (loads faster)
@@ -101,6 +101,7 @@ __all__ = [
     "load",
     "make_rule",
     "parse",
+    "plot",
     "render",
     "search",
     "show",
@@ -279,6 +280,64 @@ def render(
     )
     target = pipeline.destination(path)
     return pipeline.render(subject_of(world, step, film), target, options)
+
+
+def plot(
+    thing: object,
+    ax: Any = None,
+    *,
+    region: tuple[int, int, int, int] | None = None,
+    theme: str = "light",
+    cmap: object = None,
+    colors: object = None,
+    vmin: float | None = None,
+    vmax: float | None = None,
+    labels: object = None,
+    norm: object = None,
+    origin: str = "upper",
+    legend: bool = True,
+) -> Any:
+    """Draw the present generation on matplotlib's axes, and return the axes.
+
+    It needs the extra `plot`, and no GPU. A map is drawn in its own coordinates.
+
+    Parameters
+    ----------
+    thing : World, Simulation, Layer, list of layers, or array_like
+        What to draw, as for `render`. Of a film, the first frame is drawn.
+    ax : matplotlib.axes.Axes or a sequence of them, optional
+        Where to draw: one for each panel. By default they are made in a new pyplot figure.
+    region : (int, int, int, int), optional
+        The (x, y, width, height) of the cells to show. In an array, x and y are column and row.
+    theme : {"light", "dark", "trails", "colour-blind"}, default "light"
+        The colours of a world's cells. It does not change matplotlib's style.
+    cmap, colors, vmin, vmax, labels, norm, origin : optional
+        The cells' colours, and which way up an array is, as for `show`.
+    legend : bool, default True
+        Whether to add colour bars and a legend of classes.
+
+    Returns
+    -------
+    matplotlib.axes.Axes, or an array of them
+        `ax` if it was given. Otherwise new axes, in an array if there are several panels.
+
+    Examples
+    --------
+    >>> import lifescope as ls
+    >>> axes = ls.plot(ls.load("gosper-glider-gun").step(60))
+    >>> axes.figure.savefig("gun.pdf")
+    """
+    from lifescope.engine.system.extras import require
+
+    require("matplotlib", "plot", "plot")
+    from lifescope.engine.subjects import subject_of
+    from lifescope.viewer.export import plotting
+    from lifescope.viewer.export.film import Film
+    from lifescope.viewer.view.colours import Colours
+
+    colours = Colours.of(cmap, colors, vmin, vmax, labels, norm, origin)
+    options = Film(region=region, theme=theme, colours=colours, legend=legend)
+    return plotting.plot(subject_of(thing, None, None), ax, options)
 
 
 def _draw_world(world: "World") -> bytes | None:

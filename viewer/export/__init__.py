@@ -15,6 +15,8 @@ of their frames. A still picture is a film of one frame.
     offscreen.py     draws a frame with no display, in this process or, on a GPU, in a child
     encoders.py      writes images as PNG, GIF or MP4
     transfer.py      what the window sends to the child process that makes a film for it
+    plotting.py      draws on matplotlib's axes for `plot`, with neither the pipeline nor a GPU
+    plot_grids.py    the artist for each arrangement of cells: an image, hexagons or a mesh
 
 Only `pipeline.py` and `offscreen.py` import pygfx, so the workspace may import the other files.
 """
