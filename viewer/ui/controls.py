@@ -256,6 +256,7 @@ class Controls:
             self._frames_to_wait = 2 * _FOCUS_FRAMES * name.endswith(("Enter", "Esc", "Tab"))
         elif panels.has_popup and name == "Esc":
             panels.close_popups()
+            self._frames_to_wait = _FOCUS_FRAMES  # Until the popup has gone, it would take a click.
         elif panels.focus_field(name):
             self._frames_to_wait = _FOCUS_FRAMES + 1
         else:

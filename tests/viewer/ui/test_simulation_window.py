@@ -61,6 +61,38 @@ def test_a_model_may_blow_up_and_a_double_click_fits_the_colours_even_on_slow_fr
         viewer.assert_ends(0)
 
 
+WILDFIRE = """
+import numpy as np, lifescope as ls
+def step(fire, rng, wind, embers):
+    print(np.count_nonzero(fire == 2), wind, embers, simulation.seed, flush=True)
+fire = ls.Layer(name="fire", colors={1: "red", 2: "black"}, labels={1: "burning", 2: "%s ##"})
+view = [ls.Layer(np.zeros((9, 9)), name="height", colors=["white", "green"]), fire]
+parameters = {"wind": ["none", "100% ##east"], "embers": True}
+simulation = ls.Simulation(np.zeros((9, 9), int), step, view, parameters)
+ls.show(simulation, paused=True)
+"""
+
+
+def test_the_pens_choices_and_the_model_panels_widgets_reach_the_model(screen):
+    with desktop.viewer(screen, command=[sys.executable, "-c", WILDFIRE]) as viewer:
+        pen, second_class, brush, three_cells = (500, 44), (560, 179), (560, 212), (560, 291)
+        for spot in pen, second_class, brush, three_cells:
+            viewer.click(*spot)
+        viewer.press("Escape")
+        viewer.click(420, 376)
+        eventually(lambda: viewer.picture()[376, 420] < 8)
+        wind, east, embers, seed = (1180, 190), (1180, 240), (974, 221), (1180, 252)
+        for spot in wind, east, embers, seed:
+            viewer.click(*spot)
+        viewer.enter("42")
+        fires_switch = 974, 122
+        viewer.click(*fires_switch)
+        eventually(lambda: viewer.picture()[376, 420] > 245)
+        viewer.press("space")
+        eventually(lambda: viewer.generation == 1)
+        assert viewer.process.stdout.readline() == "5 100% ##east False 42\n"
+
+
 def is_paused(viewer):
     before = viewer.generation
     viewer.xdotool("sleep", 0.4)

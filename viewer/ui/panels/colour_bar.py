@@ -18,17 +18,16 @@ from imgui_bundle import imgui
 
 from lifescope.viewer.document.model_parts import ArrayView
 from lifescope.viewer.ui.panels import paint, widgets
-from lifescope.viewer.ui.panels.paint import Box
+from lifescope.viewer.ui.panels.paint import SMALL_SIZE, Box
 from lifescope.viewer.view import ticks
 from lifescope.viewer.view.colours import Rgba
 from lifescope.viewer.view.legends import ColourBar
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.workspace.status_text import describe_number
 
-LABEL_SIZE = 13
-
 _BAR_WIDTH, _LABEL_INDENT, _LABEL_ROOM = 16, 12, 16
 _MIN_GAP = 0.01  # The least distance between the limits, as a fraction of the bar.
+_FURTHEST = 20  # The lengths of a bar beyond which its ends are surely out of the window.
 _HINT = "Drag either end to change the colours. Double-click to reset the limits"
 
 
@@ -55,7 +54,7 @@ class ColourBars:
         imgui.invisible_button("limits", (area.width, area.height))
         top, bottom = round(area.top + _LABEL_ROOM / 2), round(area.bottom - _LABEL_ROOM / 2)
         if bar.offset:
-            paint.text(canvas, area.left, top, bar.offset, theme.quiet_text, LABEL_SIZE)
+            paint.text(canvas, area.left, top, bar.offset, theme.quiet_text, SMALL_SIZE)
             top += _LABEL_ROOM
         position = (bottom - imgui.get_mouse_pos().y) / (bottom - top)
         if imgui.is_item_hovered() and imgui.is_mouse_double_clicked(0):
@@ -69,7 +68,9 @@ class ColourBars:
             return
         if imgui.is_mouse_dragging(0, 2):
             _move_limit(self._drag, position, array_view, layer)
-        low, high = (min(max(self._drag.start.position_of(end), -9), 9) for end in bar.limits)
+        start = self._drag.start
+        least, most = start.number_at(-_FURTHEST), start.number_at(_FURTHEST)
+        low, high = (start.position_of(min(max(end, least), most)) for end in bar.limits)
         canvas.push_clip_rect_full_screen()
         length = bottom - top
         top, bottom = round(bottom - high * length), round(bottom - low * length)
@@ -103,15 +104,15 @@ def _draw_bar(bar: ColourBar, left: float, top: int, bottom: int, theme: Theme) 
     for number, tick in enumerate(bar.ticks):
         y = round(bottom - tick.position * length)
         canvas.add_rect_filled((right, y), (right + 5, y + 1), edge)
-        if (number - zero) % every == 0 and top + LABEL_SIZE < y < bottom - LABEL_SIZE:
-            paint.text(canvas, right + _LABEL_INDENT, y, tick.text, theme.quiet_text, LABEL_SIZE)
+        if (number - zero) % every == 0 and top + SMALL_SIZE < y < bottom - SMALL_SIZE:
+            paint.text(canvas, right + _LABEL_INDENT, y, tick.text, theme.quiet_text, SMALL_SIZE)
     # When the ends are close, their labels move apart so as not to overlap.
     spread = max(0, _LABEL_ROOM - length) / 2
     texts = _texts_of_limits(bar)
     for text, y, shift in zip(texts, (bottom, top), (spread, -spread), strict=True):
         corners = (right + 1, y), (right + 9, y - 5), (right + 9, y + 5)
         canvas.add_triangle_filled(*corners, paint.packed(theme.accent))
-        paint.text(canvas, right + _LABEL_INDENT, y + shift, text, theme.text, LABEL_SIZE)
+        paint.text(canvas, right + _LABEL_INDENT, y + shift, text, theme.text, SMALL_SIZE)
 
 
 @lru_cache(maxsize=32)

@@ -13,7 +13,7 @@ from imgui_bundle import imgui
 
 from lifescope.viewer.document.services import Mailbox
 from lifescope.viewer.document.tasks import Task
-from lifescope.viewer.ui.panels.paint import FONT_SIZE
+from lifescope.viewer.ui.panels.paint import FONT_SIZE, SMALL_SIZE
 from lifescope.viewer.ui.panels.style import TITLE_SIZE
 from lifescope.viewer.view.system_fonts import SystemFont, find_system_fonts, font_folders
 
@@ -38,9 +38,8 @@ class FallbackFonts:
         if self.is_seeking:
             return
         font = imgui.get_font()
-        possible = {
-            code for size in (FONT_SIZE, TITLE_SIZE) for code in _possibly_missing(font, size)
-        }
+        sizes = SMALL_SIZE, FONT_SIZE, TITLE_SIZE
+        possible = {code for size in sizes for code in _possibly_missing(font, size)}
         new = possible - self._seen
         self._seen |= new
         if missing := {

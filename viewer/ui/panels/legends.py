@@ -18,9 +18,9 @@ from imgui_bundle import imgui
 
 from lifescope.viewer.document.report import Report
 from lifescope.viewer.ui.panels import paint, widgets
-from lifescope.viewer.ui.panels.colour_bar import LABEL_SIZE, ColourBars
+from lifescope.viewer.ui.panels.colour_bar import ColourBars
 from lifescope.viewer.ui.panels.overlays import picture_box
-from lifescope.viewer.ui.panels.paint import Box
+from lifescope.viewer.ui.panels.paint import SMALL_SIZE, Box
 from lifescope.viewer.view.legends import ColourBar, Legend, Swatches
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.workspace.tabs import Place
@@ -96,7 +96,7 @@ class Legends:
         assert document.array_view
         imgui.push_style_var(imgui.StyleVar_.window_padding, (0, 0))
         imgui.push_style_var(imgui.StyleVar_.item_spacing, (0, _GAP))
-        imgui.push_font(None, LABEL_SIZE)
+        imgui.push_font(None, SMALL_SIZE)
         behind = imgui.WindowFlags_.no_bring_to_front_on_focus
         with widgets.fixed_window(name, box.left, box.top, box.width, box.height, behind):
             imgui.begin_child("column")
@@ -121,7 +121,7 @@ class Legends:
 
 def _least_height(legend: Legend, strip: float) -> float:
     width = strip - _INDENT - _MARGIN
-    title = _title_height(paint.wrapped(legend.title, width, LABEL_SIZE))
+    title = _title_height(paint.wrapped(legend.title, width, SMALL_SIZE))
     if isinstance(legend, ColourBar):
         return title + _MIN_BAR
     return title + _ROW_HEIGHT * math.ceil(len(legend.swatches) / _columns(legend, width))
@@ -136,15 +136,15 @@ def _columns(legend: Swatches, width: float) -> int:
 
 
 def _title_height(lines: list[str]) -> float:
-    return len(lines) * (LABEL_SIZE + 2) + 3 * bool(lines)
+    return len(lines) * (SMALL_SIZE + 2) + 3 * bool(lines)
 
 
 def _draw_title(title: str, area: Box, theme: Theme) -> float:
     """Draw a legend's title at the top of `area`, and return the height that it takes."""
-    lines, canvas = paint.wrapped(title, area.width, LABEL_SIZE), imgui.get_window_draw_list()
+    lines, canvas = paint.wrapped(title, area.width, SMALL_SIZE), imgui.get_window_draw_list()
     for number, line in enumerate(lines):
-        middle = area.top + (number + 0.5) * (LABEL_SIZE + 2)
-        paint.text(canvas, area.left, middle, line, theme.text, LABEL_SIZE)
+        middle = area.top + (number + 0.5) * (SMALL_SIZE + 2)
+        paint.text(canvas, area.left, middle, line, theme.text, SMALL_SIZE)
     return _title_height(lines)
 
 
@@ -159,6 +159,6 @@ def _draw_swatches(legend: Swatches, area: Box, theme: Theme) -> None:
         if imgui.is_item_visible():
             widgets.tooltip(f"{label}: cells with the value {code}")
             middle = top + _ROW_HEIGHT / 2
-            name = paint.shortened(label, width - _SWATCH_ROOM + _MARGIN, LABEL_SIZE)
+            name = paint.shortened(label, width - _SWATCH_ROOM + _MARGIN, SMALL_SIZE)
             paint.swatch(canvas, left, middle, _SWATCH_SIDE, colour, theme)
-            paint.text(canvas, left + _SWATCH_ROOM, middle, name, theme.text, LABEL_SIZE)
+            paint.text(canvas, left + _SWATCH_ROOM, middle, name, theme.text, SMALL_SIZE)

@@ -11,6 +11,7 @@ from lifescope.viewer.document.report import Report
 from lifescope.viewer.document.series import Plot
 from lifescope.viewer.ui import plot_axes
 from lifescope.viewer.ui.panels import paint, widgets
+from lifescope.viewer.ui.panels.paint import SMALL_SIZE
 from lifescope.viewer.view import contrast
 from lifescope.viewer.view.colours import Rgba
 from lifescope.viewer.view.legends import Swatches
@@ -19,14 +20,15 @@ from lifescope.viewer.view.themes import Colour, Theme
 from lifescope.viewer.workspace.status_text import describe_number
 
 _MIN_HEIGHT, _MAX_HEIGHT = 120, 260
-_LABEL_SIZE = 13
-_TICK_WIDTH, _TICK_HEIGHT = 68, 26  # The room that each tick's label needs along its axis.
+_TICK_GAP, _TICK_HEIGHT = 26, 26  # The gap between x labels, and the room for each y label.
+_Y_LABELS = 40  # The usual width of the labels at a plot's left.
 _DASH_WIDTH, _KEY_GAP = 14, 14
 
 
 def draw(report: Report, theme: Theme, room: float) -> None:
     """Draw a plot for each measure, in a height of `room` unless they would then be too small."""
     groups = [(name, list(lines)) for name, lines in groupby(report.plots, lambda one: one.group)]
+    is_aligned = implot.begin_aligned_plots("measures")
     for number, (name, lines) in enumerate(groups):
         top = imgui.get_cursor_pos_y()
         colours = _line_colours(_class_colours(lines, report), len(lines), theme)
@@ -37,11 +39,13 @@ def draw(report: Report, theme: Theme, room: float) -> None:
             _draw_key(lines, colours, theme)
         height = room / len(groups) - (imgui.get_cursor_pos_y() - top) - 8
         height = min(max(height, _MIN_HEIGHT), _MAX_HEIGHT)
-        imgui.push_font(None, _LABEL_SIZE)
+        imgui.push_font(None, SMALL_SIZE)
         with widgets.plot_frame(f"measure {number}", height, theme) as is_shown:
             if is_shown:
                 _draw_lines(lines, colours, report, height, number == len(groups) - 1)
         imgui.pop_font()
+    if is_aligned:
+        implot.end_aligned_plots()
 
 
 def _last_value(line: Plot) -> str:
@@ -74,20 +78,20 @@ def _draw_key(lines: Sequence[Plot], colours: Sequence[Colour], theme: Theme) ->
     room, canvas = imgui.get_content_region_avail().x, imgui.get_window_draw_list()
     left, top = imgui.get_cursor_screen_pos()
     # The columns allow for a long number, so that they do not change as the values do.
-    needed = max(paint.width_of(line.name, _LABEL_SIZE) for line in lines) + _DASH_WIDTH + 78
+    needed = max(paint.width_of(line.name, SMALL_SIZE) for line in lines) + _DASH_WIDTH + 78
     columns = int(max(1, min(len(lines), (room + _KEY_GAP) // needed)))
-    width, row_height = (room + _KEY_GAP) / columns, _LABEL_SIZE + 5
+    width, row_height = (room + _KEY_GAP) / columns, SMALL_SIZE + 5
     for number, (line, colour) in enumerate(zip(lines, colours, strict=True)):
         row, column = divmod(number, columns)
         x: float = round(left + column * width)
-        y = round(top + row * row_height + _LABEL_SIZE / 2)
+        y = round(top + row * row_height + SMALL_SIZE / 2)
         canvas.add_rect_filled((x, y - 1), (x + _DASH_WIDTH, y + 2), paint.packed(colour), 1)
         x, value = x + _DASH_WIDTH + 5, _last_value(line)
-        free = width - _DASH_WIDTH - _KEY_GAP - paint.width_of(value, _LABEL_SIZE)
-        name = paint.shortened(line.name, free, _LABEL_SIZE)
-        paint.text(canvas, x, y, name, theme.text, _LABEL_SIZE)
-        x += paint.width_of(name, _LABEL_SIZE) + 6
-        paint.text(canvas, x, y, value, theme.quiet_text, _LABEL_SIZE)
+        free = width - _DASH_WIDTH - _KEY_GAP - paint.width_of(value, SMALL_SIZE)
+        name = paint.shortened(line.name, free, SMALL_SIZE)
+        paint.text(canvas, x, y, name, theme.text, SMALL_SIZE)
+        x += paint.width_of(name, SMALL_SIZE) + 6
+        paint.text(canvas, x, y, value, theme.quiet_text, SMALL_SIZE)
     imgui.dummy((room, -(-len(lines) // columns) * row_height - 8))
 
 
@@ -95,7 +99,8 @@ def _draw_lines(
     lines: Sequence[Plot], colours: Sequence[Colour], report: Report, height: float, is_last: bool
 ) -> None:
     """Draw a plot's axes and lines. Only the last plot has a title on its axis of generations."""
-    across = max(2, int(imgui.get_window_width() // _TICK_WIDTH))
+    widest_label = paint.width_of(f"{lines[0].xs[-1]:,.0f}", SMALL_SIZE)
+    across = max(2, int((imgui.get_window_width() - _Y_LABELS) // (widest_label + _TICK_GAP)))
     x_axis = plot_axes.generation_axis(lines[0].xs, across)
     is_single = any(layer.dtype == np.float32 for layer in report.layers)
     cells = reduce(widest, (layer.seen for layer in report.layers))

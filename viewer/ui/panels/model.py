@@ -11,10 +11,10 @@ from lifescope.viewer.document.model_parts import ArrayView, Parameters
 from lifescope.viewer.ui.actions import ACTIONS
 from lifescope.viewer.ui.panels import measures, paint, widgets
 from lifescope.viewer.view.legends import ShownLayer
-from lifescope.viewer.workspace import measures_csv, status_text
+from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.workspace import Workspace
 
-_NOTE_SIZE = 13
+_OVERHANG = 6
 _OPACITY_WIDTH, _PERCENT_WIDTH = 84, 38
 _SAVE = "Save the measures as CSV…"
 
@@ -23,7 +23,7 @@ def draw(workspace: Workspace) -> None:
     document, report, theme = workspace.active, workspace.report, workspace.theme
     parameters, array_view = document.parameters, document.array_view
     assert parameters and array_view
-    imgui.begin_child("model")
+    _begin_scrolling()
     imgui.push_style_var(imgui.StyleVar_.frame_padding, (7, 3))
     imgui.push_style_var(imgui.StyleVar_.item_spacing, (8, 5))
     for number in report.stacked:
@@ -44,13 +44,22 @@ def draw(workspace: Workspace) -> None:
         room = imgui.get_content_region_avail().y - imgui.get_frame_height_with_spacing()
         measures.draw(report, theme, room)
         if imgui.button("Save as CSV…"):
-            measures_csv.save(workspace)
+            ACTIONS[_SAVE].perform(workspace)
         widgets.tooltip(widgets.describe_action(ACTIONS[_SAVE], workspace.conventions))
     if not (parameters.ranges or parameters.measure_names or report.frames):
         text = "Give the Simulation parameters to get sliders here, and measures to get plots."
         widgets.paragraph(text, theme.quiet_text)
     imgui.pop_style_var(2)
     imgui.end_child()
+
+
+def _begin_scrolling() -> None:
+    """Open a child window that reaches into the panel's margins, to keep its scroll bar clear."""
+    imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() - _OVERHANG)
+    imgui.push_style_var(imgui.StyleVar_.window_padding, (_OVERHANG, 0))
+    width = imgui.get_content_region_avail().x + _OVERHANG
+    imgui.begin_child("model", (width, 0), imgui.ChildFlags_.always_use_window_padding)
+    imgui.pop_style_var()
 
 
 def _divide() -> None:
@@ -119,7 +128,7 @@ def _draw_name_before_field(workspace: Workspace, name: str) -> None:
 def _draw_note(workspace: Workspace, text: str, is_highlighted: bool) -> None:
     if text:
         theme = workspace.theme
-        imgui.push_font(None, _NOTE_SIZE)
+        imgui.push_font(None, paint.SMALL_SIZE)
         widgets.paragraph(text, theme.accent if is_highlighted else theme.quiet_text)
         imgui.pop_font()
 

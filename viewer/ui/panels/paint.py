@@ -10,7 +10,7 @@ from lifescope.engine.system.errors import printable
 from lifescope.viewer.view.colours import Rgba
 from lifescope.viewer.view.themes import Colour, Theme
 
-FONT_SIZE = 15.0
+FONT_SIZE, SMALL_SIZE = 15.0, 13
 
 
 class Box(NamedTuple):

@@ -30,8 +30,10 @@ def draw(painter: Painter, layers: tuple[ShownLayer, ...], theme: Theme, width: 
     if colour := _colour_of(painter.pen, layer):
         paint.swatch(canvas, x, middle, _SWATCH_SIDE, colour, theme)
         x += _SWATCH_SIDE + 6
-    paint.text(canvas, x, middle, paint.shortened(words, arrow - x - 2, 14), theme.text, 14)
-    paint.text(canvas, arrow, middle, _ARROW, theme.quiet_text, 14)
+    paint.text(
+        canvas, x, middle, paint.shortened(words, arrow - x - 2, paint.FONT_SIZE), theme.text
+    )
+    paint.text(canvas, arrow, middle, _ARROW, theme.quiet_text)
     imgui.set_next_window_pos((min(left, imgui.get_io().display_size.x - 260), top + _HEIGHT + 4))
     if imgui.begin_popup("pen"):
         imgui.push_item_width(_FIELD_WIDTH)

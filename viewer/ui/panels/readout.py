@@ -3,11 +3,11 @@
 from imgui_bundle import imgui
 
 from lifescope.viewer.ui.panels import paint
-from lifescope.viewer.ui.panels.paint import Box
+from lifescope.viewer.ui.panels.paint import SMALL_SIZE, Box
 from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.workspace import Workspace
 
-_SIZE, _ROW_HEIGHT, _PADDING, _GAP, _MARGIN = 13, 17, 9, 12, 10
+_ROW_HEIGHT, _PADDING, _GAP, _MARGIN = 17, 9, 12, 10
 _MOST_NAME, _MOST_VALUE = 150, 210
 _WIDTH_STEP = 24  # The card's width changes in these steps, so that it does not jitter.
 _CLEARANCE = 30  # The card keeps this far from the pointer, if it can.
@@ -21,12 +21,15 @@ def draw(workspace: Workspace, area: Box, ratio: float) -> None:
     if not (workspace.pointer and len(workspace.pointed.report.layers) > 1):
         return
     rows = [
-        (paint.shortened(name, _MOST_NAME, _SIZE), paint.shortened(value, _MOST_VALUE, _SIZE))
+        (
+            paint.shortened(name, _MOST_NAME, SMALL_SIZE),
+            paint.shortened(value, _MOST_VALUE, SMALL_SIZE),
+        )
         for name, value in status_text.pointer_rows(workspace)
     ]
     if not rows:
         return
-    names, values = (max(paint.width_of(row[side], _SIZE) for row in rows) for side in (0, 1))
+    names, values = (max(paint.width_of(row[side], SMALL_SIZE) for row in rows) for side in (0, 1))
     width = names + _GAP + -(-values // _WIDTH_STEP) * _WIDTH_STEP + 2 * _PADDING
     height = len(rows) * _ROW_HEIGHT + 2 * _PADDING - 4
     left, upper = area.left + _MARGIN, max(area.top, area.bottom - _MARGIN - height)
@@ -37,8 +40,8 @@ def draw(workspace: Workspace, area: Box, ratio: float) -> None:
     paint.rounded_box(canvas, left, upper, width, height, theme, 6)
     for number, (name, value) in enumerate(rows):
         middle = upper + _PADDING - 2 + (number + 0.5) * _ROW_HEIGHT
-        paint.text(canvas, left + _PADDING, middle, name, theme.quiet_text, _SIZE)
-        paint.text(canvas, left + _PADDING + names + _GAP, middle, value, theme.text, _SIZE)
+        paint.text(canvas, left + _PADDING, middle, name, theme.quiet_text, SMALL_SIZE)
+        paint.text(canvas, left + _PADDING + names + _GAP, middle, value, theme.text, SMALL_SIZE)
 
 
 def _pointer_position(workspace: Workspace, top: float, ratio: float) -> tuple[float, float]:

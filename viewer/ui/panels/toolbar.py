@@ -59,7 +59,7 @@ def draw(workspace: Workspace, top: float, width: float) -> None:
         _draw_buttons(workspace, _TOOL_BUTTONS)
         document = workspace.active
         if document.painter and document.painter.paintable:
-            pen_width = 170 if width > 900 else 96
+            pen_width = 170 if width > 900 else 104
             pen.draw(document.painter, document.latest.layers, workspace.theme, pen_width)
             imgui.same_line(spacing=_GAP)
         elif document.report.rule and document.report.rule.states > 2:

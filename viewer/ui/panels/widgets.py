@@ -1,5 +1,6 @@
 """Small widgets and helpers that several panels use. Positions are in logical pixels."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -77,7 +78,7 @@ def text_field(name: str, hint: str, text: str) -> tuple[bool, str]:
 def drop_down(name: str, options: Sequence[str], shown: str) -> int | None:
     """Draw a drop-down list that displays `shown`, and return the index of any option clicked."""
     chosen = None
-    if imgui.begin_combo(f"##{name}", as_label(shown)):
+    if imgui.begin_combo(f"##{name}", as_label(shown), imgui.ComboFlags_.height_large):
         for number, option in enumerate(options):
             if imgui.selectable(f"{as_label(option)} ##{number}", option == shown)[0]:
                 chosen = number
@@ -105,7 +106,7 @@ def slim_slider(name: str, value: int, most: int, theme: Theme) -> tuple[bool, i
 
 def as_label(text: str) -> str:
     """Make a user's text safe as a widget's label, in which imgui hides whatever follows "##"."""
-    return printable(text).replace("##", "# #")
+    return re.sub("#(?=#)", "# ", printable(text))
 
 
 def edge_line(x: float, y: float, width: float, height: float, colour: int) -> None:
