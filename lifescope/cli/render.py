@@ -77,6 +77,11 @@ _COMMA = re.compile(r",(?![^(]*\))")  # Commas inside rgb(0, 96, 192) do not mat
     metavar=f"[{'|'.join(theme.name for theme in THEMES)}]",
     help="Choose the colours of the background, the grid and the cells. The default is light.",
 )
+@click.option(
+    "--legend",
+    is_flag=True,
+    help="Add the name, the generation or date, and a legend or colour bar.",
+)
 @click.option("--cell-size", type=int, metavar="N", help="Draw each cell exactly N pixels wide.")
 @click.option("--no-grid", is_flag=True, help="Leave out the grid lines.")
 @click.option(
@@ -85,7 +90,7 @@ _COMMA = re.compile(r",(?![^(]*\))")  # Commas inside rgb(0, 96, 192) do not mat
     help="Give a colour to each state, starting with state 0, such as white,#0060c0.",
 )
 def render(
-    generations: int, output: str, no_grid: bool, colors: str | None, **options: Any
+    generations: int, output: str, no_grid: bool, legend: bool, colors: str | None, **options: Any
 ) -> None:
     """Draw PATTERN as a PNG, a looping GIF or an MP4. No display is needed.
 
@@ -96,7 +101,7 @@ def render(
     names = "frames", "every", "fps", "pixels", "region", "follow", "theme", "cell_size"
     colours = Colours.of(colors=None if colors is None else _COMMA.split(colors))
     chosen = {name: options.pop(name) for name in names}
-    film = Film(**chosen, grid=False if no_grid else None, colours=colours)
+    film = Film(**chosen, grid=False if no_grid else None, colours=colours, legend=legend)
     target = expanded(output)
     pipeline.check(FilmRequest(film, target, Budget.of(options["memory"])))
     if options["pattern"] == "-" and _is_standard_input(target):

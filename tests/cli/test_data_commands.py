@@ -6,6 +6,7 @@ import xarray as xr
 from matplotlib import colormaps
 from PIL import Image
 
+import lifescope as ls
 from lifescope.cli import execute
 
 FILM = np.linspace(0, 1, 5 * 6 * 8).reshape(5, 6, 8)
@@ -36,6 +37,13 @@ def test_render_films_the_whole_of_a_netcdf_series(command):
     assert command("render a.nc -o a.gif") == (0, "")
     assert Image.open("a.gif").n_frames == 5
     assert "a.nc is a NetCDF file, which holds data and no pattern" in command("run a.nc -g 1")[1]
+
+
+def test_the_legend_option_draws_what_the_keyword_does(command):
+    assert command("render glider --legend -o a.png") == (0, "")
+    assert np.array_equal(
+        Image.open("a.png").convert("RGB"), ls.render(ls.load("glider"), legend=True)
+    )
 
 
 def test_the_data_option_draws_a_pattern_as_an_array(command):
