@@ -8,6 +8,7 @@ Read `world.py` first, and then `automaton.py`. Imports run down this list:
     editing.py        the window's edits: draw, erase, paste, rotate
     elementary.py     Wolfram's one-dimensional rules, which need no world
     subjects.py       sorts the arguments of `show` and `render` into worlds and models
+    sweeping.py       the public `sweep`, which runs a model for many parameters
     world.py          the public `World`
     simulation.py     the public `Simulation`
     series.py         runs that record each generation's population or cells

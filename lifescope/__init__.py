@@ -38,6 +38,7 @@ _ON_FIRST_USE = {
     "Findings": "lifescope.engine.search.findings",
     "Layer": "lifescope.engine.models.layer",
     "Simulation": "lifescope.engine.simulation",
+    "sweep": "lifescope.engine.sweeping",
     "Rect": "lifescope.engine.grid.geometry",
     "World": "lifescope.engine.world",
     **dict.fromkeys(_ERRORS.split(), "lifescope.engine.system.errors"),
@@ -56,6 +57,7 @@ if TYPE_CHECKING:
     from lifescope.engine.search.coordinator import search
     from lifescope.engine.search.findings import Findings
     from lifescope.engine.simulation import Simulation
+    from lifescope.engine.sweeping import sweep
     from lifescope.engine.system.errors import (
         DisplayError,
         FileError,
@@ -106,6 +108,7 @@ __all__ = [
     "search",
     "show",
     "soup",
+    "sweep",
 ]
 
 
@@ -346,4 +349,13 @@ def _draw_world(world: "World") -> bytes | None:
     return pipeline.as_png(world)
 
 
-hooks.draw_world = _draw_world
+def _read_classes(
+    layer: "Layer",
+) -> tuple[dict[float, tuple[int, int, int, int]], dict[float, str]]:
+    from lifescope.viewer.view.colours import Colours
+
+    colours = Colours.of(colors=layer.colors, labels=layer.labels)
+    return dict(colours.classes), dict(colours.labels)
+
+
+hooks.draw_world, hooks.read_classes = _draw_world, _read_classes

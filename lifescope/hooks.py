@@ -1,6 +1,6 @@
-"""A hook through which the engine calls the viewer to draw a `World` for a notebook.
+"""The hooks through which the engine calls the viewer, to draw a world or to read colours.
 
-The engine may not import the viewer. So `lifescope/__init__.py` sets the hook, and that file runs
+The engine may not import the viewer. So `lifescope/__init__.py` sets the hooks, and that file runs
 before any other of ours.
 """
 
@@ -9,3 +9,5 @@ from typing import Any
 
 draw_world: Callable[[Any], bytes | None]
 """The function that draws a `World` as a PNG for a notebook, or returns None if it cannot."""
+read_classes: Callable[[Any], tuple[dict[float, tuple[int, int, int, int]], dict[float, str]]]
+"""The function that returns the RGBA colours and the labels of a `Layer`'s classes, by code."""

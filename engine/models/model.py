@@ -15,7 +15,7 @@ from lifescope.engine.formats.origin import Origin
 from lifescope.engine.models.field import Field
 from lifescope.engine.models.measures import Columns
 from lifescope.engine.models.parameters import Parameter
-from lifescope.engine.models.run_record import RunRecord
+from lifescope.engine.models.run_record import Patch, RunRecord
 from lifescope.engine.models.view import Index, View
 from lifescope.engine.system.memory import Budget
 
@@ -136,6 +136,10 @@ class Model(Protocol):
     def note_outside_edit(self) -> None:
         """Record that the user's code has changed the present state, which ends the run here."""
         return
+
+    def unsaved_paint(self) -> tuple[int, Patch] | None:
+        """Return the run's last paint that no saved run holds, with its generation, or None."""
+        return None
 
     def checksum(self) -> Hashable:
         """Return a value that changes with the model's state, to notice changes by other code."""

@@ -9,7 +9,7 @@ snapshots, which are one and the same unless the user changed the state before t
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -91,6 +91,7 @@ class PythonModel(Model):
         self.returned_nothing = False
         """Whether the user's step function returned None the last time that it was called."""
         self._checks = FirstStepChecks(self)
+        self._saved_paint: set[Patch] = set()
 
         self._setup = None if setup is None else Setup(setup, self.parameters)
         inputs = self._present_inputs()
@@ -115,6 +116,18 @@ class PythonModel(Model):
         self.aliases.replace(self._state, state)
         self._state = state
         self.note_outside_edit()
+
+    @property
+    def has_setup(self) -> bool:
+        return self._setup is not None
+
+    @property
+    def functions(self) -> list[Function]:
+        """The user's functions that a run calls: `step`, any `setup`, and the measures."""
+        measures = self._measures.given.values()
+        groups = (one.values() if isinstance(one, Mapping) else [one] for one in measures)
+        setup = [self._setup.function] if self._setup else []
+        return [self._step.function_for(self._state), *setup, *chain.from_iterable(groups)]
 
     @property
     def is_own_view(self) -> bool:
@@ -158,16 +171,20 @@ class PythonModel(Model):
             self._end_run_here()
 
     def resume(
-        self, state: Any, generation: int, seed: int, values: Mapping[str, Any], record: RunRecord
+        self,
+        snapshot: SavedState,
+        generation: int,
+        seed: int,
+        values: Mapping[str, Any],
+        record: RunRecord,
     ) -> None:
         """Go on with a run that was saved at `generation`. It cannot be rewound to before that."""
-        if self._setup:
-            self.view = View(self.view.given, state, self.aliases.roots)
-        self.aliases.replace(self._state, state)
-        self._state, self.generation, self.seed, self._record = state, generation, seed, record
+        self.restore(snapshot, generation)
+        self.seed, self._record = seed, record
         self.values |= values
         record.start, record.outside_edits = generation, []
         self._end_run_here()
+        self.mark_saved()
 
     def _adopt(self, state: Any, view: object) -> None:
         """Make `state` the model's first state."""
@@ -283,6 +300,18 @@ class PythonModel(Model):
         for patch in (one for one in patches if one.layer < len(self.view.layers)):
             shape = self.view.field(self._state, patch.layer).values.shape
             self.view.paint(self._state, patch.layer, *patch.within(shape))
+
+    def mark_saved(self) -> None:
+        """Note that a file holds the run so far. Paint of later generations stays as it was."""
+        for generation, patches in self._record.paint.items():
+            if generation <= self.generation:
+                self._saved_paint.update(patches)
+
+    def unsaved_paint(self) -> tuple[int, Patch] | None:
+        for generation, patches in reversed(self._record.paint.items()):
+            if patches and patches[-1] not in self._saved_paint:
+                return generation, patches[-1]
+        return None
 
     def note_outside_edit(self) -> None:
         self._end_run_here()

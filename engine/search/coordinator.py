@@ -27,9 +27,9 @@ from lifescope.engine.search.batches import BatchResult, run_batch
 from lifescope.engine.search.findings import Findings, SearchSpec, SoupTotals
 from lifescope.engine.search.search_file import SearchFile
 from lifescope.engine.system.cluster import CheckedCluster, is_dask
-from lifescope.engine.system.errors import LifescopeError, OptionError, quoted
+from lifescope.engine.system.errors import LifescopeError, OptionError
 from lifescope.engine.system.numbers import whole_number
-from lifescope.engine.system.processes import ProcessExecutor, default_count
+from lifescope.engine.system.processes import ProcessExecutor, check_executor, default_count
 from lifescope.engine.system.resources import usable_cores
 
 _MOST_SOUPS = 10**18
@@ -154,10 +154,7 @@ class Search:
         on_tick: Callable[[], object] = lambda: None,
     ) -> None:
         """Run the search until it is done or stopped, calling `on_tick` several times a second."""
-        if executor is not None and not callable(getattr(executor, "submit", None)):
-            raise OptionError(
-                f"the executor must be from concurrent.futures, not {quoted(executor)}"
-            )
+        check_executor(executor)
         if executor is not None and workers is not None:
             raise OptionError("an executor has its own workers", "give either executor or workers")
         count = _worker_count(workers)

@@ -1,10 +1,10 @@
-"""Runs a search's batches of soups on a Dask cluster. Dask reruns whatever a lost worker had.
+"""Runs the tasks of a search or a sweep on a Dask cluster. Dask reruns what a lost worker had.
 
 Dask compares the versions of its own packages only, so every worker is asked for its version of
-lifescope at the start. Each batch checks that again, for the workers that join later.
+lifescope at the start. Each task checks that again, for the workers that join later.
 
-A batch travels as bytes, which the worker unpickles inside the task. So the scheduler needs no
-lifescope, and a worker without it fails the task, where the search would otherwise hang.
+A call travels as bytes, which the worker unpickles inside the task. So the scheduler needs no
+lifescope, and a worker without it fails the task, where the caller would otherwise hang.
 """
 
 import logging
@@ -57,6 +57,12 @@ def is_dask(executor: Executor) -> bool:
     return module is not None and isinstance(executor, module.ClientExecutor)
 
 
+def is_killed_worker(error: BaseException) -> bool:
+    """Return whether an error is Dask's report that several workers died on one task."""
+    module = sys.modules.get("distributed")
+    return module is not None and isinstance(error, module.KilledWorker)
+
+
 class CheckedCluster(Executor):
     """A wrapper of Dask's executor that uses only workers with our version of lifescope."""
 
@@ -70,6 +76,8 @@ class CheckedCluster(Executor):
         self._address = self._client.scheduler.address
         self._next_count = 0.0
         self._is_waiting = False
+        self.threads = 0
+        """The number of threads that the workers had when `tell_if_waiting` last counted them."""
 
     def submit(self, call: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         request = _PickledCall(pickle.dumps(partial(call, *args, **kwargs)))
@@ -79,11 +87,12 @@ class CheckedCluster(Executor):
 
     def tell_if_waiting(self) -> None:
         """Tell the user if the Dask cluster has no workers, once each time that it runs out."""
-        # A scheduler that has gone is reported when the batches fail.
+        # A scheduler that has gone is reported when the tasks fail.
         if time.monotonic() < self._next_count or self._client.status != "running":
             return
         with suppress(OSError):
-            was_waiting, self._is_waiting = self._is_waiting, not self._client.nthreads()
+            self.threads = sum(self._client.nthreads().values())
+            was_waiting, self._is_waiting = self._is_waiting, not self.threads
             if self._is_waiting and not was_waiting:
                 notices.tell(printable(f"waiting for a Dask worker to join {self._address}"))
         self._next_count = time.monotonic() + _SECONDS_BETWEEN_COUNTS
@@ -107,7 +116,7 @@ class CheckedCluster(Executor):
                 raise LifescopeError(cause, _install_advice(_own_version())) from error
         except distributed.KilledWorker:
             raise LifescopeError(
-                "several Dask workers died on the same batch of soups", "see their logs"
+                "several Dask workers died on the same task", "see their logs"
             ) from None
         except (OSError, distributed.client.ClosedClientError) as error:
             raise LifescopeError(

@@ -1,4 +1,4 @@
-"""The executor that a search uses unless it is given one: a child process for each core."""
+"""The default executor of a search or a sweep: a child process for each core."""
 
 import threading
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from typing import Any
 
 from lifescope.engine.system import resources
 from lifescope.engine.system.child_process import LOWEST_PRIORITY, ChildLost, ChildProcess
+from lifescope.engine.system.errors import OptionError, quoted
 
 _TRIES = 3  # A worker that dies is replaced, in case it was not the call that killed it.
 _LOW_PRIORITY = LOWEST_PRIORITY
@@ -20,6 +21,14 @@ def default_count() -> int:
     return max(1, min(resources.usable_cores(), affordable))
 
 
+def check_executor(executor: object) -> None:
+    """Raise `OptionError` unless the user's `executor` argument is an executor or None."""
+    if executor is not None and not callable(getattr(executor, "submit", None)):
+        raise OptionError(f"the executor must be from concurrent.futures, not {quoted(executor)}")
+    if hasattr(executor, "get_executor"):
+        raise OptionError("a Dask client is not an executor", "pass client.get_executor()")
+
+
 class ProcessExecutor(ThreadPoolExecutor):
     """An executor in which each thread hands its calls to a child process of its own.
 
@@ -28,7 +37,7 @@ class ProcessExecutor(ThreadPoolExecutor):
 
     def __init__(self, count: int, low_priority: bool = False) -> None:
         """Use up to `count` child processes, at the lowest CPU priority if `low_priority`."""
-        super().__init__(count, "lifescope-search")
+        super().__init__(count, "lifescope-worker")
         self._niceness = _LOW_PRIORITY if low_priority else 0
         self._children_by_thread: dict[int, ChildProcess] = {}
         self._is_shut_down = False

@@ -1,5 +1,6 @@
-"""Progress bars, which appear on a terminal once a job has run for a second."""
+"""Progress bars, which appear on a terminal or in a notebook once a job has run for a second."""
 
+import sys
 import threading
 from functools import cache
 from typing import Any
@@ -11,7 +12,13 @@ MOST_SHOWN = 10**300  # tqdm works in floats.
 def progress_bar(total: int, unit: str, done: int = 0, delay: float = DELAY_SECONDS) -> Any:
     known = total if total < MOST_SHOWN else None
     style = {"unit": unit, "unit_scale": total > 9999, "leave": False}
-    return _tqdm()(total=known, initial=done, delay=delay, disable=None, **style)
+    # With None, tqdm draws only on a terminal. A notebook can redraw a line of text too.
+    disable = False if _is_in_notebook() else None
+    return _tqdm()(total=known, initial=done, delay=delay, disable=disable, **style)
+
+
+def _is_in_notebook() -> bool:
+    return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
 
 
 @cache

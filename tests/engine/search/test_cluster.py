@@ -1,4 +1,4 @@
-"""A search on Dask machines that have no lifescope, another version of it, or no workers."""
+"""Searches and sweeps on Dask, whose machines may lack lifescope, or have another version."""
 
 import json
 import os
@@ -112,6 +112,24 @@ def test_a_search_says_that_it_waits_and_needs_no_lifescope_on_the_scheduler(
     start_worker("none")
     client.wait_for_workers(2, timeout=120)
     assert ls.search(20, ROOT, executor=client.get_executor(workers=fit)) == expected
+
+
+def test_a_sweep_gives_the_local_table_with_functions_that_no_worker_can_import(
+    client, start_worker
+):
+    def step(walk, rng, pace):
+        return walk + pace / (pace - 3) * rng.normal(size=3)
+
+    walks = ls.Simulation(0, step, None, {"pace": (0, 9, 1)}, {"far": lambda walk: max(walk)})
+    start_worker("same")
+    table = ls.sweep(walks, {"pace": [1, 2]}, 5, 3, client.get_executor())
+    with ThreadPoolExecutor(1) as thread:
+        expected = ls.sweep(walks, {"pace": [1, 2]}, 5, 3, thread)
+    assert repr(table) == repr(expected) and len(set(table["far"])) == 6
+    with pytest.raises(ls.LifescopeError, match=r"pace=3, seed=\d+ failed.*ZeroDivisionError"):
+        ls.sweep(walks, {"pace": [3]}, executor=client.get_executor())
+    with pytest.raises(ls.OptionError, match="get_executor"):
+        ls.sweep(walks, {}, executor=client)
 
 
 def test_the_executor_of_a_closed_client_is_refused(client):
