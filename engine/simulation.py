@@ -1,6 +1,7 @@
 """The public `Simulation`: a state, and the user's function that steps it."""
 
 import copy
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from lifescope.engine.models.layer import Layer
 from lifescope.engine.models.measures import GivenMeasures
 from lifescope.engine.models.parameters import GivenParameters
 from lifescope.engine.models.python_model import PythonModel
+from lifescope.engine.system import atomic
 from lifescope.engine.system.errors import OptionError
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.system.numbers import whole_number
@@ -256,6 +258,62 @@ class Simulation:
         1
         """
         self._model.reset()
+        return self
+
+    def save(self, path: str | os.PathLike[str], layer: str | int | None = None) -> None:
+        """Save the run so that `restore` can resume it, or save the values of one layer.
+
+        A run has the state, the generation, the seed, the parameters and the measures so far. The
+        state may hold arrays and numbers in tuples, lists, dicts and dataclasses.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write. It ends in .npz for a run, and in .tif or .npy for a layer. A GeoTIFF
+            has the map of whichever layer has one, and any colours of classes.
+        layer : str or int, optional
+            The name or key of the layer to save. It is needed only if there are several.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import lifescope as ls
+        >>> simulation = ls.Simulation(np.eye(2), lambda cells: 2 * cells).step(3)
+        >>> simulation.save("run.npz")
+        >>> simulation.save("cells.npy")
+        >>> np.load("cells.npy").tolist()
+        [[8.0, 0.0], [0.0, 8.0]]
+        """
+        from lifescope.engine.models import saved_run
+
+        saved_run.save_run_or_layer(self._model, atomic.expanded(path), layer)
+
+    def restore(self, path: str | os.PathLike[str]) -> Self:
+        """Resume a run that this model saved, and return the simulation.
+
+        No code is run from the file. One that is damaged, or does not fit the model, raises
+        `FileError` and changes nothing.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The .npz file that `save` wrote.
+
+        Returns
+        -------
+        Simulation
+            This same simulation, with the saved state, generation, seed, parameters and measures.
+
+        Examples
+        --------
+        >>> import lifescope as ls
+        >>> ls.Simulation(1, lambda number: 2 * number).step(3).save("run.npz")
+        >>> ls.Simulation(1, lambda number: 2 * number).restore("run.npz").step().state
+        16
+        """
+        from lifescope.engine.models import saved_run
+
+        saved_run.restore(self._model, atomic.expanded(path))
         return self
 
     def __getstate__(self) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from typing import Any, Unpack
 from lifescope.engine import create
 from lifescope.engine.data_files import geotiff, images, netcdf, npy
 from lifescope.engine.data_files.variable import Variable
+from lifescope.engine.formats import run_file
 from lifescope.engine.formats.origin import Origin
 from lifescope.engine.models.frame_series import FrameSeries
 from lifescope.engine.models.recording import Recording
@@ -54,6 +55,7 @@ def open_data(source: str | Path, memory: int | str | None = None) -> Recording:
     path, member = _split_at_netcdf(atomic.expanded(source))
     if not (read := _reader_for(path, member)):
         with create.opened(path, "give a file of data"):
+            run_file.refuse(path)
             raise FileError(
                 f"{source} is not a GeoTIFF, a NetCDF file, a .npy file or an image",
                 "to open a pattern, leave out --data",

@@ -59,6 +59,7 @@ from lifescope.engine.formats import (
     number_grid,
     plaintext,
     rle,
+    run_file,
 )
 from lifescope.engine.formats.array_files import ArrayContents
 from lifescope.engine.formats.source import MAX_COORDINATE, MAX_LINE, TextSource
@@ -225,8 +226,10 @@ def array_format_for(path: Path) -> ArrayFormat | None:
 def recognise_array_format(path: Path) -> ArrayFormat | None:
     """Return the array format that the file's content is in, if there is one.
 
-    A pipe can be read only once, so it is never examined and gives None.
+    A pipe can be read only once, so it is never examined and gives None. A model's saved run
+    raises `FileError`.
     """
     if not os.path.isfile(path):  # noqa: PTH113 (never raises)
         return None
+    run_file.refuse(path)
     return next((one for one in _ARRAY_FORMATS if one.recognises(path)), None)

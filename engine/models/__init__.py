@@ -19,6 +19,10 @@ Read `model.py` first. The public `Simulation` is in `engine/simulation.py`.
     aliases.py        the globals and the `self` through which a step function reaches its state
     parts.py          finds the arrays and containers inside a state
     checks.py         notices about a step that is random, or that leaves its state alone
+    saved_run.py      saves a run to a file, and resumes it
+    state_tree.py     turns a state into JSON and arrays for that file, and back
+    layer_file.py     saves one layer as a GeoTIFF or .npy
+    copies.py         pickles a model so that the runs of a sweep share nothing
 
 A model runs on whichever thread calls it.
 """
