@@ -80,8 +80,11 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
 
     def past(self) -> Past:
         model = self._model
+        unsaved_paint = model.unsaved_paint()
         return replace(
             super().past(),
+            is_unsaved=unsaved_paint is not None,
+            unsaved_paint=unsaved_paint,
             first=model.record.start if model.first else model.generation,
             furthest=max(self._furthest, (model.length or 0) - 1),
         )

@@ -35,6 +35,8 @@ class Painter(Tools):
         super().__init__()
         self.brush_width: int | None = None
         """The brush's diameter, an odd number of cells, or None for a few pixels at any zoom."""
+        self.is_used = False
+        """Whether the user has ever begun a stroke, which the worker may have yet to paint."""
         self._document, self._messages = document, services.messages
         self._worker: Worker[ModelContent] = document.worker
         self._layer = -1
@@ -92,6 +94,7 @@ class Painter(Tools):
             take = partial(self._take_pen, layer)
             self._worker.submit(lambda content: content.value_at(cell, layer), take, self._refused)
         elif tool is Tool.DRAW:
+            self.is_used = True
             # Fix the pen's value, as its default follows the colour scale, which paint can widen.
             self.pen = pen = self.pen
             if self.paintable and self._document.array_view:

@@ -25,6 +25,7 @@ from typing import Generic, TypeVar
 
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.algorithms.universe import Stop
+from lifescope.engine.models.run_record import Patch
 from lifescope.engine.pattern_data import Notes
 from lifescope.viewer.document.edit_log import Design, draft_of
 from lifescope.viewer.document.snapshots import Importance, Moment, Snapshot, SnapshotStore, State
@@ -45,6 +46,10 @@ class Past:
     """The latest generation that has been reached. After going back, the user can return to it."""
     can_undo: bool = False
     can_redo: bool = False
+    is_unsaved: bool = False
+    """Whether the user has made edits that are not saved: to a world or its notes, or in paint."""
+    unsaved_paint: tuple[int, Patch] | None = None
+    """The last paint in a model's run that no saved run holds, with its generation."""
 
     # A timeline with no edit log leaves the remaining fields at their defaults.
 
@@ -54,8 +59,6 @@ class Past:
     design_generation: int = 0
     saved: Design = None
     """The `Change` or `EditLog` that identifies the last edit to have been saved, if any."""
-    is_unsaved: bool = False
-    """Whether the world, or its name, author or comments, has unsaved edits by the user."""
     notes: Notes = field(default_factory=Notes)
     forks: int = 0
     """How many times the user has gone back in time and edited, discarding their later edits."""

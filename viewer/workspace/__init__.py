@@ -10,6 +10,7 @@ or to a background task (`viewer/document/tasks.py`).
     opening.py          the commands that open, create, duplicate or recover a world
     loader.py           makes those worlds in the background, and gives each a tab
     saving.py           Save and Save as, and the questions that they ask
+    model_saving.py     Save for a model: its run, or one layer
     closing.py          closing a tab and quitting, which first ask about unsaved edits
     exporting.py        the commands that save a screenshot or a film
     measures_csv.py     the command that saves a model's measures as CSV

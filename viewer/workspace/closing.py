@@ -1,18 +1,18 @@
-"""Closing a tab and quitting, both of which first ask about any unsaved edits."""
+"""Closing a tab and quitting, both of which first ask about any unsaved edits or paint."""
 
 from collections.abc import Callable
 from functools import partial
 
-from lifescope.engine.pattern_data import Notes
 from lifescope.engine.system.errors import describe_count
 from lifescope.viewer.document.document import Document
-from lifescope.viewer.document.edit_log import Design
+from lifescope.viewer.document.timeline import Past
 from lifescope.viewer.workspace.dialogs import DISCARD_KEY, Answer, Notices, Question
+from lifescope.viewer.workspace.model_saving import ModelSaver
 from lifescope.viewer.workspace.saving import Saver
 from lifescope.viewer.workspace.tabs import Tabs
 
-Discarded = dict[Document, tuple[Design, Notes]]
-"""For each document, the edits to its cells and comments that the user has agreed to discard.
+Discarded = dict[Document, object]
+"""For each document, the edits, comments and paint that the user has agreed to discard.
 
 Nothing is lost until the tab or window closes, so cancelling a later dialog keeps every edit.
 """
@@ -54,9 +54,13 @@ class Closer:
     def _savable(self) -> list[Document]:
         """Return the open documents that can have unsaved edits.
 
-        A simulation's state stays with its script, so closing a simulation's tab loses nothing.
+        A model counts only once it has been painted in, since pausing it waits for its step.
         """
-        return [one for one in self._tabs.open if one.file]
+        return [
+            one
+            for one in self._tabs.open
+            if one.file or one.latest.past.is_unsaved or (one.painter and one.painter.is_used)
+        ]
 
     def _confirm(
         self,
@@ -83,7 +87,7 @@ class Closer:
                 return
             for one in documents():
                 past = one.latest.past
-                is_discarded = discarded.get(one) == (past.design, past.notes)
+                is_discarded = discarded.get(one) == _edits_in(past)
                 if past.is_unsaved and not is_discarded:
                     self._ask(one, discarded, again)
                     return
@@ -97,16 +101,26 @@ class Closer:
         report = document.latest
 
         def discard() -> None:
-            discarded[document] = report.past.design, report.past.notes
+            discarded[document] = _edits_in(report.past)
             again()
 
-        text = f"Your edits to {report.name} are not saved."
-        if report.past.design_generation != report.generation:
-            edited = describe_count(report.past.design_generation)
-            text += f" Save writes the world as you last edited it, at generation {edited}."
-        answers = (
-            Answer("Save", partial(self._saver.save_design, document, again), "S"),
-            Answer("Discard", discard, DISCARD_KEY),
-        )
+        if document.file:
+            title, text = "Save your edits?", f"Your edits to {report.name} are not saved."
+            if report.past.design_generation != report.generation:
+                edited = describe_count(report.past.design_generation)
+                text += f" Save writes the world as you last edited it, at generation {edited}."
+            save = Answer("Save", partial(self._saver.save_design, document, again), "S")
+        else:
+            title, text = "Save the run?", f"What you painted in {report.name} is not saved."
+            if (paint := report.past.unsaved_paint) and paint[0] > report.generation:
+                text += f" To save all of it, cancel and go on to generation {paint[0]:,} first."
+            saver = ModelSaver(document, self._notices)
+            save = Answer("Save the run…", partial(saver.ask_for_run, again), "S")
+        answers = save, Answer("Discard", discard, DISCARD_KEY)
         self._tabs.activate(document)
-        self._notices.ask(Question("Save your edits?", text=text, answers=answers))
+        self._notices.ask(Question(title, text=text, answers=answers))
+
+
+def _edits_in(past: Past) -> object:
+    """Return a value that changes with each edit or brush stroke."""
+    return past.design, past.notes, past.unsaved_paint

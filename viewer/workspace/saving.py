@@ -11,8 +11,7 @@ the user last edited it, which may be at another generation than the window show
                   ▼                 ▼                                           │
             write in place      choose a name, a free one by default ◄──────────┘
 
-The writing itself is in `viewer/document/saving.py`. For a simulation, `save_array` saves only the
-array that is shown; saving its whole state is left to its script.
+The writing itself is in `viewer/document/saving.py`. Models are saved by `model_saving.py`.
 """
 
 import os
@@ -21,19 +20,15 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from lifescope.engine.formats import catalogue, safe_suffixes
-from lifescope.engine.formats.origin import is_unchanged, stamp_of
-from lifescope.engine.system import atomic
+from lifescope.engine.formats.origin import stamp_of
 from lifescope.engine.system.atomic import free_name
-from lifescope.engine.system.errors import FileError, describe_count
+from lifescope.engine.system.errors import describe_count
 from lifescope.viewer.document import saving
 from lifescope.viewer.document.document import Document
 from lifescope.viewer.document.error_messages import describe_error
-from lifescope.viewer.document.model_content import ModelContent
 from lifescope.viewer.document.report import Report
-from lifescope.viewer.document.saving import SaveTarget, stem_with_generation
+from lifescope.viewer.document.saving import SaveTarget
 from lifescope.viewer.workspace.dialogs import Answer, FileDialog, Notices, Question, nearest_folder
 from lifescope.viewer.workspace.host import KeyConventions
 from lifescope.viewer.workspace.settings import Settings
@@ -229,42 +224,9 @@ def stem_for(report: Report) -> str:
         name = report.name if is_zip else report.origin.path.name
         return Path(name.removesuffix(".gz")).stem[:_MAX_STEM_LENGTH]
     name = re.sub(r"\.(rle|mc|cells|lif|npy|npz|tif)\b(\.gz)?", "", report.name)
-    return "-".join(re.findall(r"[^\W_]+", name))[:_MAX_STEM_LENGTH] or "pattern"
+    return as_stem(name) or "pattern"
 
 
-def save_array(document: Document, notices: Notices) -> None:
-    """Pause a simulation, ask for a name, and save the array that it shows as a .npy file."""
-
-    def accept(target: SaveTarget) -> None:
-        if target.path.suffix.lower() != ".npy":
-            raise FileError(f"{target.path.name}: an array is saved as .npy; end the name in .npy")
-        document.submit_save(partial(_write_array, target), saved, failed)
-
-    def saved(name: str) -> None:
-        notices.say(f"Saved {name}")
-
-    def failed(error: Exception) -> None:
-        notices.fail(describe_error(error))
-
-    def ask() -> None:
-        report = document.latest
-        name = stem_with_generation(stem_for(report), report.position) + ".npy"
-        path = atomic.free_name(folder_for(report) / name)
-        notices.ask(FileDialog("Save the array", "Save", path.parent, accept, path.name, (".npy",)))
-
-    document.pause_then(ask)
-
-
-def _write_array(target: SaveTarget, content: ModelContent) -> str:
-    """Save the array that a simulation shows, and return the file's name.
-
-    Masked cells become NaN.
-    """
-    values = content.model.fields()[0].values
-    if np.ma.is_masked(values):
-        values = np.where(np.ma.getmask(values), np.nan, np.ma.getdata(values))
-    if not is_unchanged(target.path, target.stamp):
-        raise FileError(f"{target.path.name} has just been changed on disk; choose another name")
-    with atomic.replacing(target.path) as file:
-        np.save(file, np.ma.getdata(values))
-    return target.path.name
+def as_stem(name: str) -> str:
+    """Return the words of `name` joined by hyphens, which is safe as part of a file's name."""
+    return "-".join(re.findall(r"[^\W_]+", name))[:_MAX_STEM_LENGTH]

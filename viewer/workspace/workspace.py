@@ -30,12 +30,13 @@ from lifescope.viewer.document.world_content import Script, WorldContent
 from lifescope.viewer.view.camera import Camera
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.view.themes import THEMES, Theme
-from lifescope.viewer.workspace import opening, saving
+from lifescope.viewer.workspace import opening
 from lifescope.viewer.workspace.closing import Closer
 from lifescope.viewer.workspace.dialogs import FileDialog, Form, Notices
 from lifescope.viewer.workspace.host import KeyConventions
 from lifescope.viewer.workspace.library import Library
 from lifescope.viewer.workspace.loader import Loader
+from lifescope.viewer.workspace.model_saving import ModelSaver
 from lifescope.viewer.workspace.opening import Opener, protect_library_file
 from lifescope.viewer.workspace.saving import Saver
 from lifescope.viewer.workspace.settings import Settings
@@ -291,9 +292,9 @@ class Workspace:
             self.player.abort()
 
     def save(self, asks_for_name: bool = False) -> None:
-        """Save the active world as a pattern, or the active simulation as an array."""
+        """Save the active world as a pattern, or the active model's run or a layer of it."""
         if not self.active.file:
-            saving.save_array(self.active, self.notices)
+            ModelSaver(self.active, self.notices).save()
         elif asks_for_name:
             self.saver.save_as(self.active)
         else:

@@ -102,7 +102,7 @@ def test_a_film_loops_and_is_scrubbed(drive):
 def test_saving_writes_the_array(drive, tmp_path):
     driver = drive(ls.Simulation(np.ma.array(np.eye(3), mask=np.eye(3)), add_one))
     driver.press("Space", "Ctrl+S")
-    driver.answer(name=tmp_path / "out")
+    driver.answer(name=tmp_path / "out.npy")
     assert np.array_equal(np.load(tmp_path / "out.npy"), np.where(np.eye(3), np.nan, 1), True)
 
 
