@@ -3,7 +3,7 @@
 What the file says of its bands decides how they are shown:
 
     red, green and blue    a picture in those colours
-    a colour table         classes, with any names that GDAL keeps in a.tif.aux.xml
+    a colour table         classes, named by tags such as CLASS_1, or by GDAL's a.tif.aux.xml
     anything else          numbers, after each band's scale and offset. Several bands make a film
 """
 
@@ -91,7 +91,8 @@ def read(path: Path, budget: Budget) -> Variable:
         field = read_frame(0)
         has_classes = meanings[0] == "palette" and not is_scaled
         colours = _class_colours(file, field) if has_classes else None
-    layer = Layer(colors=colours, labels=_class_names(path, colours) if colours else None)
+        labels = _class_names(path, file.tags(1), colours) if colours else None
+    layer = Layer(colors=colours, labels=labels or None)
     return Variable(FrameSeries.of([field]), layer, names_a_rule or is_dead_or_alive(field.values))
 
 
@@ -138,10 +139,12 @@ def _class_colours(file: Any, field: Field) -> dict[int, str] | None:
     return {code: "#" + bytes(table[code]).hex() for code in codes if code in table} or None
 
 
-def _class_names(path: Path, colours: dict[int, str]) -> dict[int, str] | None:
-    """Return the names that a GeoTIFF's sidecar gives to the classes in `colours`, if any."""
+def _class_names(path: Path, tags: dict[str, str], colours: dict[int, str]) -> dict[int, str]:
+    """Return the names that a band's tags, or else its sidecar, give to the codes in `colours`."""
+    names = {code: tags.get(f"CLASS_{code}") for code in colours}
     with suppress(OSError, ElementTree.ParseError, LookupError, ValueError):
         sidecar = ElementTree.parse(path.with_name(path.name + ".aux.xml"))
-        names = sidecar.findall("PAMRasterBand[@band='1']/CategoryNames/Category")
-        return {code: one.text for code, one in enumerate(names) if one.text and code in colours}
-    return None
+        categories = sidecar.findall("PAMRasterBand[@band='1']/CategoryNames/Category")
+        for code in names.keys() & range(len(categories)):
+            names[code] = names[code] or categories[code].text
+    return {code: name for code, name in names.items() if name}

@@ -129,7 +129,7 @@ def test_bands_play_as_a_film_each_with_its_own_scale_offset_and_description():
     assert [field.date for field in fields(name)] == ["May", "June", "band 3"]
 
 
-def test_a_colour_table_gives_the_classes_that_occur_and_a_sidecar_names_them(folder):
+def test_a_colour_table_gives_the_classes_that_occur_and_tags_or_a_sidecar_name_them(folder):
     table = {2: (0, 128, 0), 3: (255, 0, 0), 4: (0, 0, 255), 9: (1, 1, 1)}
     name = geotiff(np.array([[2, 3, 4]], np.uint8), colours=table, nodata=4)
     names = "".join(f"<Category>{one}</Category>" for one in ("", "ice", "wood", "town"))
@@ -137,9 +137,12 @@ def test_a_colour_table_gives_the_classes_that_occur_and_a_sidecar_names_them(fo
         f'<PAMDataset><PAMRasterBand band="1"><CategoryNames>{names}</CategoryNames>'
         "</PAMRasterBand></PAMDataset>"
     )
+    assert open_world_or_data(name).view.layers[0].labels == {2: "wood", 3: "town"}
+    with rasterio.open(name, "r+") as file:
+        file.update_tags(1, CLASS_3="fire")
     [layer] = open_world_or_data(name).view.layers
     assert layer.colors == {2: "#008000ff", 3: "#ff0000ff"}
-    assert layer.labels == {2: "wood", 3: "town"}
+    assert layer.labels == {2: "wood", 3: "fire"}
 
 
 def test_a_pixel_of_an_rgb_geotiff_is_missing_only_if_all_its_bands_are():
