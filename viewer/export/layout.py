@@ -60,8 +60,9 @@ class Layout:
     def around(cls, view: Viewport, captions: Captions) -> "Layout":
         """Return the layout of the smallest picture in which each panel has the size of `view`."""
         count = len(captions.panels)
-        em = max(_USUAL_EM, round(1.25 * math.sqrt(count * view.width * view.height) / _EMS_ACROSS))
-        em *= not captions.is_bare
+        # A low, wide picture is shown at the width of a slide, so its text must not be too small.
+        side = max(1.25 * math.sqrt(count * view.width * view.height), 0.8 * view.width)
+        em = 0 if captions.is_bare else max(_USUAL_EM, round(side / _EMS_ACROSS))
         tallest = max(view.height, _SHORTEST_COLUMN * em)
 
         def badness(layout: Layout) -> float:
