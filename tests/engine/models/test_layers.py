@@ -85,6 +85,13 @@ def test_a_data_array_keeps_its_map_when_a_step_or_a_function_returns_a_bare_arr
     assert (field.name, field.units) == (("", "") if view else ("t2m", "K"))
 
 
+def test_a_restored_run_of_bare_arrays_keeps_the_map_that_setup_gave(tmp_path):
+    first, second = (ls.Simulation(setup=northwards, step=lambda a: np.array(a)) for _ in range(2))
+    first.step().save(tmp_path / "run.npz")
+    (field,) = model_of(second.step().restore(tmp_path / "run.npz")).fields()
+    assert np.array_equal(field.values, RAMP[::-1]) and field.georeference.bounds == (0, 0, 30, 20)
+
+
 def test_bare_arrays_lie_as_the_data_array_beside_them_does():
     layers = [ls.Layer(), ls.Layer(northwards()), ls.Layer(xr.DataArray(RAMP)), ls.Layer(grid())]
     bare, mapped, unlabelled, gridded = model(RAMP.copy(), layers).fields()
