@@ -257,7 +257,8 @@ def _run_all(
         if dask:
             cleanup.enter_context(dask.checking())
         executor = dask or executor or cleanup.enter_context(ProcessExecutor(workers))
-        bar = cleanup.enter_context(progress_bar(count, " runs"))
+        # Runs finish in bursts, so only their average rate predicts the time that is left.
+        bar = cleanup.enter_context(progress_bar(count, " runs", smoothing=0))
         try:
             while count:
                 if dask:

@@ -9,12 +9,15 @@ DELAY_SECONDS = 1
 MOST_SHOWN = 10**300  # tqdm works in floats.
 
 
-def progress_bar(total: int, unit: str, done: int = 0, delay: float = DELAY_SECONDS) -> Any:
+def progress_bar(
+    total: int, unit: str, done: int = 0, delay: float = DELAY_SECONDS, **options: Any
+) -> Any:
+    """Return a tqdm bar for `total` items, of which `done` are done. `options` go to tqdm."""
     known = total if total < MOST_SHOWN else None
     style = {"unit": unit, "unit_scale": total > 9999, "leave": False}
     # With None, tqdm draws only on a terminal. A notebook can redraw a line of text too.
     disable = False if _is_in_notebook() else None
-    return _tqdm()(total=known, initial=done, delay=delay, disable=disable, **style)
+    return _tqdm()(total=known, initial=done, delay=delay, disable=disable, **style, **options)
 
 
 def _is_in_notebook() -> bool:
