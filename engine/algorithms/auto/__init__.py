@@ -11,6 +11,8 @@ world that names its engine has a selector with no policies.
     density.py         moves a bounded grid between a dense board and sparse tiles
     far_from_edges.py  steps cells that are far from every edge as if they were on the plane
     race.py            races tiles against HashLife on the plane
+      race_costs.py    estimates whether a race is worth starting
+      race_judging.py  holds one race: the rival's trial, its credit and the verdict
     gpu_trial.py       tries the GPU on a board, and keeps it if it is faster
     compiling.py       moves from numpy to numba once that repays the wait
 

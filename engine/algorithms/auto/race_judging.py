@@ -1,0 +1,218 @@
+"""One race between two engines: how much time the rival gets, and whether it has won or lost.
+
+The *lead* is the universe that holds the world's cells. The *rival* steps a copy of them on another
+engine. `race.py` gives the two their turns, and acts on the verdicts that are reached here.
+
+Each turn of the lead's earns the rival *credit*, in seconds, which it spends on turns of its own.
+Its *share* is the credit for one second of the lead's, and depends on how the rival is doing:
+
+    clearly faster                        16
+    in its minimum trial                  6
+    in an extended trial                  3 to 10, the more the faster it is
+    HashLife, slower but promising        up to 4, and ever less
+    anything else                         0, which ends the race
+
+Every rival gets a *minimum trial* before it is judged. HashLife's early speed says little of its
+later speed, so while a caller waits for a distant goal, HashLife gets an *extended trial* too. That
+lasts until the loss is a small part of the whole run. The *loss* is the time that races have cost,
+less the time that the lead would save by copying the cells of a rival that is ahead.
+
+The rival wins once it has caught up and is clearly faster, or is first at the goal.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from lifescope.engine.algorithms.auto.selector import Selector
+from lifescope.engine.algorithms.auto.slices import PopulationRecord, Request, TimedUniverse
+
+# The length of a trial.
+
+_SHORTEST_BLOCKING_TRIAL = 0.002  # Any rival gets this many seconds before it is judged.
+_SHORTEST_WINDOW_TRIAL = 0.012  # A rival gets this many seconds if the request does not block.
+
+
+def shortest_trial(request: Request) -> float:
+    """Return the seconds below which no trial of a rival engine falls, for this kind of request."""
+    return _SHORTEST_BLOCKING_TRIAL if request.blocking else _SHORTEST_WINDOW_TRIAL
+
+
+_UNNOTICED_LOSS = 0.003  # This many seconds may be lost on HashLife even in the shortest run.
+_MOST_LOSS_PER_SECOND = 0.15  # Rivals may cost this part of the time that the lead takes.
+_LONGEST_EXTENDED_TRIAL = 0.4  # No goal, however distant, justifies more seconds of trial.
+
+
+def extended_trial(lead: TimedUniverse, request: Request, seconds_left: float) -> float:
+    """Return the seconds that may be lost on HashLife as a rival, even if it seems slow.
+
+    `seconds_left` is the time that `lead`, the current engine, needs to reach `request.goal`.
+    """
+    if lead.universe.jumps or not request.blocking:
+        return 0
+    return min(_LONGEST_EXTENDED_TRIAL, _UNNOTICED_LOSS + _MOST_LOSS_PER_SECOND * seconds_left)
+
+
+# The lead's speed.
+
+
+def is_timed(lead: TimedUniverse) -> bool:
+    """Return whether an engine has stepped with compiled code, so that its speed is known."""
+    return lead.universe.engine != "numpy" and lead.seconds > 0
+
+
+def whole_run_seconds(lead: TimedUniverse, request: Request) -> float:
+    """Return the seconds that the current engine has taken, plus those it needs to finish."""
+    return lead.seconds + lead.seconds_to(request.goal)
+
+
+# The share of a slower rival. Its *promise* is its rate divided by the lead's.
+
+_TINY_RATE = 1e-9  # This rate stands in for 0 in a division.
+_LOSS_SCALE_PER_PROMISE = 2  # The loss allowed in an extended trial grows by this with promise.
+_LEAST_LOSS_SCALE = 0.6  # Even the slowest rival may lose this part of an extended trial.
+_MOST_LOSS_SCALE = 2  # Even the fastest rival may lose only this many extended trials.
+_EXTENDED_SHARE_PER_PROMISE = 8  # The share in an extended trial is this times the promise.
+_LEAST_EXTENDED_SHARE = 3  # Even the slowest rival gets this share in an extended trial.
+
+
+def _allowed_loss(promise: float, extended_seconds: float) -> float:
+    """Return the loss, in seconds, that ends an extended trial of about `extended_seconds`.
+
+    The nearer HashLife is to the current engine's speed, the likelier it is to pass it.
+    """
+    scale = min(max(_LEAST_LOSS_SCALE, _LOSS_SCALE_PER_PROMISE * promise), _MOST_LOSS_SCALE)
+    return scale * extended_seconds
+
+
+_LEAST_PROMISE = 0.2  # A rival needs more promise to outlast its trial. Fresh soup gives less.
+_SHARE_AT_LEAST_PROMISE = 0.5  # From this value, the share grows with the square of the promise.
+_MOST_PROMISING_SHARE = 4  # No rival gets a larger share for being merely promising.
+_FADING_SECONDS = 1  # That limit falls in inverse proportion to the rival's time beyond this.
+
+
+def _promising_share(promise: float, rival_seconds: float) -> float:
+    """Return the share of a rival engine whose trial is over, but which may yet be the faster."""
+    return min(
+        _MOST_PROMISING_SHARE,
+        _MOST_PROMISING_SHARE * _FADING_SECONDS / rival_seconds,
+        _SHARE_AT_LEAST_PROMISE * (promise / _LEAST_PROMISE) ** 2,
+    )
+
+
+# One race.
+
+_CLEARLY_FASTER = 1.3  # A rival is clearly faster if its rate is over this times the lead's.
+_FASTER_SHARE = 16  # A rival that is clearly faster gets this share.
+_MINIMUM_TRIAL_SHARE = 6  # This first share leaves the lead time to see if the pattern dies down.
+_MOST_CREDIT_GROWTH = 2  # One turn earns at most this times the rival's seconds so far.
+_LEAST_SAVING_IN_COPIES = 2  # Taking a loser's cells must save this times the cost of a copy.
+_LEAST_SAVING_PER_SECOND = 0.04  # Taking them must also save this part of the lead's time so far.
+
+
+class Verdict(Enum):
+    """The standing of a rival engine after one of its turns."""
+
+    UNDECIDED = auto()
+    WON = auto()
+    LOST = auto()
+
+
+@dataclass
+class Race:
+    """A comparison of the speeds of `selector.lead` and a rival engine.
+
+    Where a method takes `cost`, that is the seconds spent on this race and on earlier ones.
+    """
+
+    selector: Selector
+    rival: TimedUniverse
+    minimum_trial: float
+    """The seconds for which the rival steps before it can be found too slow."""
+    copy_seconds: float
+    """The seconds that it took to copy the cells from one engine to the other."""
+    credit: float = 0.0
+    """The seconds for which the rival may step before the lead's next turn."""
+
+    def is_rivals_turn(self, request: Request) -> bool:
+        return self.credit > 0 and self.rival.universe.generation < request.goal
+
+    def can_record(self, record: PopulationRecord) -> bool:
+        """Return whether the rival can continue `record`, a list of populations.
+
+        The list needs every generation, so HashLife, which jumps over them, cannot. Nor can an
+        engine whose copy of the cells is already past the last generation in the list.
+        """
+        universe = self.rival.universe
+        return not universe.jumps and universe.generation <= record.reached
+
+    def limit_first_turn(self) -> None:
+        """Cut the rival's credit, so that the lead is timed again before a long trial is over."""
+        earned = _MINIMUM_TRIAL_SHARE * self.selector.lead.seconds
+        self.credit = min(self.credit, max(self.minimum_trial, earned))
+
+    def add_credit(self, seconds: float) -> None:
+        """Give the rival more time, but not the whole run for one lead's turn that was held up."""
+        most = max(_MOST_CREDIT_GROWTH * self.rival.seconds, self.minimum_trial)
+        self.credit += min(seconds, most)
+
+    def share(self, request: Request, cost: float) -> float:
+        """Return how many seconds the rival may step for each second of the lead's.
+
+        The result is 0 once the rival has proved too slow to be worth more time.
+        """
+        lead, rival = self.selector.lead, self.rival
+        if self._is_clearly_faster:
+            return _FASTER_SHARE
+        if rival.universe.generation > request.goal:
+            return 0
+        if rival.seconds < self.minimum_trial:
+            return _MINIMUM_TRIAL_SHARE
+        # Only HashLife gets faster as it goes.
+        promise = rival.rate / max(lead.rate, _TINY_RATE) if rival.universe.jumps else 0
+        loss = cost - lead.seconds_to(rival.expected_generation)
+        extended_seconds = extended_trial(lead, request, lead.seconds_to(request.goal))
+        may_extend = request.blocking and rival.seconds < _LONGEST_EXTENDED_TRIAL
+        if may_extend and loss < _allowed_loss(promise, extended_seconds):
+            return max(_LEAST_EXTENDED_SHARE, _EXTENDED_SHARE_PER_PROMISE * promise)
+        is_affordable = loss < _MOST_LOSS_PER_SECOND * whole_run_seconds(lead, request)
+        if promise > _LEAST_PROMISE and is_affordable:
+            return _promising_share(promise, rival.seconds)
+        return 0
+
+    def verdict(self, request: Request, cost: float) -> Verdict:
+        """Judge the rival, which has just had a turn."""
+        lead, rival = self.selector.lead, self.rival
+        has_arrived = rival.universe.generation == request.goal
+        if not is_timed(lead):
+            return Verdict.WON if has_arrived else Verdict.UNDECIDED
+        seconds_left = lead.seconds_to(request.goal)
+        is_first = has_arrived and seconds_left > shortest_trial(request)
+        # HashLife ends on its shortest jumps, so by then its latest rate says little.
+        if is_first and (lead.universe.jumps or max(rival.rate, rival.mean_rate) > lead.rate):
+            return Verdict.WON
+        has_caught_up = rival.universe.generation >= lead.universe.generation
+        whole_trial = max(self.minimum_trial, extended_trial(lead, request, seconds_left))
+        is_proven = has_arrived or rival.seconds >= whole_trial
+        if has_caught_up and is_proven and self._is_clearly_faster:
+            return Verdict.WON
+        return Verdict.LOST if is_first or not self.share(request, cost) else Verdict.UNDECIDED
+
+    def saving_from_loser(self, request: Request) -> float:
+        """Return the seconds that the lead saves by copying the cells of a rival that has lost.
+
+        Though slower, the rival can be many generations ahead, because it had more of the time.
+        The result is 0 if the cells should not be copied.
+        """
+        lead, generation = self.selector.lead, self.rival.universe.generation
+        # The rival may have been running towards a further goal, which has since been given up.
+        if lead.universe.jumps or generation > request.goal:
+            return 0
+        saving = lead.seconds_to(generation)
+        least = max(
+            _LEAST_SAVING_IN_COPIES * self.copy_seconds, _LEAST_SAVING_PER_SECOND * lead.seconds
+        )
+        return saving if saving > least else 0
+
+    @property
+    def _is_clearly_faster(self) -> bool:
+        return self.rival.rate > _CLEARLY_FASTER * self.selector.lead.rate
