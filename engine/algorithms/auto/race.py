@@ -133,6 +133,8 @@ class RacePolicy(Policy):
             if not self._escape_to_hashlife(request):
                 raise
             return
+        if self._race and not self._both_fit:
+            self._end_race()
         if not is_timed(selector.lead):
             return
         if self._race:
@@ -143,11 +145,9 @@ class RacePolicy(Policy):
     def _give_credit(self, race: Race, lead_seconds: float, request: Request) -> None:
         """Give the rival engine its share of time for a turn of `lead_seconds` by the current one.
 
-        End the race if the rival gets no share, or if memory cannot hold both engines.
+        End the race if the rival gets no share.
         """
-        if not self._both_fit:
-            self._end_race()
-        elif share := race.share(request, self._cost):
+        if share := race.share(request, self._cost):
             race.add_credit(share * lead_seconds)
         else:
             self._drop_loser(race, request)

@@ -161,10 +161,10 @@ class Race:
         The result is 0 once the rival has proved too slow to be worth more time.
         """
         lead, rival = self.selector.lead, self.rival
-        if self._is_clearly_faster:
-            return _FASTER_SHARE
         if rival.universe.generation > request.goal:
             return 0
+        if self._is_clearly_faster:
+            return _FASTER_SHARE
         if rival.seconds < self.minimum_trial:
             return _MINIMUM_TRIAL_SHARE
         # Only HashLife gets faster as it goes.

@@ -301,6 +301,15 @@ def test_a_short_step_after_a_long_one_was_given_up_is_exact():
     assert selector.nbytes == HELD
 
 
+def test_a_faster_rival_that_is_past_a_goal_which_was_given_up_is_dropped():
+    selector = (machine := Machine({"numpy": 1000, "numba": 20_000, "hashlife": 10**6})).start()
+    while machine.made[-1].generation <= selector.lead.universe.generation + 100:
+        selector.advance(Request(10**30, lambda: False))
+    assert selector.nbytes == 2 * HELD
+    run(selector, selector.lead.universe.generation + 1)
+    assert selector.nbytes == HELD
+
+
 def test_a_rival_that_is_first_at_the_goal_wins_however_slowly_it_ended():
     machine = Machine({"numpy": 1000, "numba": 20_000})
     selector = machine.start()
