@@ -140,6 +140,12 @@ def own_folders(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def no_rules_compiled(monkeypatch):
+    """Make "auto" start on numpy, as in a new process, whatever rules earlier tests have run."""
+    monkeypatch.setattr("lifescope.engine.algorithms.factory._compiled_rules", set())
+
+
+@pytest.fixture(autouse=True)
 def no_swallowed_errors(caplog):
     """rendercanvas logs what a draw function or a timer raises, and carries on."""
     yield
