@@ -62,7 +62,7 @@ def is_timed(lead: TimedUniverse) -> bool:
 
 def whole_run_seconds(lead: TimedUniverse, request: Request) -> float:
     """Return the seconds that the current engine has taken, plus those it needs to finish."""
-    return lead.seconds + lead.seconds_to(request.goal)
+    return lead.seconds + lead.foreseen_seconds(request.goal)
 
 
 # The share of a slower rival. Its *promise* is its rate divided by the lead's.
@@ -170,7 +170,7 @@ class Race:
         # Only HashLife gets faster as it goes.
         promise = rival.rate / max(lead.rate, _TINY_RATE) if rival.universe.jumps else 0
         loss = cost - lead.seconds_to(rival.expected_generation)
-        extended_seconds = extended_trial(lead, request, lead.seconds_to(request.goal))
+        extended_seconds = extended_trial(lead, request, lead.foreseen_seconds(request.goal))
         may_extend = request.blocking and rival.seconds < _LONGEST_EXTENDED_TRIAL
         if may_extend and loss < _allowed_loss(promise, extended_seconds):
             return max(_LEAST_EXTENDED_SHARE, _EXTENDED_SHARE_PER_PROMISE * promise)

@@ -25,6 +25,8 @@ TimeSource = Callable[[], float]
 """A function that returns the time in seconds, as `time.perf_counter` does."""
 
 _RATE_SECONDS = 1.0  # The longest time over which a rate is measured.
+_HIGHEST_POWER = 3  # A population grows at most as the square of time, and the work as the cube.
+_MOST_SLOWING = 4  # Growth may stop, so it is trusted to lengthen a run only this many times.
 _FOR_EVER = 1e18  # The most seconds that are ever foreseen.
 _MOST_STEPPED = 1 << 13  # The generations in a slice. Each thread keeps a count for every one.
 _MOST_REPEATED = 1 << 22  # The generations that `repeat` adds in a slice, or else one period.
@@ -172,6 +174,20 @@ class TimedUniverse:
     def expected_generation(self) -> int:
         """The generation reached, plus an estimate of the work done on any unfinished jump."""
         return self.universe.generation + int(self.rate * (self.seconds - self._marks[-1].seconds))
+
+    def foreseen_seconds(self, goal: int) -> float:
+        """Return the seconds needed to reach generation `goal`, if any slowing down continues.
+
+        A pattern that grows, such as a breeder, is stepped ever more slowly. The time is then taken
+        to be a power of the number of generations stepped.
+        """
+        slowing = 1.0
+        if 0 < self.rate < self.mean_rate:
+            done = self.universe.generation - self._start
+            times_as_far = min(max(goal - self._start, done), done << 40) / done
+            exponent = min(self.mean_rate / self.rate, _HIGHEST_POWER) - 1
+            slowing = min(times_as_far**exponent, _MOST_SLOWING)
+        return slowing * self.seconds_to(goal)
 
     def seconds_to(self, goal: int) -> float:
         """Return the seconds needed to reach generation `goal` at the present rate."""

@@ -15,6 +15,7 @@ from helpers.reference import state_of
 import lifescope as ls
 from lifescope.engine.algorithms import auto
 from lifescope.engine.algorithms.auto import Request, UniverseFactory
+from lifescope.engine.algorithms.auto.slices import TimedUniverse
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.rules import LIFE, parse_with_grid
 from lifescope.engine.system.memory import Budget
@@ -222,6 +223,18 @@ def test_a_pattern_that_memoises_goes_to_hashlife_and_stays():
     machine = Machine({"numpy": 1000, "numba": 20_000, "hashlife": lambda age: 6000 + 1e6 * age**2})
     assert run(machine.start()) == ["numpy", "numba", "hashlife"]
     assert machine.seconds_on("numba") < 0.1 * machine.now
+
+
+@pytest.mark.parametrize("power", [1, 2])
+def test_the_time_to_come_is_foreseen_for_a_steady_pattern_and_for_a_growing_one(power):
+    machine = Machine({"numba": lambda age: 10_000 / power * (age + 1e-4) ** (1 / power - 1)})
+    timed = TimedUniverse(PretendUniverse(machine, "numba", 0, Budget(1)), lambda: machine.now)
+    while timed.universe.generation < 10_000:
+        timed.step(Request(10_000, lambda: False))
+    foreseen, before = timed.foreseen_seconds(50_000), machine.now
+    while timed.universe.generation < 50_000:
+        timed.step(Request(50_000, lambda: False))
+    assert foreseen == pytest.approx(machine.now - before, rel=0.2)
 
 
 def test_a_soup_stays_on_tiles_and_races_cost_it_little():
