@@ -1,29 +1,41 @@
-"""Gray and Scott's reaction and diffusion. Move the sliders for spots, stripes or waves."""
+"""Gray and Scott's reaction and diffusion, in which the chemical v feeds on the chemical u.
+
+Move the sliders for spots, stripes or waves. Drag with the right button to paint either chemical.
+"""
 
 import numpy as np
 
 import lifescope as ls
 
 
-def spread(field):
+def laplacian(field):
     return sum(np.roll(field, by, axis) for by in (-1, 1) for axis in (0, 1)) - 4 * field
 
 
-def gray_scott(state, feed, kill):
-    u, v = state
+def scatter_drops(rng):
+    drops = np.kron(rng.random((24, 24)) < 0.03, np.ones((8, 8), np.float32))
+    return {"u": 1 - drops / 2, "v": drops / 4}
+
+
+def react(state, feed, kill):
+    u, v = state["u"], state["v"]
     for _ in range(20):
         reaction = u * v * v
-        u = u + 0.16 * spread(u) - reaction + feed * (1 - u)
-        v = v + 0.08 * spread(v) + reaction - (feed + kill) * v
-    return u, v
+        u += 0.16 * laplacian(u) - reaction + feed * (1 - u)
+        v += 0.08 * laplacian(v) + reaction - (feed + kill) * v
 
 
-seeds = np.kron(np.random.default_rng(1).random((32, 32)) < 0.02, np.ones((8, 8), np.float32))
-simulation = ls.Simulation(
-    (1 - seeds / 2, seeds / 4),
-    gray_scott,
-    view=lambda state: state[1],
+gray_scott = ls.Simulation(
+    setup=scatter_drops,
+    step=react,
+    view={
+        "u, the food": ls.Layer("u", cmap="viridis", vmin=0.2, vmax=1),
+        "v, which feeds on it": ls.Layer("v", cmap="magma", vmin=0, vmax=0.4),
+    },
     parameters={"feed": (0.01, 0.08, 0.037), "kill": (0.04, 0.07, 0.06)},
-    measures={"mean v": lambda state: state[1].mean()},
+    measures={"means": lambda state: {name: field.mean() for name, field in state.items()}},
+    seed=1,
+    name="Gray-Scott",
 )
-ls.show(simulation, cmap="magma")
+if __name__ == "__main__":
+    ls.show(gray_scott)

@@ -1,13 +1,17 @@
-"""The programs in `examples/` run."""
+"""The programs in `examples/` run, and the models among them give the right results."""
 
+import runpy
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import gridkit
 import numpy as np
 import pytest
 from helpers import desktop
 from helpers.paths import ROOT
+
+import lifescope as ls
 
 
 @pytest.mark.parametrize(
@@ -16,7 +20,7 @@ from helpers.paths import ROOT
         ("gridkit_pulsar", "[[0 0 0"),
         ("gridkit_hexagons", "[1, 6, 12, 18, 24, 30, 36, 72, 96, 78, 72, 120, 144, 150, 168, 300]"),
         ("gridkit_own_step", ""),
-        ("forest_fire", ""),
+        ("wildfire", ""),
         ("gray_scott", ""),
         ("large_soup", "<World 'soup (seed 1)', B3/S23:T16384,16384"),
     ],
@@ -39,3 +43,72 @@ def test_the_example_that_plots(tmp_path):
         [sys.executable, ROOT / "examples" / "population_plot.py"], cwd=tmp_path, text=True
     )
     assert out.count("alive at generation 1000") == 4 and (tmp_path / "population.png").exists()
+
+
+@pytest.fixture
+def run_example(tmp_path, monkeypatch):
+    """Return a function that runs an example with no window, and returns its globals."""
+
+    def run(name, *arguments):
+        example = ROOT / "examples" / f"{name}.py"
+        assert len(example.read_text("utf-8").splitlines()) < 50
+        monkeypatch.setattr(sys, "argv", [str(example), *arguments])
+        return SimpleNamespace(**runpy.run_path(str(example), run_name="__main__"))
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(ls, "show", lambda simulation, **_: None)
+    return run
+
+
+def test_a_painted_firebreak_stops_the_wildfire(run_example, drive):
+    example = run_example("wildfire")
+    wildfire, fire = example.wildfire, example.fire
+    wildfire.seed = 1
+    wildfire.step(200)
+    assert (fire[:, 131:] == example.BURNT).sum() > 1000
+
+    driver = drive(wildfire.reset())
+    driver.drag((-70, -130), (-70, 129))  # The pointer counts cells from the middle of the map.
+    driver.go_to(200)
+    assert (fire[:, 130] == example.FIREBREAK).all()
+    assert (fire[:, 125:130] == example.BURNT).sum() > 100
+    assert not (fire[:, 131:] >= example.BURNING).any()
+
+
+def test_the_wildfire_runs_up_a_given_terrain_and_stays_out_of_its_nodata(run_example):
+    heights = np.tile(np.arange(600, 0, -6, dtype=np.int16)[:, None], 80)  # North is uphill.
+    heights[:, 30] = -9999
+    grid = gridkit.BoundedRectGrid(
+        heights, bounds=(0, 0, 2400, 3000), nodata_value=-9999, crs=32633
+    )
+    gridkit.write_raster(grid, "hillside.tif")
+    example = run_example("wildfire", "hillside.tif")
+    example.wildfire.seed = 1
+    rows, columns = np.nonzero(example.wildfire.step(80).state)
+    assert rows.mean() < 45 and columns.max() == 29
+
+
+def test_gray_scott_grows_stripes_of_v_where_u_is_eaten(run_example):
+    gray_scott = run_example("gray_scott").gray_scott
+    table = gray_scott.run(40)
+    u, v = gray_scott.state["u"], gray_scott.state["v"]
+    assert table["v"][-1] > 3 * table["v"][0] and table["u"][-1] < table["u"][0]
+    assert v.std() > 0.05 and np.corrcoef(u.ravel(), v.ravel())[0, 1] < -0.9
+
+
+def test_the_epidemic_peaks_and_ends_with_everyone_counted_in_one_plot(run_example, drive):
+    epidemic = run_example("epidemic").epidemic
+    table = epidemic.run(600, every=20)
+    susceptible, infected, recovered = table["susceptible"], table["infected"], table["recovered"]
+    assert (susceptible + infected + recovered == 70 * 80).all()
+    assert (np.diff(susceptible) <= 0).all() and (np.diff(recovered) >= 0).all()
+    assert infected.max() > 300 and infected[-1] == 0 and recovered[-1] > 5000
+
+    plots = drive(epidemic).workspace.report.plots
+    assert [plot.name for plot in plots] == ["susceptible", "infected", "recovered"]
+    assert len({plot.group for plot in plots}) == 1
+
+
+def test_the_ising_sweep_finds_onsagers_critical_temperature(run_example):
+    # Over 12 other seeds, the estimate had a mean of 2.260 and a standard deviation of 0.004.
+    assert run_example("ising").critical == pytest.approx(2 / np.log(1 + np.sqrt(2)), abs=0.025)
