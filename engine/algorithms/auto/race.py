@@ -53,6 +53,7 @@ _TRIAL_PER_PAUSE = 0.04  # A rival's minimum trial lasts at least this part of t
 # The lead's first turns are kept short, and are measured in generations.
 _FIRST_TURN = 16  # A turn may always be this long, even before the lead's speed is known.
 _LONGEST_LIMITED_TURN = 1 << 14  # Longer turns are not limited, since the tiles may all be asleep.
+_LONGEST_RACING_TURN = 0.006  # In a race, longer turns would leave the rival less than its share.
 
 
 class RacePolicy(Policy):
@@ -158,7 +159,10 @@ class RacePolicy(Policy):
         A full turn on tiles can take far longer than HashLife would take for the whole request.
         """
         lead = self.selector.lead
-        most = max(_FIRST_TURN, int(lead.rate * max(lead.seconds, _FIRST_RACE)))
+        seconds = max(lead.seconds, _FIRST_RACE)
+        if self._race:
+            seconds = min(seconds, _LONGEST_RACING_TURN)
+        most = max(_FIRST_TURN, int(lead.rate * seconds))
         if most >= min(request.goal - lead.universe.generation, _LONGEST_LIMITED_TURN):
             return request
         return replace(request, max_slice=min(most, request.max_slice or most))
