@@ -11,25 +11,22 @@ it in the view or the state.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import replace
 from enum import Enum
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.models import data_arrays, parts
-from lifescope.engine.models.field import Field, FieldLayout, array_of, has_layout
+from lifescope.engine.models.field import Field, FieldLayout, has_layout
 from lifescope.engine.models.layer import Layer, holds_layers
+from lifescope.engine.models.state_lookup import KEYS, items_of, memory_of, pick
 from lifescope.engine.system.errors import OptionError, describe_value, quoted
 
 Index = tuple[NDArray[np.intp], NDArray[np.intp]]
 """The rows and the columns of some cells, which index an array as `values[index]`."""
-
-_KEYS = str, int, np.integer, Enum
-_MOST_ITEMS = 64  # A longer list in a state holds agents or rows, and not a model's arrays.
 
 
 class Panel(NamedTuple):
@@ -66,7 +63,7 @@ class View:
         # A step may replace a grid with a bare array, so the layouts are noted before any step.
         self._layouts = [_first_layout(source, state) for source in self._sources]
         self._state_layouts = [
-            layout for one in (state, *_items_of(state).values()) if (layout := _layout_of(one))
+            layout for one in (state, *items_of(state).values()) if (layout := _layout_of(one))
         ]
         self._is_laid_out = False
         self._fixed_fields: dict[int, Field] = {}
@@ -87,15 +84,15 @@ class View:
             layout.name if layout else "",
             title,
             function if function.isidentifier() else "",
-            str(key) if isinstance(source, _KEYS) else "",
+            str(key) if isinstance(source, KEYS) else "",
         )
         return next(filter(None, names), "")
 
     def number_of(self, name: object) -> int:
         """Return the number of the layer that has this name or key, or raise `OptionError`."""
         titles = {one.title: one.layers[0] for one in self.panels if len(one.layers) == 1}
-        keys = [one if isinstance(one, _KEYS) else None for one in self._sources]
-        if isinstance(name, _KEYS):
+        keys = [one if isinstance(one, KEYS) else None for one in self._sources]
+        if isinstance(name, KEYS):
             for known in (self.names, keys):
                 if name in known:
                     return known.index(name)
@@ -111,7 +108,7 @@ class View:
         """Return the array of each layer in `state`. Refuse layers that are not on one grid."""
         if self._is_laid_out:
             return [self.field(state, number) for number in range(len(self.layers))]
-        arrays = [_pick(source, state) for source in self._sources]
+        arrays = [pick(source, state) for source in self._sources]
         self._lay_out(arrays, state)
         return [self._field_of(number, array) for number, array in enumerate(arrays)]
 
@@ -119,7 +116,7 @@ class View:
         """Return the array of one layer in `state`."""
         if not self._is_laid_out:
             return self.fields(state)[number]
-        return self._field_of(number, _pick(self._sources[number], state))
+        return self._field_of(number, pick(self._sources[number], state))
 
     def _field_of(self, number: int, array: Any) -> Field:
         field = self._fixed_fields.get(number) or self._read(number, array, self._layouts[number])
@@ -163,7 +160,7 @@ class View:
     def can_paint(self, state: Any, number: int, field: Field) -> bool:
         """Return whether `field`, a layer's array in `state`, is part of that state."""
         source = self._sources[number]
-        if source is None or isinstance(source, _KEYS):
+        if source is None or isinstance(source, KEYS):
             # A copy, such as a property's result or a tensor from a GPU, has new memory each time.
             return bool(np.may_share_memory(field.values, self.field(state, number).values))
         return not self.fixed[number] and self._is_in(state, field.values)
@@ -188,24 +185,15 @@ class View:
         """Return whether an array-like is part of `state`, or shares memory with a part of it."""
         own = _memories_in([array])
         return any(
-            part is array or any(parts.overlap(one, _memory_of(part)) for one in own)
+            part is array or any(parts.overlap(one, memory_of(part)) for one in own)
             for part in parts.parts_of(self._roots(state))
         )
 
 
 def _memories_in(things: Iterable[Any]) -> list[Any]:
     """Return the numpy arrays that hold the cells of some array-likes, without coordinates."""
-    found = map(_memory_of, parts.parts_of(things))
+    found = map(memory_of, parts.parts_of(things))
     return [one for one in found if np.ndim(one) > 1]
-
-
-def _memory_of(part: Any) -> Any:
-    """Return a numpy array over the memory of an array, table or tensor, or else an empty tuple."""
-    if isinstance(part, np.ndarray):
-        return part
-    with suppress(OptionError):
-        return array_of(part) if parts.is_array(part) else ()
-    return ()
 
 
 def _stacks_of(given: Any, state: Any) -> dict[str, list[Layer]]:
@@ -224,7 +212,7 @@ def _stacks_of(given: Any, state: Any) -> dict[str, list[Layer]]:
 
 
 def _is_array(source: Any) -> bool:
-    return not (source is None or isinstance(source, _KEYS) or callable(source))
+    return not (source is None or isinstance(source, KEYS) or callable(source))
 
 
 def _with_key(layer: Layer, state: Any) -> Layer:
@@ -232,43 +220,9 @@ def _with_key(layer: Layer, state: Any) -> Layer:
 
     The layer then follows the state even if a step replaces the array.
     """
-    items = {None: state} | _items_of(state) if _is_array(layer.values) else {}
+    items = {None: state} | items_of(state) if _is_array(layer.values) else {}
     keys = [key for key, item in items.items() if item is layer.values]
     return replace(layer, values=keys[0]) if keys else layer
-
-
-def _items_of(state: Any) -> dict[Any, Any]:
-    """Return the objects that a state holds directly, by their keys, indices or names."""
-    if isinstance(state, Mapping | list | tuple) and len(state) > _MOST_ITEMS:
-        return {}
-    if isinstance(state, Mapping):
-        return {key: state[key] for key in state if isinstance(key, _KEYS)}
-    if isinstance(state, list | tuple):
-        return dict(zip(getattr(state, "_fields", range(len(state))), state, strict=True))
-    return {} if parts.is_constant(state) else dict(parts.attributes_of(state))
-
-
-def _pick(source: Any, state: Any) -> Any:
-    """Return the array-like that a layer's `values` stand for in `state`."""
-    if source is None:
-        return state
-    if not isinstance(source, _KEYS):
-        return source(state) if callable(source) else source
-    has_key = isinstance(state, Mapping) and source in state
-    if has_key or not isinstance(state, Mapping):
-        with suppress(LookupError, TypeError, ValueError):
-            return state[source]
-    if isinstance(source, str) and not isinstance(state, Mapping):
-        # An error inside one of the user's properties is theirs to see.
-        with nullcontext() if hasattr(type(state), source) else suppress(AttributeError):
-            return attrgetter(source)(state)
-    keys = [one for one in _items_of(state) if not str(one).startswith("_")]
-    raise OptionError(
-        f"the state has no {describe_value(source)} for a layer to show",
-        f"choose from {', '.join(map(describe_value, keys[:8]))}"
-        if keys
-        else "give the layer an array, or a function of the state",
-    )
 
 
 def _layout_of(array: Any) -> FieldLayout | None:
@@ -283,15 +237,15 @@ def _layout_of(array: Any) -> FieldLayout | None:
 
 def _first_layout(source: Any, state: Any) -> FieldLayout | None:
     """Return the layout of a layer's grid or DataArray, if it is known without a function call."""
-    if isinstance(source, _KEYS):
-        return _layout_of(_items_of(state).get(source))
+    if isinstance(source, KEYS):
+        return _layout_of(items_of(state).get(source))
     return _layout_of(state if source is None else source)
 
 
 def _layout_in(state: Any, field: Field) -> FieldLayout | None:
     """Return the layout of the grid or DataArray in `state` whose bare array `field` holds."""
-    for one in filter(has_layout, (state, *_items_of(state).values())):
-        values = _memory_of(getattr(one, "data", None))
+    for one in filter(has_layout, (state, *items_of(state).values())):
+        values = memory_of(getattr(one, "data", None))
         if np.shape(values) == field.values.shape and np.may_share_memory(values, field.values):
             return _layout_of(one)
     return None

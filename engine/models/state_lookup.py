@@ -1,0 +1,59 @@
+"""Finds a layer's array in a model's state."""
+
+from collections.abc import Mapping
+from contextlib import nullcontext, suppress
+from enum import Enum
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from lifescope.engine.models import parts
+from lifescope.engine.models.field import array_of
+from lifescope.engine.system.errors import OptionError, describe_value
+
+KEYS = str, int, np.integer, Enum
+_MOST_ITEMS = 64  # A longer list in a state holds agents or rows, and not a model's arrays.
+
+
+def items_of(state: Any) -> dict[Any, Any]:
+    """Return the objects that a state holds directly, by their keys, indices or names."""
+    if isinstance(state, Mapping | list | tuple) and len(state) > _MOST_ITEMS:
+        return {}
+    if isinstance(state, Mapping):
+        return {key: state[key] for key in state if isinstance(key, KEYS)}
+    if isinstance(state, list | tuple):
+        return dict(zip(getattr(state, "_fields", range(len(state))), state, strict=True))
+    return {} if parts.is_constant(state) else dict(parts.attributes_of(state))
+
+
+def pick(source: Any, state: Any) -> Any:
+    """Return the array-like that a layer's `values` stand for in `state`."""
+    if source is None:
+        return state
+    if not isinstance(source, KEYS):
+        return source(state) if callable(source) else source
+    has_key = isinstance(state, Mapping) and source in state
+    if has_key or not isinstance(state, Mapping):
+        with suppress(LookupError, TypeError, ValueError):
+            return state[source]
+    if isinstance(source, str) and not isinstance(state, Mapping):
+        # An error inside one of the user's properties is theirs to see.
+        with nullcontext() if hasattr(type(state), source) else suppress(AttributeError):
+            return attrgetter(source)(state)
+    keys = [one for one in items_of(state) if not str(one).startswith("_")]
+    raise OptionError(
+        f"the state has no {describe_value(source)} for a layer to show",
+        f"choose from {', '.join(map(describe_value, keys[:8]))}"
+        if keys
+        else "give the layer an array, or a function of the state",
+    )
+
+
+def memory_of(part: Any) -> Any:
+    """Return a numpy array over the memory of an array, table or tensor, or else an empty tuple."""
+    if isinstance(part, np.ndarray):
+        return part
+    with suppress(OptionError):
+        return array_of(part) if parts.is_array(part) else ()
+    return ()
