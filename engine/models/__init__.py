@@ -14,6 +14,7 @@ Read `model.py` first. The public `Simulation` is in `engine/simulation.py`.
     layer.py          the public `Layer`: one array to draw, with its colours
     view.py           a model's panels and layers, and how each layer is found in a state
     state_lookup.py   finds a layer's array in a state
+    state_slice.py    follows a slice of a state's array, when a step replaces that array
     field.py          the 2-D array that is drawn for one layer
     data_arrays.py    which way up an xarray is drawn, and where it lies on a map
     snapshot.py       saves a Python state, and restores it into the user's own objects

@@ -20,8 +20,8 @@ class Layer:
     ----------
     values : array_like, str, int or callable, optional
         A fixed array, GridKit grid or DataArray; a key, index or attribute name in the state; or a
-        function of the state. An array that shares memory with the state is not fixed. By default
-        the layer shows the state itself.
+        function of the state. An array of the state, or a slice of one, follows the state. By
+        default the layer shows the state itself.
     name : str, optional
         The name in legends. By default it is the layer's key.
     cmap : str or Colormap, optional

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lifescope.engine.models import parts
-from lifescope.engine.models.field import array_of
+from lifescope.engine.models.field import array_of, has_layout
 from lifescope.engine.system.errors import OptionError, describe_value
 
 KEYS = str, int, np.integer, Enum
@@ -57,3 +57,16 @@ def memory_of(part: Any) -> Any:
     with suppress(OptionError):
         return array_of(part) if parts.is_array(part) else ()
     return ()
+
+
+def cells_of(thing: Any) -> Any:
+    """Return the numpy array of a grid, DataArray, table or tensor, or else an empty tuple."""
+    return memory_of(getattr(thing, "data", None) if has_layout(thing) else thing)
+
+
+def is_same_view(one: Any, other: Any) -> bool:
+    """Return whether two numpy arrays have the same cells of memory, in the same order."""
+    if (one.shape, one.dtype, one.ctypes.data) != (other.shape, other.dtype, other.ctypes.data):
+        return False
+    sides = zip(one.shape, one.strides, other.strides, strict=True)
+    return all(length == 1 or ours == theirs for length, ours, theirs in sides)

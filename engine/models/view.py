@@ -22,7 +22,9 @@ from numpy.typing import NDArray
 from lifescope.engine.models import data_arrays, parts
 from lifescope.engine.models.field import Field, FieldLayout, has_layout
 from lifescope.engine.models.layer import Layer, holds_layers
-from lifescope.engine.models.state_lookup import KEYS, items_of, memory_of, pick
+from lifescope.engine.models.state_lookup import KEYS, cells_of, items_of, memory_of, pick
+from lifescope.engine.models.state_slice import StateSlice
+from lifescope.engine.system import notices
 from lifescope.engine.system.errors import OptionError, describe_value, quoted
 
 Index = tuple[NDArray[np.intp], NDArray[np.intp]]
@@ -60,6 +62,12 @@ class View:
             _is_array(source) and not self._is_in(state, source) for source in self._sources
         )
         """Whether each layer is fixed. A fixed layer has the same `Field` object in every frame."""
+        self._unfollowed = {
+            number
+            for number, source in enumerate(self._sources)
+            if _is_array(source) and not self.fixed[number]
+        }
+        """The layers that share the state's memory in a way that no `StateSlice` describes."""
         # A step may replace a grid with a bare array, so the layouts are noted before any step.
         self._layouts = [_first_layout(source, state) for source in self._sources]
         self._state_layouts = [
@@ -106,6 +114,7 @@ class View:
 
     def fields(self, state: Any) -> list[Field]:
         """Return the array of each layer in `state`. Refuse layers that are not on one grid."""
+        self._warn_of_frozen_layers(state)
         if self._is_laid_out:
             return [self.field(state, number) for number in range(len(self.layers))]
         arrays = [pick(source, state) for source in self._sources]
@@ -117,6 +126,17 @@ class View:
         if not self._is_laid_out:
             return self.fields(state)[number]
         return self._field_of(number, pick(self._sources[number], state))
+
+    def _warn_of_frozen_layers(self, state: Any) -> None:
+        """Tell the user, once for each layer, if its array has stopped being part of the state."""
+        for number in sorted(self._unfollowed):
+            if not self._is_in(state, self._sources[number]):
+                self._unfollowed.remove(number)
+                name = quoted(self.names[number] or "layer 1")
+                notices.tell(
+                    f"the layer {name} has stopped changing, because step replaced its array; "
+                    "give the layer a function of the state"
+                )
 
     def _field_of(self, number: int, array: Any) -> Field:
         field = self._fixed_fields.get(number) or self._read(number, array, self._layouts[number])
@@ -207,7 +227,7 @@ def _stacks_of(given: Any, state: Any) -> dict[str, list[Layer]]:
         )
     panels = given if isinstance(given, Mapping) else {"": given}
     stacks = {title: [one] if isinstance(one, Layer) else one for title, one in panels.items()}
-    keyed = {layer: _with_key(layer, state) for stack in stacks.values() for layer in stack}
+    keyed = {layer: _following(layer, state) for stack in stacks.values() for layer in stack}
     return {str(title): [keyed[layer] for layer in stack] for title, stack in stacks.items()}
 
 
@@ -215,14 +235,19 @@ def _is_array(source: Any) -> bool:
     return not (source is None or isinstance(source, KEYS) or callable(source))
 
 
-def _with_key(layer: Layer, state: Any) -> Layer:
-    """Return a layer that names its array by key, if that array is `state` or an item of it.
+def _following(layer: Layer, state: Any) -> Layer:
+    """Return a layer that names its array by its position in `state`, if it is part of `state`.
 
     The layer then follows the state even if a step replaces the array.
     """
-    items = {None: state} | items_of(state) if _is_array(layer.values) else {}
-    keys = [key for key, item in items.items() if item is layer.values]
-    return replace(layer, values=keys[0]) if keys else layer
+    if not _is_array(layer.values):
+        return layer
+    items = {None: state} | items_of(state)
+    if keys := [key for key, item in items.items() if item is layer.values]:
+        return replace(layer, values=keys[0])
+    if found := StateSlice.find(layer.values, state):
+        return replace(layer, values=replace(found, layout=_layout_of(layer.values)))
+    return layer
 
 
 def _layout_of(array: Any) -> FieldLayout | None:
@@ -239,13 +264,18 @@ def _first_layout(source: Any, state: Any) -> FieldLayout | None:
     """Return the layout of a layer's grid or DataArray, if it is known without a function call."""
     if isinstance(source, KEYS):
         return _layout_of(items_of(state).get(source))
+    if isinstance(source, StateSlice):
+        with suppress(OptionError):
+            array, given = source(state), source.layout
+            fits = given and sorted(given.georeference.shape) == sorted(array.shape[:2])
+            return _layout_of(array) or (given if fits else None)
     return _layout_of(state if source is None else source)
 
 
 def _layout_in(state: Any, field: Field) -> FieldLayout | None:
     """Return the layout of the grid or DataArray in `state` whose bare array `field` holds."""
     for one in filter(has_layout, (state, *items_of(state).values())):
-        values = memory_of(getattr(one, "data", None))
+        values = cells_of(one)
         if np.shape(values) == field.values.shape and np.may_share_memory(values, field.values):
             return _layout_of(one)
     return None

@@ -170,3 +170,58 @@ def test_paint_is_refused_in_what_is_not_part_of_the_state():
         with pytest.raises(ls.OptionError, match=words):
             one.paint(number, CORNER, 9)
     assert np.array_equal(scratch, RAMP)
+
+
+CUBE = np.arange(120.0).reshape(4, 5, 6)
+CUTS = [
+    lambda a: a[1],
+    lambda a: a[..., 2],
+    lambda a: a[3, 1:-1, ::-2],
+    lambda a: a[::-1, 4].T,
+    lambda a: a[0, 2:3],
+    lambda a: a[1:].transpose(1, 2, 0),
+]
+
+
+@pytest.mark.parametrize("cut", CUTS)
+@pytest.mark.parametrize("first", [np.array, np.asfortranarray, lambda a: np.array(a)[::-1]])
+def test_a_slice_of_the_state_follows_new_arrays_and_can_be_painted(cut, first):
+    def step(state):
+        return {"f": [np.pad(state["f"][0] + 1, 1).astype(np.float32)[1:-1, 1:-1, 1:-1]]}
+
+    state = {"f": [first(CUBE)]}
+    one = model(state, ls.Layer(cut(state["f"][0])), step, steps=2)
+    assert np.array_equal(one.fields()[0].values, cut(first(CUBE)) + 2)
+    one.paint(0, CORNER, -1)
+    assert (cut(one.state["f"][0])[0, 0] == -1).all()
+
+
+@pytest.mark.parametrize(
+    ("state", "cut"),
+    [
+        (CUBE.ravel(), lambda a: a[30:60].reshape(5, 6)),
+        (CUBE * 1j, lambda a: a[1].imag),
+        (np.ma.masked_less(CUBE, 33), lambda a: a[1]),
+        (xr.DataArray(CUBE), lambda a: a[1]),
+        (xr.Dataset({"u": (("y", "x"), CUBE[1])}), lambda a: a["u"]),
+    ],
+)
+def test_parts_of_other_kinds_of_state_follow_it(state, cut):
+    (field,) = model(state, ls.Layer(cut(state)), lambda a: a * 2, steps=1).fields()
+    assert field.values.tolist() == getattr(cut(state * 2), "values", cut(state * 2)).tolist()
+
+
+def test_a_slice_follows_a_state_that_setup_makes_in_another_size():
+    made = {size: np.arange(2.0 * size * size).reshape(2, size, size) for size in (5, 8)}
+    view, parameters = ls.Layer(made[5][1, 1:-1]), {"size": (5, 8, 5)}
+    simulation = ls.Simulation(None, abs, view, parameters, setup=lambda size: made[size])
+    simulation.parameters["size"] = 8
+    simulation.reset()
+    assert np.array_equal(model_of(simulation).fields()[0].values, made[8][1, 1:-1])
+
+
+def test_a_layer_that_cannot_follow_the_state_says_so(monkeypatch):
+    told, state = [], RAMP.copy()
+    monkeypatch.setattr("lifescope.engine.system.notices.tell", told.append)
+    one = model(state, ls.Layer(np.broadcast_to(state[0], (2, 3))), lambda a: a + 1, steps=1)
+    assert one.fields() and one.fields() and len(told) == 1 and "stopped changing" in told[0]

@@ -1,0 +1,146 @@
+"""Works out which part of a state an array is, so that a layer can show that part of later states.
+
+    state = {"f": np.zeros((9, 50, 50))}
+    Layer(state["f"][0])     ─►     path ("f",), index (0, :, :)
+
+A numpy view does not remember the index that made it, so the index is rebuilt from the view's
+address and strides. It is accepted only if it gives the very same view again.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifescope.engine.models import data_arrays, parts
+from lifescope.engine.models.field import FieldLayout, array_of, has_layout
+from lifescope.engine.models.state_lookup import cells_of, is_same_view, items_of, pick
+from lifescope.engine.system.errors import OptionError
+
+_MOST_OBJECTS = 5000  # The search of a state ends after this many, the outermost first.
+
+
+@dataclass(frozen=True)
+class StateSlice:
+    """A function that returns one part of one array in a state."""
+
+    path: tuple[Any, ...]
+    """The keys, indices and attribute names that lead from the state to the whole array."""
+    index: tuple[int | slice, ...]
+    axes: tuple[int, ...] | None = None
+    """The order into which the part's axes are transposed, if they are."""
+    shape: tuple[int, ...] | None = None
+    """The part's shape, if `index` applies to the flattened array."""
+    layout: FieldLayout | None = None
+    """The layout of the grid or DataArray that the user gave as the part, if it was one."""
+
+    @classmethod
+    def find(cls, given: Any, state: Any) -> "StateSlice | None":
+        """Return where the array-like `given` lies in `state`, or None if no index gives it."""
+        part = cells_of(given)
+        if np.ndim(part) < 2:
+            return None
+        holders = [one for one in _arrays_in(state) if np.may_share_memory(one[1], part)]
+        for path, whole in sorted(holders, key=lambda one: one[1].size):
+            if np.ma.isMaskedArray(part) and not np.ma.isMaskedArray(whole):
+                continue  # A slice of this array would lack the part's mask.
+            for guess in (_as_slice, _as_reshaped):
+                with suppress(ValueError, IndexError, OptionError):
+                    if is_same_view((found := guess(part, whole))._cut_from(whole), part):
+                        return replace(found, path=path)
+        return None
+
+    def __call__(self, state: Any) -> Any:
+        for key in self.path:
+            state = pick(key, state)
+        try:
+            return self._cut_from(state)
+        except (ValueError, IndexError):
+            raise OptionError(
+                f"a layer shows a slice of the state, which an array of shape {np.shape(state)} "
+                "does not have",
+                "give the layer a function of the state",
+            ) from None
+
+    def _cut_from(self, whole: Any) -> Any:
+        if self.shape:
+            return array_of(whole).reshape(-1)[self.index].reshape(self.shape)
+        if self.axes:
+            return array_of(whole)[self.index].transpose(self.axes)
+        # A DataArray's own slice keeps its coordinates and its date.
+        return (whole if data_arrays.is_data_array(whole) else array_of(whole))[self.index]
+
+
+def _arrays_in(state: Any) -> Iterator[tuple[tuple[Any, ...], NDArray[Any]]]:
+    """Yield each array that is held in `state`, after the keys that lead to it."""
+    waiting, seen = deque[tuple[tuple[Any, ...], Any]]([((), state)]), {}
+    while waiting and len(seen) < _MOST_OBJECTS:
+        path, thing = waiting.popleft()
+        if id(thing) in seen or parts.is_constant(thing) or parts.is_never_copied(thing):
+            continue
+        seen[id(thing)] = thing
+        if isinstance(thing, np.ndarray) and (thing.dtype.names or thing.dtype.kind == "c"):
+            items = {name: pick(name, thing) for name in thing.dtype.names or ("real", "imag")}
+        elif has_layout(thing) or parts.is_array(thing):
+            if np.ndim(cells := cells_of(thing)) and np.size(cells):
+                yield path, cells
+            continue
+        else:
+            items = items_of(thing)
+        waiting += (((*path, key), item) for key, item in islice(items.items(), _MOST_OBJECTS))
+
+
+def _as_slice(part: NDArray[Any], whole: NDArray[Any]) -> StateSlice:
+    """Guess the slices and the transpose that cut `part` from `whole`."""
+    first = _position_of(part, whole)
+    index: list[int | slice] = list(first)
+    sources: list[int] = []
+    for axis, length in enumerate(part.shape):
+        if length == 1:
+            # An axis of one cell has no second cell to show its direction, so its stride must.
+            source, step = whole.strides.index(part.strides[axis]), 1
+        else:
+            second = _position_of(part[(slice(None),) * axis + (slice(1, None),)], whole)
+            source = int(np.flatnonzero(np.subtract(second, first))[0])
+            step = second[source] - first[source]
+        index[source] = _slice_of(first[source], step, length, whole.shape[source])
+        sources.append(source)
+    axes = tuple(sorted(sources).index(one) for one in sources)
+    return StateSlice((), tuple(index), None if sources == sorted(sources) else axes)
+
+
+def _as_reshaped(part: NDArray[Any], whole: NDArray[Any]) -> StateSlice:
+    """Guess the slice of the flattened `whole` that `part` is, as in a solver's state vector."""
+    flat = whole.reshape(-1)
+    (start,), step = _position_of(part, flat), part.strides[-1] // (flat.strides[0] or 1)
+    return StateSlice((), (slice(start, start + step * part.size, step),), shape=part.shape)
+
+
+def _slice_of(start: int, step: int, count: int, length: int) -> slice:
+    """Return the slice that takes `count` of `length` cells.
+
+    An end that is nearer to the last cell is counted from there, as in `[1:-1]`, so that the slice
+    also suits the grid of another size that `setup` may make.
+    """
+    ends = start, start + step * count
+    first, stop = (
+        None if not 0 <= end < length else end - length if 2 * end > length else end for end in ends
+    )
+    return slice(first, stop, step)
+
+
+def _position_of(part: NDArray[Any], whole: NDArray[Any]) -> list[int]:
+    """Return the index in `whole` of the first cell of `part`, which shares its memory."""
+    sides = list(zip(whole.shape, whole.strides, strict=True))
+    lowest = whole.ctypes.data + sum((length - 1) * min(stride, 0) for length, stride in sides)
+    rest, position = part.ctypes.data - lowest, [0] * whole.ndim
+    for axis, (length, stride) in sorted(enumerate(sides), key=lambda one: -abs(one[1][1])):
+        if length > 1 and stride:
+            steps, rest = divmod(rest, abs(stride))
+            position[axis] = steps if stride > 0 else length - 1 - steps
+    return position
