@@ -121,6 +121,13 @@ class Orientation(NamedTuple):
         """Whether the rows or the columns have a coordinate, which decides their order."""
         return any(self.axes)
 
+    @property
+    def changes_nothing(self) -> bool:
+        """Whether the array is stored in drawing order."""
+        orders = self.rows, self.columns
+        is_forwards = all(isinstance(one, slice) and one.step != -1 for one in orders)
+        return is_forwards and not self.is_transposed
+
     def coordinates_at(self, row: int, column: int) -> str:
         """Return a cell's coordinates as text, such as "lon 4.5, lat 52.25", or else ""."""
         pairs = zip(self.axes[::-1], (column, row), strict=True)

@@ -6,10 +6,11 @@
     panels   "fire": (0, 1), "fuel": (0, 2)    A layer that is in two panels is listed once.
 
 A plain array, or a function that returns one, is a view of one layer in one panel with no title.
-A bare array lies on the same map, and the same way up, as the grids and DataArrays that are beside
-it in the view or the state.
+A `Layer`'s bare array lies on the same map, and the same way up, as the grids and DataArrays that
+are beside it in the view or the state. A bare array from a lone function is drawn as it is given.
 """
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -22,7 +23,14 @@ from numpy.typing import NDArray
 from lifescope.engine.models import data_arrays, parts
 from lifescope.engine.models.field import Field, FieldLayout, has_layout
 from lifescope.engine.models.layer import Layer, holds_layers
-from lifescope.engine.models.state_lookup import KEYS, cells_of, items_of, memory_of, pick
+from lifescope.engine.models.state_lookup import (
+    KEYS,
+    cells_of,
+    is_same_view,
+    items_of,
+    memory_of,
+    pick,
+)
 from lifescope.engine.models.state_slice import StateSlice
 from lifescope.engine.system import notices
 from lifescope.engine.system.errors import OptionError, describe_value, quoted
@@ -156,6 +164,9 @@ class View:
     def _lay_out(self, arrays: list[Any], state: Any) -> None:
         """Settle each layer's `FieldLayout` for the whole run, and check that they agree."""
         own = list(map(self._read, range(len(arrays)), arrays, self._layouts))
+        if callable(self.given) and not own[0].layout.has_coordinates:
+            self._layouts, self._is_laid_out = [self._layout_as_given(own[0], state)], True
+            return
         known = [
             earlier or (field.layout if has_layout(array) else _layout_in(state, field))
             for earlier, field, array in zip(self._layouts, own, arrays, strict=True)
@@ -174,6 +185,29 @@ class View:
                         "crop or resample them to one grid",
                     )
         self._layouts, self._is_laid_out = list(layouts), True
+
+    def _layout_as_given(self, field: Field, state: Any) -> FieldLayout:
+        """Return a layout that draws a bare array as it is, on the state's map if that fits it.
+
+        The map fits if its cells are squares, and if the array is in the map's drawing order. An
+        array that is not a view of the state is taken to be in the order of the state's arrays.
+        """
+        arrays = map(cells_of, (state, *items_of(state).values()))
+        shared = [one for one in arrays if np.may_share_memory(one, field.values)]
+        for layout in self._state_layouts:
+            on_map, turn = layout.georeference, layout.orientation
+            is_square = not on_map.hexagons and math.isclose(on_map.cell_aspect, 1, rel_tol=1e-4)
+            if not (
+                layout.has_coordinates and is_square and on_map.shape == field.values.shape[:2]
+            ):
+                continue
+            stored_shape = on_map.shape[:: -1 if turn.is_transposed else 1]
+            drawn = [turn.applied_to(one) for one in shared if one.shape == stored_shape]
+            is_view = any(is_same_view(one, field.values) for one in drawn)
+            if is_view or (turn.changes_nothing and not drawn):
+                unturned = data_arrays.Orientation(axes=turn.axes)
+                return field.layout.placed_like([layout])._replace(orientation=unturned)
+        return field.layout
 
     # Painting.
 

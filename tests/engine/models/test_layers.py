@@ -77,7 +77,7 @@ def test_a_layer_of_the_states_own_array_follows_the_state_even_through_a_pickle
     assert np.array_equal(again.fields()[0].values, 4 * RAMP) and again.view.layers[0].cmap == "hot"
 
 
-@pytest.mark.parametrize("view", [None, lambda state: np.asarray(state) + 0, ls.Layer(np.array)])
+@pytest.mark.parametrize("view", [None, ls.Layer(np.array)])
 def test_a_data_array_keeps_its_map_when_a_step_or_a_function_returns_a_bare_array(view):
     (field,) = model(northwards(), view, lambda state: np.asarray(state) + 1, steps=2).fields()
     assert np.array_equal(field.values, RAMP[::-1] + 2)
@@ -151,7 +151,7 @@ def test_a_list_of_layers_alone_is_one_picture():
     assert [len(one.view.layers) for one in subjects_of([stack, RAMP], None, None)] == [2, 1]
 
 
-@pytest.mark.parametrize("view", [lambda s: s["v"].data, lambda s: s["v"], ls.Layer("v")])
+@pytest.mark.parametrize("view", [ls.Layer(lambda s: s["v"].data), lambda s: s["v"], ls.Layer("v")])
 @pytest.mark.parametrize(("make", "row"), [(grid, 0), (northwards, 1)])
 def test_paint_reaches_the_state_through_any_view_of_it(view, make, row):
     state = {"v": make()}
@@ -225,3 +225,30 @@ def test_a_layer_that_cannot_follow_the_state_says_so(monkeypatch):
     monkeypatch.setattr("lifescope.engine.system.notices.tell", told.append)
     one = model(state, ls.Layer(np.broadcast_to(state[0], (2, 3))), lambda a: a + 1, steps=1)
     assert one.fields() and one.fields() and len(told) == 1 and "stopped changing" in told[0]
+
+
+@pytest.mark.parametrize(
+    ("state", "view", "is_on_map"),
+    [
+        (northwards(), lambda one: one.values, False),
+        (northwards(), lambda one: one.values[::-1], True),
+        (northwards(), lambda one: one.values[::-1] + 1, False),
+        (northwards().T, lambda one: one.values, False),
+        (grid(nodata_value=5), lambda one: one.data, True),
+        (grid(), lambda one: one.data + 1, True),
+        (grid(), lambda one: one.data[::-1], False),
+        (grid((0, 0, 30, 40)), lambda one: one.data, False),
+        (BoundedHexGrid(RAMP.copy()), lambda one: one.data, False),
+    ],
+)
+def test_a_lone_functions_bare_array_is_drawn_as_given(state, view, is_on_map):
+    one = model(state, view)
+    (field,) = one.fields()
+    assert np.array_equal(field.values, view(state)) and field.georeference.nodata is None
+    assert field.georeference.bounds == ((0, 0, 30, 20) if is_on_map else None)
+
+
+def test_paint_in_a_lone_functions_bare_array_reaches_the_cell_as_given():
+    state = northwards()
+    model(state, lambda one: one.values).paint(0, CORNER, 9)
+    assert np.argwhere(state.values == 9).tolist() == [[0, 0]]
