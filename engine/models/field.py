@@ -35,6 +35,19 @@ class FieldLayout(NamedTuple):
         """Whether a map, or a DataArray's coordinates, say which way up the array is drawn."""
         return bool(self.georeference.bounds) or self.orientation.is_from_coordinates
 
+    def describe(self) -> tuple[Any, ...]:
+        """Return the layout as plain data for a pickle."""
+        *order, axes = self.orientation
+        coordinates = [one and tuple(one) for one in axes]
+        return dict(vars(self.georeference)), order, coordinates, self.name, self.units
+
+    @classmethod
+    def from_description(cls, described: tuple[Any, ...]) -> "FieldLayout":
+        georeference, (is_transposed, rows, columns), coordinates, name, units = described
+        axes = tuple(data_arrays.Axis(*one) if one else None for one in coordinates)
+        orientation = Orientation(is_transposed, rows, columns, axes)
+        return cls(Georeference(**georeference), orientation, name, units)
+
     def turned_like(self, others: Sequence["FieldLayout"]) -> "FieldLayout":
         """Return the layout turned as the first of `others` that fits, if it has no coordinates."""
         for other in () if self.has_coordinates else others:

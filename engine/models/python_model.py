@@ -427,7 +427,7 @@ class PythonModel(Model):
             )
         fields = self._ingredients() | {
             "version": _PICKLE_VERSION,
-            "view": self.view.given,
+            **self.view.describe(),
             "seed": self.seed,
             "generation": self.generation,
             "record": self._record.describe(),
@@ -446,6 +446,7 @@ class PythonModel(Model):
         if fields["version"] == 1:
             fields = _upgraded_from_version_1(fields)
         model = cls.from_recipe(fields, {}, fields["seed"])
+        model.view.restore_layouts(fields.get("layouts"))
         model.generation = fields["generation"]
         model._record = RunRecord.from_description(fields["record"])
         if fields["first"]:

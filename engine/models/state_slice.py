@@ -55,6 +55,15 @@ class StateSlice:
                         return replace(found, path=path)
         return None
 
+    def describe(self) -> dict[str, Any]:
+        """Return the slice as plain data for a pickle."""
+        return vars(self) | {"layout": self.layout and self.layout.describe()}
+
+    @classmethod
+    def from_description(cls, fields: dict[str, Any]) -> "StateSlice":
+        layout = fields["layout"] and FieldLayout.from_description(fields["layout"])
+        return cls(**fields | {"layout": layout})
+
     def __call__(self, state: Any) -> Any:
         for key in self.path:
             state = pick(key, state)

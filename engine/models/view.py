@@ -38,6 +38,8 @@ from lifescope.engine.system.errors import OptionError, describe_value, quoted
 Index = tuple[NDArray[np.intp], NDArray[np.intp]]
 """The rows and the columns of some cells, which index an array as `values[index]`."""
 
+_PICKLED_SLICE = "slice of the state"  # A pickle holds a `StateSlice` as a dict with this one key.
+
 
 class Panel(NamedTuple):
     """One stack of layers, which is drawn in a rectangle of its own."""
@@ -83,11 +85,14 @@ class View:
         ]
         self._is_laid_out = False
         self._fixed_fields: dict[int, Field] = {}
-        self.names = tuple(
+        self.names = self._names()
+        """Each layer's name. It is "" only for a lone layer that nothing names."""
+
+    def _names(self) -> tuple[str, ...]:
+        return tuple(
             self._name_of(number) or (f"layer {number + 1}" if len(self.layers) > 1 else "")
             for number in range(len(self.layers))
         )
-        """Each layer's name. It is "" only for a lone layer that nothing names."""
 
     def _name_of(self, number: int) -> str:
         layer, source, layout = self.layers[number], self._sources[number], self._layouts[number]
@@ -117,6 +122,36 @@ class View:
         names = ", ".join(map(quoted, filter(None, self.names)))
         way_out = f"choose from {names}" if names else "the only layer has no name"
         raise OptionError(f"there is no layer {describe_value(name)}; {way_out}")
+
+    # Pickling.
+
+    def describe(self) -> dict[str, Any]:
+        """Return a `view=` argument and the layouts, with none of lifescope's private classes."""
+        given = self.given
+        if holds_layers(given):
+            plain = {
+                one: replace(one, values={_PICKLED_SLICE: one.values.describe()})
+                for one in self.layers
+                if isinstance(one.values, StateSlice)
+            }
+            given = {title: [plain.get(one, one) for one in given[title]] for title in given}
+        layouts = {
+            "layers": [one and one.describe() for one in self._layouts],
+            "state": [one.describe() for one in self._state_layouts],
+            "are_settled": self._is_laid_out,
+        }
+        return {"view": given, "layouts": layouts}
+
+    def restore_layouts(self, layouts: dict[str, Any] | None) -> None:
+        """Take the layouts from `describe`, since a state that has been stepped may lack its map.
+
+        `layouts` is None for an old pickle, which has none.
+        """
+        if layouts:
+            self._layouts = [one and FieldLayout.from_description(one) for one in layouts["layers"]]
+            self._state_layouts = list(map(FieldLayout.from_description, layouts["state"]))
+            self._is_laid_out = layouts["are_settled"]
+            self.names = self._names()
 
     # Reading a state.
 
@@ -276,6 +311,8 @@ def _following(layer: Layer, state: Any) -> Layer:
     """
     if not _is_array(layer.values):
         return layer
+    if isinstance(layer.values, dict) and _PICKLED_SLICE in layer.values:
+        return replace(layer, values=StateSlice.from_description(layer.values[_PICKLED_SLICE]))
     items = {None: state} | items_of(state)
     if keys := [key for key, item in items.items() if item is layer.values]:
         return replace(layer, values=keys[0])

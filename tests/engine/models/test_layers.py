@@ -1,5 +1,6 @@
 """How layers find their arrays in a state, keep their maps, and refuse to disagree."""
 
+import copy
 import pickle
 from collections import namedtuple
 from types import SimpleNamespace
@@ -252,3 +253,19 @@ def test_paint_in_a_lone_functions_bare_array_reaches_the_cell_as_given():
     state = northwards()
     model(state, lambda one: one.values).paint(0, CORNER, 9)
     assert np.argwhere(state.values == 9).tolist() == [[0, 0]]
+
+
+def bare_and_doubled(state):
+    return 2 * np.asarray(state)
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one))])
+@pytest.mark.parametrize("view", [lambda _: None, lambda one: ls.Layer(one.data[:])])
+def test_a_copy_keeps_the_map_that_a_step_has_dropped(copied, view):
+    state = northwards()
+    simulation = ls.Simulation(state, bare_and_doubled, view(state)).step()
+    again = model_of(copied(simulation).step())
+    assert np.array_equal(again.fields()[0].values, 4 * RAMP[::-1])
+    assert again.fields()[0].georeference.bounds == (0, 0, 30, 20)
+    assert again.view.names == model_of(simulation).view.names
+    assert b"lifescope.engine.models" not in pickle.dumps(again.view.describe())
