@@ -33,7 +33,11 @@ class MachineCode:
 
     def __init__(self, object_code: bytes, symbol: str) -> None:
         """Load the contents of an object file, and look up the function that is named `symbol`."""
-        self._engine = binding.create_mcjit_compiler(parse(""), target_machine())
+        # An engine cannot be made without a module, and compiling even an empty one takes longer
+        # than loading the object file.
+        empty = parse("")
+        self._engine = binding.create_mcjit_compiler(empty, target_machine())
+        self._engine.remove_module(empty)
         self._engine.add_object_file(binding.ObjectFileRef.from_data(object_code))
         self._engine.finalize_object()
         self.address: int = self._engine.get_function_address(symbol)
