@@ -2,6 +2,8 @@
 
 That is the least of what the machine has, what the process's cgroup allows (see `cgroups.py`), and
 on Linux what `ulimit -v` and `ulimit -d` allow.
+
+psutil is slow to import, so it is used only where the standard library has no answer.
 """
 
 import math
@@ -10,8 +12,6 @@ import sys
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
-
-import psutil
 
 from lifescope.engine.system import cgroups
 
@@ -23,13 +23,24 @@ _PROGRAM_ADDRESS_SPACE = 600 << 20  # What loading numba and starting a few thre
 
 def usable_cores() -> int:
     """Return how many cores the process's CPU affinity and its cgroup's quota allow."""
+    return math.ceil(min(_cores_in_affinity() or 1, cgroups.own_limits().cpus))
+
+
+def _cores_in_affinity() -> int | None:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    import psutil
+
     process = psutil.Process()
-    count = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count()
-    return math.ceil(min(count or 1, cgroups.own_limits().cpus))
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count()
 
 
 def installed_memory() -> int:
     """Return the machine's RAM in bytes."""
+    if hasattr(os, "sysconf"):
+        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    import psutil
+
     return int(psutil.virtual_memory().total)
 
 
@@ -84,4 +95,6 @@ def _memory_at_start() -> Any:
 
     A memory budget that is computed from this does not shrink as the process grows.
     """
+    import psutil
+
     return psutil.Process().memory_info()

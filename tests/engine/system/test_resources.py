@@ -8,7 +8,7 @@ import sys
 import psutil
 import pytest
 
-from lifescope.engine.system import cgroups, processes, threads
+from lifescope.engine.system import cgroups, processes, resources, threads
 from lifescope.engine.system.cgroups import CgroupLimits, read_limits
 from lifescope.engine.system.memory import Budget
 
@@ -107,6 +107,13 @@ def test_without_limits_the_budget_is_half_of_ram_and_every_core_is_used(monkeyp
     assert threads.cores() == len(os.sched_getaffinity(0))
 
 
+def test_psutil_gives_the_same_answers_where_the_standard_library_has_none(monkeypatch):
+    expected = resources.usable_cores(), resources.installed_memory()
+    monkeypatch.delattr(os, "sched_getaffinity")
+    monkeypatch.delattr(os, "sysconf")
+    assert (resources.usable_cores(), resources.installed_memory()) == expected
+
+
 def test_the_budget_keeps_within_a_container(monkeypatch):
     monkeypatch.setattr(cgroups, "own_limits", lambda: CgroupLimits(700 * MIB, math.inf))
     assert Budget.of().limit == 100 * MIB
@@ -125,7 +132,7 @@ def test_the_budget_keeps_within_a_container(monkeypatch):
 def test_threads_and_workers_keep_within_a_container(
     limits, thread_count, worker_count, monkeypatch
 ):
-    monkeypatch.setattr(psutil.Process, "cpu_affinity", lambda _: list(range(64)))
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)))
     monkeypatch.setattr(cgroups, "own_limits", lambda: limits)
     assert (threads.cores(), processes.default_count()) == (thread_count, worker_count)
 
