@@ -180,16 +180,15 @@ class Blocks:
         down = (self.y - y) % SIDE
         if not (right or down):
             return self
-        # Each block is split among the four new ones that it overlaps.
-        steps = np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
+        # Each block is split among the two or four new ones that it overlaps.
+        steps = np.array(list(np.ndindex(2 if right else 1, 2 if down else 1)))
         keys, number = bits.distinct_pairs((steps[:, None] + self.keys).reshape(-1, 2))
         words = np.zeros((self.planes, len(keys), SIDE), np.uint64)
-        for (east, south), targets in zip(steps, number.reshape(4, -1), strict=True):
-            part = self.words >> np.uint64(SIDE - right) if east else self.words << np.uint64(right)
-            if south:
-                words[:, targets, :down] |= part[..., SIDE - down :]
-            else:
-                words[:, targets, down:] |= part[..., : SIDE - down]
+        for (east, south), targets in zip(steps, number.reshape(len(steps), -1), strict=True):
+            part = self.words[..., SIDE - down :] if south else self.words[..., : SIDE - down]
+            part = part >> np.uint64(SIDE - right) if east else part << np.uint64(right)
+            rows = slice(None, down) if south else slice(down, None)
+            words[:, targets, rows] |= part
         return Blocks.pruned(keys, words, self.x - right, self.y - down)
 
     def within(self, area: Rect) -> Integers:

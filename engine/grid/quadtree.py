@@ -78,8 +78,11 @@ class Quadtree:
         used = bits.distinct([0, root * filled[root]])
         kept = []
         for nodes in reversed(tidy):
-            used, children = np.unique(nodes[used], return_inverse=True)
-            kept.append(children.reshape(-1, 4).astype(np.int32))
+            children = nodes[used]
+            is_used = np.zeros(children.max() + 1, bool)
+            is_used[children] = True
+            used = np.flatnonzero(is_used)
+            kept.append((is_used.cumsum(dtype=np.int32) - 1)[children])
         return cls(leaves[:, used], tuple(reversed(kept)))
 
     @property
