@@ -14,7 +14,6 @@ from lifescope.engine.algorithms.activity import Activity, dense_cost, sparse_co
 from lifescope.engine.algorithms.dense import Board, Tube, make_board, sizes, tube
 from lifescope.engine.algorithms.gpu import backend
 from lifescope.engine.algorithms.hashlife import HashLife
-from lifescope.engine.algorithms.larger_than_life import LargerThanLifeUniverse
 from lifescope.engine.algorithms.tiles import Tiles
 from lifescope.engine.algorithms.universe import Universe
 from lifescope.engine.grid.blocks import MAX_EXTENT
@@ -248,6 +247,8 @@ class UniverseFactory:
         topology = self.topology
         budget = self.budget
         if isinstance(rule, LargerThanLife):
+            from lifescope.engine.algorithms.larger_than_life import LargerThanLifeUniverse
+
             return LargerThanLifeUniverse(cells, rule, topology, generation, budget)
         if topology.is_open:
             return Tiles(

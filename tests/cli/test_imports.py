@@ -16,8 +16,12 @@ NOT_FOR_A_PATTERN = {
     *("numba", "numpy.ma", "PIL", "tqdm", "wgpu"),
     *("importlib.metadata", "secrets", "xml", "zipfile"),
     "lifescope.engine.algorithms.gpu.process",
+    "lifescope.engine.algorithms.larger_than_life",
+    "lifescope.engine.data_files",
     "lifescope.engine.models",
     "lifescope.engine.search.coordinator",
+    "lifescope.engine.simulation",
+    "lifescope.engine.sweeping",
     "lifescope.viewer",
 }
 NOT_FOR_STEPPING = {*NOT_FOR_A_PATTERN, "lifescope.engine.analysis"}
@@ -44,7 +48,12 @@ def test_running_a_file_imports_only_what_steps_it(file, tmp_path):
     assert not NOT_FOR_STEPPING & imported_by_command("run", tmp_path / file, "-g", 1)
 
 
-def test_nor_does_finding_a_rule_table_import_more():
+def test_running_life_imports_no_parser_of_rule_tables():
+    parsers = {f"lifescope.engine.rules.tables.{name}" for name in ("transitions", "tree")}
+    assert not parsers & imported_by_command("run", "acorn", "-g", 1)
+
+
+def test_running_a_rule_table_imports_only_what_steps_it():
     assert not NOT_FOR_STEPPING & imported_by_command("run", "wireworld-clock", "-g", 1)
 
 

@@ -8,7 +8,7 @@ are, and only the code that steps them changes.
 
 from lifescope.engine.algorithms.auto.selector import Policy
 from lifescope.engine.algorithms.auto.slices import Request, TimedUniverse
-from lifescope.engine.algorithms.larger_than_life import LargerThanLifeUniverse
+from lifescope.engine.algorithms.universe import Universe
 
 _SLOW_ON_NUMPY = 400_000_000  # The additions that take numpy a tenth of a second.
 
@@ -18,12 +18,18 @@ class CompilePolicy(Policy):
         selector = self.selector
         universe = selector.lead.universe
         if universe.engine == "numpy":
-            # Under a Larger than Life rule with a long range, even one generation is too slow.
-            is_slow = (
-                isinstance(universe, LargerThanLifeUniverse)
-                and universe.taps_per_generation > _SLOW_ON_NUMPY
-            )
+            is_slow = selector.factory.is_larger_than_life and _is_slow_on_numpy(universe)
             if (selector.load if is_slow else selector.load_if_repaid)("numba", request):
                 universe.use_numba()
                 selector.lead = TimedUniverse(universe, selector.clock)
         self.inner.advance(request)
+
+
+def _is_slow_on_numpy(universe: Universe) -> bool:
+    """Return whether one generation is too slow on numpy, as under a rule with a long range."""
+    from lifescope.engine.algorithms.larger_than_life import LargerThanLifeUniverse
+
+    return (
+        isinstance(universe, LargerThanLifeUniverse)
+        and universe.taps_per_generation > _SLOW_ON_NUMPY
+    )

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lifescope.engine.grid.topology import Topology
 from lifescope.engine.rules.circuit import (
@@ -27,12 +27,14 @@ from lifescope.engine.rules.lookup import ChainLookup, Lookup, Offset
 from lifescope.engine.rules.neighbourhoods import SQUARES
 from lifescope.engine.rules.rule import Rule
 from lifescope.engine.rules.synthesis import synthesise
-from lifescope.engine.rules.tables import matching, rule_file, transitions, tree, von_neumann
+from lifescope.engine.rules.tables import rule_file, von_neumann
 from lifescope.engine.rules.tables.diagram import NE, NW, SE, SW, C, Diagram, N, S, wires_of
 from lifescope.engine.rules.tables.rule_file import Section
-from lifescope.engine.rules.tables.transitions import TransitionList
 from lifescope.engine.system import atomic
 from lifescope.engine.system.errors import FileError, GpuError, LimitError, RuleError
+
+if TYPE_CHECKING:
+    from lifescope.engine.rules.tables.transitions import TransitionList
 
 # With more gates than these, looking each cell up is faster than a circuit. On boards and tiles the
 # limit grows with the number of lookup keys. HashLife's leaves have a fixed limit.
@@ -49,7 +51,7 @@ class TableRule(Rule):
     spelling: str
     text: str = field(repr=False)
     """The text of the rule's `.rule` file. It is empty for von Neumann's rules, which have none."""
-    diagram: Diagram | TransitionList = field(repr=False, compare=False)
+    diagram: "Diagram | TransitionList" = field(repr=False, compare=False)
     """The decision diagram that gives a cell's next state.
 
     A rule table that is too complex to become one is held as a `TransitionList` instead.
@@ -190,12 +192,14 @@ def _as_one_word(name: str) -> str:
 
 
 @lru_cache(maxsize=16)
-def _read(kind: str, section: Section) -> tuple[Diagram | TransitionList, bool]:
+def _read(kind: str, section: Section) -> tuple["Diagram | TransitionList", bool]:
     """Parse the `@TABLE` or `@TREE` section of a `.rule` file.
 
     Return the `Diagram` or `TransitionList` that gives a cell's next state, and whether the section
     declares a hexagonal neighbourhood.
     """
+    from lifescope.engine.rules.tables import matching, transitions, tree
+
     if kind == "TREE":
         return tree.read(section), False
     work = transitions.WorkLimit(section.location)
@@ -206,7 +210,7 @@ def _read(kind: str, section: Section) -> tuple[Diagram | TransitionList, bool]:
     except LimitError:
         if transitions.count_written_out(table) > transitions.MAX_TRANSITIONS:
             raise
-    return TransitionList.of(table), is_hexagonal
+    return transitions.TransitionList.of(table), is_hexagonal
 
 
 def _bits_at(planes: int, offset_rows: int | None) -> dict[Offset, list[Wire]]:
@@ -238,7 +242,7 @@ def _wires(rule: TableRule, offset_rows: int | None, max_gates: int) -> list[Wir
         cells = {(dx, dy): SQUARES[dy + 1, dx + 1].astype(int) for dx, dy in diagram.inputs}
         shifted = {None: None, 0: ~ODD_ROW, 1: ODD_ROW}[offset_rows]
         return [synthesise(diagram.outcome(cells) == 1, shifted=shifted)]
-    if isinstance(diagram, TransitionList):
+    if not isinstance(diagram, Diagram):
         return None
     # A lookup needs at least two inputs, and a rule with a single input never needs many gates.
     most = max_gates if len(diagram.inputs) > 1 else MAX_GATES_ON_GPU
@@ -255,9 +259,9 @@ def _circuit(
     if wires is None:
         own = rule.diagram
         lookup = (
-            own.scan
-            if isinstance(own, TransitionList)
-            else ChainLookup.of(own.inputs, own.layers, rule.planes)
+            ChainLookup.of(own.inputs, own.layers, rule.planes)
+            if isinstance(own, Diagram)
+            else own.scan
         )
         wires = _lookup_inputs(rule, lookup, offset_rows)
     return Circuit(transposed(wires) if is_transposed else wires, lookup)
