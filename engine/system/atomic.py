@@ -9,7 +9,6 @@ import errno
 import itertools
 import os
 import re
-import socket
 import stat
 import time
 import zlib
@@ -17,8 +16,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
-
-import psutil
 
 from lifescope.engine.system.errors import FileError, describe_value
 
@@ -196,6 +193,8 @@ def _is_abandoned(draft: Path, name: re.Match[str]) -> bool:
     """
     if name["machine"] != _machine_id():
         return time.time() - draft.lstat().st_mtime > _ABANDONED_AFTER_SECONDS
+    import psutil
+
     try:
         return bool(psutil.Process(int(name["pid"])).status() == psutil.STATUS_ZOMBIE)
     except psutil.Error as error:
@@ -204,6 +203,8 @@ def _is_abandoned(draft: Path, name: re.Match[str]) -> bool:
 
 def _machine_id() -> str:
     """Return a hash of the host and the container, within which a process ID has one meaning."""
+    import socket
+
     place = socket.gethostname()
     with suppress(OSError):
         place += str(Path("/proc/self/ns/pid").readlink())

@@ -1,5 +1,7 @@
 """A command starts quickly because it imports only the modules that it uses."""
 
+import sys
+
 import pytest
 from helpers.scripts import python
 
@@ -46,6 +48,11 @@ def test_the_version_and_the_help_need_no_numpy(option):
 def test_running_a_file_imports_only_what_steps_it(file, tmp_path):
     ls.load("acorn").save(tmp_path / file)
     assert not NOT_FOR_STEPPING & imported_by_command("run", tmp_path / file, "-g", 1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems ask psutil about the cores")
+def test_running_a_pattern_needs_no_psutil():
+    assert "psutil" not in imported_by_command("run", "acorn", "-g", 1)
 
 
 def test_running_life_imports_no_parser_of_rule_tables():
