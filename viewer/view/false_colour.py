@@ -18,7 +18,8 @@ from lifescope.engine.grid.raster import Raster
 from lifescope.engine.models.field import Field
 from lifescope.engine.system.errors import OptionError
 from lifescope.viewer.view.appearance import Rgb
-from lifescope.viewer.view.colours import Colours, LayerChange, Rgba, colour_map
+from lifescope.viewer.view.colour_parsing import Rgba, colour_map
+from lifescope.viewer.view.colours import Colours, LayerChange
 from lifescope.viewer.view.limits import QUICK_CELLS, Limits, bands
 from lifescope.viewer.view.themes import Colour, Theme
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lifescope.viewer.view import ticks
-from lifescope.viewer.view.colours import Rgba
+from lifescope.viewer.view.colour_parsing import Rgba
 from lifescope.viewer.view.false_colour import ColourScale
 from lifescope.viewer.view.limits import Limits
 

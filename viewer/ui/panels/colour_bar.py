@@ -20,7 +20,7 @@ from lifescope.viewer.document.model_parts import ArrayView
 from lifescope.viewer.ui.panels import paint, widgets
 from lifescope.viewer.ui.panels.paint import SMALL_SIZE, Box
 from lifescope.viewer.view import ticks
-from lifescope.viewer.view.colours import Rgba
+from lifescope.viewer.view.colour_parsing import Rgba
 from lifescope.viewer.view.legends import ColourBar
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.workspace.status_text import describe_number

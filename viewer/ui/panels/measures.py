@@ -13,7 +13,7 @@ from lifescope.viewer.ui import plot_axes
 from lifescope.viewer.ui.panels import paint, widgets
 from lifescope.viewer.ui.panels.paint import SMALL_SIZE
 from lifescope.viewer.view import contrast
-from lifescope.viewer.view.colours import Rgba
+from lifescope.viewer.view.colour_parsing import Rgba
 from lifescope.viewer.view.legends import Swatches
 from lifescope.viewer.view.limits import widest
 from lifescope.viewer.view.themes import Colour, Theme

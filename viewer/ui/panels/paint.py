@@ -7,7 +7,7 @@ from imgui_bundle import imgui
 
 from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.system.errors import printable
-from lifescope.viewer.view.colours import Rgba
+from lifescope.viewer.view.colour_parsing import Rgba
 from lifescope.viewer.view.themes import Colour, Theme
 
 FONT_SIZE, SMALL_SIZE = 15.0, 13

@@ -7,7 +7,7 @@ from imgui_bundle import imgui
 from lifescope.viewer.document.painter import BRUSH_WIDTHS, Painter
 from lifescope.viewer.document.tools import Tool
 from lifescope.viewer.ui.panels import paint, widgets
-from lifescope.viewer.view.colours import Rgba
+from lifescope.viewer.view.colour_parsing import Rgba
 from lifescope.viewer.view.legends import ColourBar, ShownLayer, Swatches
 from lifescope.viewer.view.themes import Theme
 from lifescope.viewer.workspace import status_text
