@@ -1,13 +1,13 @@
 """Chooses the range, the ticks and the labels of each axis in a plot of a model's measures."""
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import count
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from lifescope.viewer.document.series import Floats, Plot
+from lifescope.viewer.view import ticks
 from lifescope.viewer.view.limits import Limits
 
 LARGEST = 1e300
@@ -76,25 +76,12 @@ def _outruns(line: Plot, noise: float) -> bool:
 
 
 def _ticks(low: float, high: float, most: int, is_whole: bool) -> dict[float, str]:
-    """Return round numbers from `low` to `high`, each with a label that tells it from the next.
-
-    There are about `most` of them or fewer, but never only one where two can be had.
-    """
-    ticks: list[float] = []
-    for factor, exponent in _steps_down_from(high - low):
-        step = factor * 10.0**exponent
-        finer = [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
-        if (is_whole and step < 1) or (len(finer) > most and len(ticks) > 1):
-            break
-        ticks, last_digit = finer, exponent
+    """Return round numbers from `low` to `high`, each with a label that tells it from the next."""
+    numbers = ticks.linear(Limits(low, high), is_whole, most)
+    # The step is 1, 2 or 5 times a power of ten, and the factor keeps a 1 from rounding down.
+    last_digit = math.floor(math.log10(1.5 * (numbers[1] - numbers[0])))
     first_digit = math.floor(math.log10(max(-low, high)))
     if -5 < first_digit < 7 or (first_digit > 0 and last_digit < 4):
-        return {tick: f"{tick:,.{max(0, -last_digit)}f}" for tick in ticks}
+        return {tick: f"{tick:,.{max(0, -last_digit)}f}" for tick in map(float, numbers)}
     form = f".{max(1, first_digit - last_digit + 1)}g"
-    return {tick: format(tick, form) for tick in ticks}
-
-
-def _steps_down_from(span: float) -> Iterator[tuple[int, int]]:
-    """Yield ever smaller round numbers, each as 5, 2 or 1 and the power of ten to multiply by."""
-    for exponent in count(math.ceil(math.log10(span)), -1):
-        yield from ((factor, exponent) for factor in (5, 2, 1))
+    return {tick: format(tick, form) for tick in map(float, numbers)}

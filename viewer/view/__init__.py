@@ -22,7 +22,7 @@ Read `viewport.py` first, and then `lattice.py`. A position takes three forms:
     false_colour.py    turns one layer's numbers into a raster of colours
     limits.py          the lowest and highest of a layer's numbers
     legends.py         each layer's colour bar or swatches, as plain values
-    ticks.py           the round numbers along a colour bar
+    ticks.py           the round numbers along a colour bar or the axis of a plot
 
 A `Camera`, a `Compositor` or a `Trails` belongs to one thread. The other classes are immutable, so
 the window, workers and films share them.

@@ -1,4 +1,4 @@
-"""Chooses the round numbers that label a colour bar.
+"""Chooses the round numbers that label a colour bar or the axis of a plot.
 
 They are fractions, which stay exact however large the limits are, and however close together.
 """
@@ -18,13 +18,16 @@ _UNEVEN_REACH = 0.055  # The share of a bar by which a tick may move to reach a 
 _SLACK = Fraction(1, 10**6)  # The share of a bar by which rounding may put a tick past its end.
 
 
-def linear(limits: Limits, is_whole: bool) -> list[Any]:
-    """Return about four to nine evenly spaced numbers in `limits`, all whole if `is_whole`."""
+def linear(limits: Limits, is_whole: bool, most: int = _MOST_TICKS) -> list[Any]:
+    """Return evenly spaced round numbers in `limits`, all whole if `is_whole` and two such fit.
+
+    There are `most` of them or fewer, unless that would leave only one.
+    """
     low, high = map(Fraction, limits)
     slack, numbers = _SLACK * (high - low), list[Fraction]()
     for step in _steps(high - low):
         finer = _multiples(step, low - slack, high + slack)
-        if len(finer) > _MOST_TICKS or (is_whole and step < 1 and len(numbers) > 1):
+        if len(numbers) > 1 and (len(finer) > most or (is_whole and step < 1)):
             break
         numbers = finer
     return numbers
