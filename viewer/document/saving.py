@@ -44,6 +44,11 @@ class SaveTarget:
     Saving fails if any other file, or another version of that one, is at `path`.
     """
 
+    def check_unchanged(self) -> None:
+        """Raise `FileError` if `path` holds a file that the user has not agreed to replace."""
+        if not is_unchanged(self.path, self.stamp):
+            raise FileError(f"{self.path.name} has just been changed on disk; choose another name")
+
 
 class WorldFile:
     """The object that saves the world in one tab to a file. A tab that shows a model has none."""
@@ -121,8 +126,7 @@ def _write(content: WorldContent, target: SaveTarget, design: bool, stop: Stop) 
     automaton.allow(content.own_budget)  # Other tabs must not stand in the way of a save.
     pattern = _rebuilt(content, timeline.design, stop) if design else automaton.snapshot()
     with _one_at_a_time:
-        if not is_unchanged(path, target.stamp):
-            raise FileError(f"{path.name} has just been changed on disk; choose another name")
+        target.check_unchanged()
         formats.save(path, pattern, automaton.georeference, content.own_budget)
         stamp = stamp_of(path)
 

@@ -9,7 +9,6 @@ from typing import Any, BinaryIO
 
 from numpy.typing import NDArray
 
-from lifescope.engine.formats.origin import is_unchanged
 from lifescope.engine.system import atomic
 from lifescope.engine.system.errors import FileError, printable
 from lifescope.viewer.document.error_messages import describe_error
@@ -57,8 +56,7 @@ def save(workspace: Workspace) -> None:
 
 def _save_to(target: SaveTarget, content: ModelContent) -> None:
     columns = content.model.measured()
-    if not is_unchanged(target.path, target.stamp):
-        raise FileError(f"{target.path.name} has just been changed on disk; choose another name")
+    target.check_unchanged()
     with atomic.replacing(target.path) as file:
         write(columns, file)
 

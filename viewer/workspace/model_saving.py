@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 
 from lifescope.engine.formats import geotiff, npy, run_file
-from lifescope.engine.formats.origin import is_unchanged
 from lifescope.engine.models import layer_file, saved_run
 from lifescope.engine.models.python_model import PythonModel
 from lifescope.engine.system import atomic
@@ -110,8 +109,7 @@ class ModelSaver:
         path = target.path
 
         def job(content: ModelContent) -> None:
-            if not is_unchanged(path, target.stamp):
-                raise FileError(f"{path.name} has just been changed on disk; choose another name")
+            target.check_unchanged()
             write(content, path)
 
         def saved(_: None) -> None:
