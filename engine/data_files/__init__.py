@@ -2,10 +2,10 @@
 
 Read `opening.py` first, and then `npy.py` as a small example of a format.
 
-    a file → its format's `read` → a `Variable` for each panel → a `Recording`
+    a file → its format's `read` → a `Quantity` for each panel → a `Recording`
 
     opening.py    decides between a world and data, and makes the `Recording`
-    variable.py   `Variable`, which every format's reader returns
+    quantity.py   `Quantity`, which every format's reader returns
     npy.py        numpy's .npy
     geotiff.py    GeoTIFF, and any other TIFF that only GDAL can read
     netcdf.py     NetCDF, through xarray

@@ -17,7 +17,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from lifescope.engine.data_files import images
-from lifescope.engine.data_files.variable import Variable, check_real, is_dead_or_alive
+from lifescope.engine.data_files.quantity import Quantity, check_real, is_dead_or_alive
 from lifescope.engine.formats import geotiff
 from lifescope.engine.grid.georeference import Georeference
 from lifescope.engine.models.field import Field
@@ -48,7 +48,7 @@ def recognises(path: Path) -> bool:
     return is_beyond_pillow or not _GDAL_FIELDS.isdisjoint(fields) or geotiff.recognises(path)
 
 
-def read(path: Path, budget: Budget) -> Variable:
+def read(path: Path, budget: Budget) -> Quantity:
     with _reading(path) as rasterio:
         file = rasterio.open(path.absolute(), driver="GTiff")
         # numpy has no type for GDAL's complex integers.
@@ -86,14 +86,14 @@ def read(path: Path, budget: Budget) -> Variable:
     if is_film:
         together = file.count if is_interleaved else 1
         frames = FrameSeries(len(bands), read_frame, frame_bytes * together)
-        return Variable(frames, is_pattern=names_a_rule)
+        return Quantity(frames, is_pattern=names_a_rule)
     with file:
         field = read_frame(0)
         has_classes = meanings[0] == "palette" and not is_scaled
         colours = _class_colours(file, field) if has_classes else None
         labels = _class_names(path, file.tags(1), colours) if colours else None
     layer = Layer(colors=colours, labels=labels or None)
-    return Variable(FrameSeries.of([field]), layer, names_a_rule or is_dead_or_alive(field.values))
+    return Quantity(FrameSeries.of([field]), layer, names_a_rule or is_dead_or_alive(field.values))
 
 
 @contextmanager

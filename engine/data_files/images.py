@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.data_files.variable import Variable
+from lifescope.engine.data_files.quantity import Quantity
 from lifescope.engine.formats.images import MAGIC, open_image, reworded_errors
 from lifescope.engine.models.frame_series import FrameSeries
 from lifescope.engine.models.layer import Layer
@@ -20,7 +20,7 @@ def recognises(path: Path) -> bool:
         return bool(MAGIC.match(file.read(16)))
 
 
-def read(path: Path, budget: Budget) -> Variable:
+def read(path: Path, budget: Budget) -> Quantity:
     from PIL import ImageOps
 
     with reworded_errors(str(path)):
@@ -37,7 +37,7 @@ def read(path: Path, budget: Budget) -> Variable:
 
     first = read_frame(0)
     frames = FrameSeries(len(pages), read_frame, first.nbytes)
-    return Variable(frames, Layer(cmap="gray" if is_grey else None), _has_two_colours(first))
+    return Quantity(frames, Layer(cmap="gray" if is_grey else None), _has_two_colours(first))
 
 
 def _pages_of(image: Any) -> list[int]:

@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from lifescope.engine.data_files.variable import Variable
+from lifescope.engine.data_files.quantity import Quantity
 from lifescope.engine.formats.reading import NETCDF_MAGIC
 from lifescope.engine.grid.arrays import NUMBER_KINDS
 from lifescope.engine.models import data_arrays
@@ -45,7 +45,7 @@ def recognises(path: Path) -> bool:
     return False
 
 
-def read(path: Path, wanted: str | None, budget: Budget) -> dict[str, Variable]:
+def read(path: Path, wanted: str | None, budget: Budget) -> dict[str, Quantity]:
     """Return the variable called `wanted`, or all that can be drawn if it is None.
 
     Raise `ChoiceError` if there are too many for one picture, or they lie on different grids.
@@ -145,7 +145,7 @@ def _belong_together(arrays: dict[str, Any]) -> bool:
     return len(grids) == 1 and len(clocks) <= 1
 
 
-def _variable(array: Any, path: Path, budget: Budget) -> Variable:
+def _variable(array: Any, path: Path, budget: Budget) -> Quantity:
     on_map, others = _split_dimensions(array)
     for held in others[1:]:
         if array.sizes[held] > 1:
@@ -169,7 +169,7 @@ def _variable(array: Any, path: Path, budget: Budget) -> Variable:
         return frame
 
     layer = Layer(name=data_arrays.name_of(array), labels=_class_names(array))
-    return Variable(replace(series, read=read_frame), layer)
+    return Quantity(replace(series, read=read_frame), layer)
 
 
 def _class_names(array: Any) -> dict[int, str] | None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.data_files.variable import Variable, check_real, is_dead_or_alive
+from lifescope.engine.data_files.quantity import Quantity, check_real, is_dead_or_alive
 from lifescope.engine.formats.npy import mapped, recognises
 from lifescope.engine.models.frame_series import FrameSeries, bytes_spanned
 from lifescope.engine.models.recording import has_time_axis
@@ -16,7 +16,7 @@ from lifescope.engine.system.memory import Budget
 __all__ = ["read", "recognises"]
 
 
-def read(path: Path, budget: Budget) -> Variable:
+def read(path: Path, budget: Budget) -> Quantity:
     array = mapped(path)
     check_real(array.dtype, str(path))
     try:
@@ -32,4 +32,4 @@ def read(path: Path, budget: Budget) -> Variable:
         return np.array(frame, frame.dtype.newbyteorder("="), order="C")
 
     frames = FrameSeries(length, read_frame, bytes_spanned(array) if is_film else 0)
-    return Variable(frames, is_pattern=is_dead_or_alive(array))
+    return Quantity(frames, is_pattern=is_dead_or_alive(array))

@@ -14,7 +14,7 @@ from typing import Any, Unpack
 
 from lifescope.engine import create
 from lifescope.engine.data_files import geotiff, images, netcdf, npy
-from lifescope.engine.data_files.variable import Variable
+from lifescope.engine.data_files.quantity import Quantity
 from lifescope.engine.formats import run_file
 from lifescope.engine.formats.origin import Origin
 from lifescope.engine.models.frame_series import FrameSeries
@@ -24,7 +24,7 @@ from lifescope.engine.system.errors import FileError, LifescopeError
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World
 
-_Reader = Callable[[Budget], dict[str, Variable]]
+_Reader = Callable[[Budget], dict[str, Quantity]]
 """A function that reads one file within a memory budget, and returns each panel's variable."""
 
 
@@ -84,7 +84,7 @@ def _reader_for(path: Path, member: str | None) -> _Reader | None:
 
 
 def _recording_of(
-    variables: dict[str, Variable], path: Path, member: str | None, budget: Budget
+    variables: dict[str, Quantity], path: Path, member: str | None, budget: Budget
 ) -> Recording:
     """Return a model with a panel for each variable. A variable of one frame is a fixed layer."""
     films = {title: one.frames for title, one in variables.items() if one.frames.length > 1}

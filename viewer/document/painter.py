@@ -18,7 +18,7 @@ from lifescope.viewer.view.legends import Swatches
 if TYPE_CHECKING:
     from lifescope.viewer.document.document import Document
 
-Patch = tuple[Index, NDArray[Any]]
+_Overwritten = tuple[Index, NDArray[Any]]
 """The rows and columns of some cells, with the values that they had before they were painted."""
 
 BRUSH_WIDTHS = None, 1, 3, 5, 9, 15, 25, 51, 101
@@ -127,7 +127,7 @@ class _Stroke:
         self._brush = np.argwhere(np.hypot(*np.meshgrid(reach, reach)) <= radius + 0.3) - radius
         self._radius = radius
         self._last: Cell | None = None
-        self._patches: list[Patch] = []
+        self._overwritten: list[_Overwritten] = []
         """The old values that the brush stroke has painted over in this generation, for undo."""
         self._generation = -1
 
@@ -142,9 +142,9 @@ class _Stroke:
         old = content.paint(self._layer, index, self._value)
         is_new = self._generation != content.generation
         if is_new:
-            self._generation, self._patches = content.generation, []
-        self._patches.append((index, old))
-        undo = _undoing(content, self._layer, self._patches) if is_new else None
+            self._generation, self._overwritten = content.generation, []
+        self._overwritten.append((index, old))
+        undo = _undoing(content, self._layer, self._overwritten) if is_new else None
         content.timeline.note_paint(undo)
 
     def _cells_under(self, content: ModelContent, start: Cell, end: Cell) -> Index:
@@ -170,14 +170,16 @@ def _in_dtype_of(value: Any, values: NDArray[Any]) -> Any:
     return np.asarray(value).astype(values.dtype)
 
 
-def _undoing(content: ModelContent, layer: int, patches: list[Patch]) -> Undo:
-    """Return a function that undoes a stroke by writing back the old values in `patches`.
+def _undoing(content: ModelContent, layer: int, overwritten: list[_Overwritten]) -> Undo:
+    """Return a function that undoes a stroke by writing back the old values in `overwritten`.
 
     The stroke may go on adding to that list until the function is called.
     """
 
     def undo() -> Undo:
-        replaced = [(index, content.paint(layer, index, old)) for index, old in reversed(patches)]
+        replaced = [
+            (index, content.paint(layer, index, old)) for index, old in reversed(overwritten)
+        ]
         return _undoing(content, layer, replaced)
 
     return undo

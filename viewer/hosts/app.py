@@ -263,7 +263,7 @@ class App:
         """Return a `Pane` for each visible panel, moved `top` pixels down, below the toolbars."""
         return [
             Pane(one.shown.split()[panel], one.camera.view, rect.x, top + rect.y, one.colours)
-            for one, panel, rect in self.workspace.layout.places
+            for one, panel, rect in self.workspace.layout.slots
         ]
 
     def _draw_cells(self, top: int) -> None:

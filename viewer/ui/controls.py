@@ -319,8 +319,8 @@ class Controls:
         if self._drag:
             document: Document | None = self._drag.document
         else:
-            place = workspace.layout.place_at(pixel) if is_in_view and is_free else None
-            document, workspace.pointed_panel = place[:2] if place else (None, 0)
+            slot = workspace.layout.slot_at(pixel) if is_in_view and is_free else None
+            document, workspace.pointed_panel = slot[:2] if slot else (None, 0)
         workspace.pointed = document or workspace.active
         panel = workspace.pointed_panel
         local = workspace.layout.pixel_in(document, panel, pixel) if document else None

@@ -23,7 +23,7 @@ _MOST_DRIFT = 1e-3  # A total that has changed by this fraction is not conserved
 _EXACT_COUNT = 1 << 23  # A float32 below this can have a fraction, so a whole one is a count.
 
 
-class Axis(NamedTuple):
+class PlotAxis(NamedTuple):
     """The values at the two ends of an axis, and the label of each tick by its value."""
 
     low: float
@@ -35,14 +35,14 @@ def generation_range(xs: Floats) -> tuple[float, float]:
     return float(xs[0]), float(max(xs[-1], xs[0] + _LEAST_GENERATIONS))
 
 
-def generation_axis(xs: Floats, most_ticks: int) -> Axis:
+def generation_axis(xs: Floats, most_ticks: int) -> PlotAxis:
     low, high = generation_range(xs)
-    return Axis(low, high, _ticks(low, high, most_ticks, is_whole=True))
+    return PlotAxis(low, high, _ticks(low, high, most_ticks, is_whole=True))
 
 
 def value_axis(
     lines: Sequence[Plot], most_ticks: int, is_single: bool = False, cells: Limits | None = None
-) -> Axis:
+) -> PlotAxis:
     """Return the vertical axis for lines that share a plot.
 
     Values that differ only by rounding get the axis of a constant, on which they look flat.
@@ -66,7 +66,7 @@ def value_axis(
     else:
         margin = (most - least) / 15
     low, high = least - margin, most + margin
-    return Axis(low, high, _ticks(low, high, most_ticks, is_count))
+    return PlotAxis(low, high, _ticks(low, high, most_ticks, is_count))
 
 
 def _outruns(line: Plot, noise: float) -> bool:

@@ -36,7 +36,7 @@ _SAMPLE_FRAMES = 32
 _EMPTY = Raster(np.zeros((0, 0, 4), np.uint8))
 
 
-class _Recipe(NamedTuple):
+class _RasterInputs(NamedTuple):
     """Everything that a layer's raster depends on, besides the layer's array."""
 
     scale: ColourScale
@@ -50,7 +50,7 @@ class _Coloured:
 
     field: weakref.ref[Field]
     """The array that was coloured. The reference is weak so that a step can free the array."""
-    recipe: _Recipe
+    inputs: _RasterInputs
     raster: Raster
     is_exact: bool
     """Whether every cell was read, and not only a sample."""
@@ -164,7 +164,7 @@ class Compositor:
         stride = false_colour.stride_for(area, shift) if area and is_quick else 1
         for number, scale in enumerate(scales):
             if scale.is_visible:
-                self._colour(number, fields[number], _Recipe(scale, area, shift), stride)
+                self._colour(number, fields[number], _RasterInputs(scale, area, shift), stride)
             else:
                 self._coloured.pop(number, None)
         panels = tuple(
@@ -183,13 +183,13 @@ class Compositor:
             date=next(filter(None, dates), ""),
         )
 
-    def _colour(self, number: int, field: Field, recipe: _Recipe, stride: int) -> None:
+    def _colour(self, number: int, field: Field, inputs: _RasterInputs, stride: int) -> None:
         """Make a layer's raster, unless the one that is kept will do."""
         kept = self._coloured.get(number)
         is_same = kept and (self.view.fixed[number] or kept.field() is field)
-        if not (kept and is_same and kept.recipe == recipe and (kept.is_exact or stride > 1)):
-            raster = false_colour.raster_of(upright(field, self._given), *recipe, stride)
-            self._coloured[number] = _Coloured(weakref.ref(field), recipe, raster, stride == 1)
+        if not (kept and is_same and kept.inputs == inputs and (kept.is_exact or stride > 1)):
+            raster = false_colour.raster_of(upright(field, self._given), *inputs, stride)
+            self._coloured[number] = _Coloured(weakref.ref(field), inputs, raster, stride == 1)
 
     def _stack(self, panel: int, numbers: Sequence[int]) -> Raster:
         """Return the rasters of a panel's visible layers, laid one over another."""
@@ -225,7 +225,7 @@ class Compositor:
         for number, kept in list(self._coloured.items()):
             if not kept.is_exact:
                 field = upright(fields[number], self._given)
-                kept.raster = yield from false_colour.raster_in_bands(field, *kept.recipe)
+                kept.raster = yield from false_colour.raster_in_bands(field, *kept.inputs)
                 kept.is_exact = True
 
     def label_of(self, number: int, value: object) -> str:

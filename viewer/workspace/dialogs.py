@@ -223,7 +223,7 @@ class FileDialog(Dialog):
 
 
 @dataclass(eq=False)
-class ZipMemberDialog(FileDialog):
+class MemberDialog(FileDialog):
     """A dialog that chooses a pattern in a zip, or a variable in a NetCDF file.
 
     `folder` is that file, and `entries` its patterns or variables.

@@ -41,9 +41,9 @@ from lifescope.viewer.workspace.dialogs import (
     Answer,
     FileDialog,
     Form,
+    MemberDialog,
     Notices,
     Question,
-    ZipMemberDialog,
 )
 from lifescope.viewer.workspace.loader import Loader, LoadRequest
 from lifescope.viewer.workspace.saving import folder_for, is_in_library
@@ -175,7 +175,7 @@ class Opener:
         def choose(members: Sequence[Path]) -> None:
             held = "variables" if netcdf.recognises(path) else "patterns"
             self._notices.ask(
-                ZipMemberDialog(
+                MemberDialog(
                     f"{path.name} holds {len(members):,} {held}",
                     "Open",
                     path,

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from lifescope.viewer.workspace.dialogs import FileDialog, Notices, ZipMemberDialog
+from lifescope.viewer.workspace.dialogs import FileDialog, MemberDialog, Notices
 from lifescope.viewer.workspace.host import FileRequest, Picker
 
 # A system dialog that fails to start gives the same answer as a cancelled one, only sooner. If it
@@ -49,7 +49,7 @@ class SystemDialogs:
         dialog = self._notices.dialog
         if self._open and not (dialog is self._open[0] and self._open[0].uses_system_dialog):
             self.close()
-        if not isinstance(dialog, FileDialog) or isinstance(dialog, ZipMemberDialog) or self._open:
+        if not isinstance(dialog, FileDialog) or isinstance(dialog, MemberDialog) or self._open:
             return
         if not dialog.has_system_dialog and self._is_available():
             dialog.has_system_dialog = True

@@ -31,7 +31,7 @@ CAPTION_HEIGHT, _GAP = 26, 6  # In logical pixels.
 Pixel = tuple[float, float]
 
 
-class Place(NamedTuple):
+class PaneSlot(NamedTuple):
     """The rectangle in which a world, or one panel of a model, is drawn."""
 
     document: Document
@@ -170,8 +170,8 @@ class PaneLayout:
 
     def __init__(self, tabs: Tabs, memory: MemoryPool) -> None:
         self.panes: dict[Document, Rect] = {}
-        """The visible documents, each with the rectangle of its first `Place`."""
-        self.places: list[Place] = []
+        """The visible documents, each with the rectangle of its first `PaneSlot`."""
+        self.slots: list[PaneSlot] = []
         """Every pane, in reading order. All are of one size, since they share a camera."""
         self.caption_height = 0
         """The height of the strip above each pane, in physical pixels, or 0 if there is none."""
@@ -236,24 +236,24 @@ class PaneLayout:
         self.caption_height = round(CAPTION_HEIGHT * ratio) if has_captions else 0
         gap = round(_GAP * ratio) + beside
         rects = pane_rects(len(panels), width - beside, height, gap, self.caption_height)
-        self.places = [Place(*panel, rect) for panel, rect in zip(panels, rects, strict=True)]
-        self.panes = {place.document: place.rect for place in self.places if not place.panel}
+        self.slots = [PaneSlot(*panel, rect) for panel, rect in zip(panels, rects, strict=True)]
+        self.panes = {slot.document: slot.rect for slot in self.slots if not slot.panel}
         self._tabs.active.camera.resize(rects[0].width, rects[0].height, ratio)
 
-    def place_at(self, pixel: Pixel) -> Place | None:
+    def slot_at(self, pixel: Pixel) -> PaneSlot | None:
         """Return the pane at `pixel`, or None. The strip above a pane counts as part of it."""
-        for place in self.places:
-            rect = place.rect
+        for slot in self.slots:
+            rect = slot.rect
             if (
                 rect.x <= pixel[0] < rect.right
                 and rect.y - self.caption_height <= pixel[1] < rect.bottom
             ):
-                return place
+                return slot
         return None
 
     def pixel_in(self, document: Document, panel: int, pixel: Pixel) -> Pixel:
         """Convert `pixel` from the area that all panes share to the pane of one panel."""
-        rect = next(one.rect for one in self.places if one[:2] == (document, panel))
+        rect = next(one.rect for one in self.slots if one[:2] == (document, panel))
         return pixel[0] - rect.x, pixel[1] - rect.y
 
     def resynchronise(self) -> None:

@@ -93,14 +93,14 @@ def test_panels_get_equal_panes_under_one_camera_also_beside_a_world(drive):
     driver = drive([wildfire({"a": LAND, "b": FIRE}), ls.load("glider")], side_by_side=True)
     layout, (model, world) = driver.workspace.layout, driver.workspace.tabs.open
     layout.resize(1280, 688, 1, beside=100)
-    assert [place[:2] for place in layout.places] == [(model, 0), (model, 1), (world, 0)]
+    assert [slot[:2] for slot in layout.slots] == [(model, 0), (model, 1), (world, 0)]
     view = driver.workspace.camera.view
-    for place in layout.places:
-        assert place.rect[2:] == (view.width, view.height) and place.rect.right <= 1180
-        assert layout.place_at(place.rect[:2]) == place
-        assert not layout.place_at((place.rect.right + 99, place.rect.y))
+    for slot in layout.slots:
+        assert slot.rect[2:] == (view.width, view.height) and slot.rect.right <= 1180
+        assert layout.slot_at(slot.rect[:2]) == slot
+        assert not layout.slot_at((slot.rect.right + 99, slot.rect.y))
     layout.set_side_by_side(False)
-    assert len(layout.places) == 2 and layout.caption_height
+    assert len(layout.slots) == 2 and layout.caption_height
 
 
 def test_large_layers_become_exact_once_they_are_still(drive):

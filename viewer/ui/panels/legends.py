@@ -23,7 +23,7 @@ from lifescope.viewer.ui.panels.overlays import picture_box
 from lifescope.viewer.ui.panels.paint import SMALL_SIZE, Box
 from lifescope.viewer.view.legends import ColourBar, Legend, Swatches
 from lifescope.viewer.view.themes import Theme
-from lifescope.viewer.workspace.tabs import Place
+from lifescope.viewer.workspace.tabs import PaneSlot
 from lifescope.viewer.workspace.workspace import Workspace
 
 _MIN_WIDTH, _MAX_WIDTH, _MAX_SHARE = 104, 190, 1 / 3
@@ -45,7 +45,7 @@ def strip_width(workspace: Workspace, room: float) -> int:
     for legend in legends:
         if isinstance(legend, Swatches):
             widths += [_SWATCH_ROOM + _LETTER_WIDTH * len(one.label) for one in legend.swatches]
-    most = min(_MAX_WIDTH, _MAX_SHARE * room / math.sqrt(len(workspace.layout.places)))
+    most = min(_MAX_WIDTH, _MAX_SHARE * room / math.sqrt(len(workspace.layout.slots)))
     return round(max(_MIN_WIDTH, min(max(widths) + _INDENT + _MARGIN, most)))
 
 
@@ -69,9 +69,9 @@ class Legends:
 
     def draw(self, workspace: Workspace, top: float, ratio: float, strip: float) -> None:
         self._boxes = []
-        for number, place in enumerate(workspace.layout.places):
-            if legends := _legends_in(place.document.report, place.panel):
-                pane, picture = Box.of(place.rect, top, ratio), picture_box(place, top, ratio)
+        for number, slot in enumerate(workspace.layout.slots):
+            if legends := _legends_in(slot.document.report, slot.panel):
+                pane, picture = Box.of(slot.rect, top, ratio), picture_box(slot, top, ratio)
                 heights = {key: _least_height(one, strip) for key, one in legends.items()}
                 bars = [key for key, one in legends.items() if isinstance(one, ColourBar)]
                 needed = sum(heights.values()) + _GAP * (len(heights) - 1)
@@ -83,16 +83,16 @@ class Legends:
                 left, upper = math.floor(picture.right), round(upper)
                 box = Box(left, upper, left + math.floor(strip), upper + math.ceil(height))
                 self._boxes.append(box)
-                self._draw_column(f"legends {number}", box, place, heights, workspace.theme)
+                self._draw_column(f"legends {number}", box, slot, heights, workspace.theme)
 
     def _draw_column(
-        self, name: str, box: Box, place: Place, heights: dict[int, float], theme: Theme
+        self, name: str, box: Box, slot: PaneSlot, heights: dict[int, float], theme: Theme
     ) -> None:
         """Draw a pane's legends one below another, with a scroll bar if they do not fit in `box`.
 
         `heights` gives the height of each layer's legend, by the layer's number.
         """
-        document = place.document
+        document = slot.document
         assert document.array_view
         imgui.push_style_var(imgui.StyleVar_.window_padding, (0, 0))
         imgui.push_style_var(imgui.StyleVar_.item_spacing, (0, _GAP))

@@ -20,7 +20,7 @@ from lifescope.viewer.ui.panels.paint import Box
 from lifescope.viewer.view.lattice import Point
 from lifescope.viewer.view.themes import Colour, Theme
 from lifescope.viewer.workspace import status_text
-from lifescope.viewer.workspace.tabs import CAPTION_HEIGHT, Place
+from lifescope.viewer.workspace.tabs import CAPTION_HEIGHT, PaneSlot
 from lifescope.viewer.workspace.workspace import Workspace
 
 _MAX_PIXEL = Fraction(1 << 30)
@@ -29,7 +29,7 @@ _MAX_PIXEL = Fraction(1 << 30)
 def draw_editing_marks(workspace: Workspace, top: float, ratio: float) -> None:
     """In every pane, draw the selection or the pattern being pasted, and any line being dragged."""
     canvas, paste = paint.overlay_layer(), workspace.tools.paste
-    for document, _, rect in workspace.layout.places:
+    for document, _, rect in workspace.layout.slots:
         left, upper = rect.x / ratio, top + rect.y / ratio
         marks = _Marks(document, workspace.theme, left, upper, ratio)
         canvas.push_clip_rect((left, upper), (rect.right / ratio, top + rect.bottom / ratio))
@@ -159,9 +159,9 @@ def _clamp_pixel(pixel: Fraction) -> float:
 _CAPTION_INDENT, _CAPTION_GAP, _DETAIL_SIZE = 8, 10, 13
 
 
-def picture_box(place: Place, top: float, ratio: float) -> Box:
+def picture_box(slot: PaneSlot, top: float, ratio: float) -> Box:
     """Return the part of a model's pane that its board covers, or the nearest edge if none."""
-    view, board, pane = place.document.camera.view, place.document.report.fit_area, place.rect
+    view, board, pane = slot.document.camera.view, slot.document.report.fit_area, slot.rect
     assert board
     corners = view.pixel_of(board.x, board.y), view.pixel_of(board.right, board.bottom)
     xs = [pane.x + min(max(round(x), 0), pane.width) for x, _ in corners]
@@ -174,34 +174,34 @@ def draw_captions(workspace: Workspace, top: float, ratio: float, strip: float) 
 
     `strip` is the width of the room for legends beside each pane.
     """
-    for place in workspace.layout.places:
+    for slot in workspace.layout.slots:
         if workspace.layout.is_side_by_side:
-            pane = Box.of(place.rect, top, ratio)
-            _draw_tab_caption(workspace, place, pane._replace(right=pane.right + strip))
-        elif title := _title_of(place):
-            left, upper, right, _ = picture_box(place, top, ratio)
+            pane = Box.of(slot.rect, top, ratio)
+            _draw_tab_caption(workspace, slot, pane._replace(right=pane.right + strip))
+        elif title := _title_of(slot):
+            left, upper, right, _ = picture_box(slot, top, ratio)
             title = paint.shortened(title, right + strip - left - _CAPTION_GAP, paint.FONT_SIZE)
             middle = upper - CAPTION_HEIGHT / 2
             paint.text(paint.overlay_layer(), left + 2, middle, title, workspace.theme.text)
 
 
-def _title_of(place: Place) -> str:
-    panels = place.document.report.panels
-    return printable(panels[place.panel].title) if panels else ""
+def _title_of(slot: PaneSlot) -> str:
+    panels = slot.document.report.panels
+    return printable(panels[slot.panel].title) if panels else ""
 
 
-def _draw_tab_caption(workspace: Workspace, place: Place, pane: Box) -> None:
+def _draw_tab_caption(workspace: Workspace, slot: PaneSlot, pane: Box) -> None:
     """Draw a border round the pane of a tab that is side by side with others, and its caption.
 
     The caption gives the tab's name and, as far as they fit, its rule, generation and population.
     """
-    canvas, theme, document = paint.overlay_layer(), workspace.theme, place.document
+    canvas, theme, document = paint.overlay_layer(), workspace.theme, slot.document
     left, upper, right, lower = pane
     is_active = document is workspace.active
     colour = paint.packed(theme.accent if is_active else theme.grid)
     canvas.add_rect((left, upper), (right, lower), colour, thickness=2 if is_active else 1)
 
-    name = ": ".join(filter(None, [status_text.tab_name(document.report), _title_of(place)]))
+    name = ": ".join(filter(None, [status_text.tab_name(document.report), _title_of(slot)]))
     middle = upper - CAPTION_HEIGHT / 2
     canvas.push_clip_rect((left, upper - CAPTION_HEIGHT), (right - _CAPTION_INDENT, upper))
     paint.text(

@@ -1,4 +1,4 @@
-"""`Variable`, which holds one quantity of a data file, and helpers that the readers share."""
+"""`Quantity`, which is what one panel shows of a data file, and helpers that the readers share."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,7 +12,7 @@ from lifescope.engine.system.errors import FileError
 
 
 @dataclass(frozen=True)
-class Variable:
+class Quantity:
     """One quantity in a data file, such as a temperature: its frames, and how to present them."""
 
     frames: FrameSeries
