@@ -110,7 +110,7 @@ class Field:
     """The name of the DataArray that the values came from, or ""."""
     units: str = ""
     date: str = ""
-    """The time of the DataArray that the values came from, as text, or ""."""
+    """The date of the values as text, or a caption such as "band 1", or else ""."""
 
     @classmethod
     def of(cls, view: Any, earlier: FieldLayout | None = None) -> "Field":

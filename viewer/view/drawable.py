@@ -44,7 +44,7 @@ class Drawable:
     layers: tuple[ShownLayer, ...] = ()
     """A model's layers, hidden ones included, with their legends. A world has none."""
     date: str = ""
-    """The time of the frame that a model shows, if its data have one."""
+    """The date of the frame that a model shows, or a caption such as "band 1", or else ""."""
 
     @staticmethod
     def of(automaton: Automaton, raster: Raster = BLANK) -> "Drawable":

@@ -76,8 +76,7 @@ def status_fields(workspace: Workspace) -> dict[str, str]:
     elif report.layers:
         if report.frames:
             fields = {"Frame": f"{report.position:,} of 0–{report.last_position:,}"}
-        if report.date:
-            fields["Date"] = printable(report.date)
+        fields |= _date_field(report)
         dtype = f" {report.layers[0].dtype}" if len(report.layers) == 1 else ""
         fields["Array"] = f"{report.topology.height}×{report.topology.width}{dtype}"
     fields |= _editing_fields(workspace)
@@ -99,6 +98,12 @@ def status_fields(workspace: Workspace) -> dict[str, str]:
     elif workspace.pointer and report.pointed and report.pointed.coordinates:
         fields["At"] = printable(report.pointed.coordinates)
     return fields | _state_field(workspace)
+
+
+def _date_field(report: Report) -> dict[str, str]:
+    """Return the label and text of a frame's date, or of another caption such as "band 1"."""
+    label = "Date" if re.match(r"-?\d{4,}-\d\d", report.date) else "Showing"
+    return {label: printable(report.date)} if report.date else {}
 
 
 def _editing_fields(workspace: Workspace) -> dict[str, str]:
@@ -204,7 +209,7 @@ def pointer_rows(workspace: Workspace) -> list[tuple[str, str]]:
         "Cell": f"row {pointed.row}, column {pointed.column}",
         "Map": report.map_georeference and _coordinates_of(report, pointed.cell),
         "At": pointed.coordinates,
-        "Date": report.date,
+        **_date_field(report),
     }
     return rows + [(label, text) for label, text in place.items() if isinstance(text, str) and text]
 

@@ -1,11 +1,15 @@
 """What the window says about the cell of a model that is under the pointer."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import xarray
 from gridkit import BoundedRectGrid
 
 import lifescope as ls
+from lifescope.engine.models.field import Field
+from lifescope.engine.models.frame_series import FrameSeries
 from lifescope.engine.models.recording import Recording
 from lifescope.viewer.view.colours import Colours
 from lifescope.viewer.workspace import status_text
@@ -46,6 +50,15 @@ def test_the_status_bar_gives_a_data_arrays_units_and_date(drive):
     driver.press("Space")
     fields = status_text.status_fields(pointing_at_the_middle(driver))
     assert (fields["Date"], fields["Cell"]) == ("2020-02-29", "row 4, column 4: 0.3333 mm")
+
+
+@pytest.mark.parametrize("caption", ["band 1", "May", "time 5 s"])
+def test_a_frames_caption_is_not_called_a_date(drive, caption):
+    field = replace(Field.of(np.eye(9)), date=caption)
+    workspace = pointing_at_the_middle(drive(Recording(FrameSeries.of([field]), False)))
+    fields = status_text.status_fields(workspace)
+    assert fields["Showing"] == caption and "Date" not in fields
+    assert status_text.pointer_rows(workspace)[-1] == ("Showing", caption)
 
 
 def test_rows_count_from_the_bottom_if_the_origin_is_there(drive):

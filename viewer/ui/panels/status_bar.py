@@ -43,7 +43,7 @@ class StatusBar:
             for label in _DISPENSABLE:
                 if _width_without_labels(fields) > right - left:
                     fields.pop(label, None)
-            is_crowded = workspace.pointer is not None or "Date" in fields
+            is_crowded = workspace.pointer is not None or bool(workspace.report.date)
         if self.height(width) != _ROW_HEIGHT:
             paint.text(canvas, left, middle + _HINT_ROW_HEIGHT, HINT, theme.quiet_text)
         elif not (fields.keys() & {"Selection", "Paste"} or jump or is_crowded):
