@@ -7,7 +7,7 @@ from helpers.desktop import eventually
 from imgui_bundle import imgui
 
 from lifescope.viewer.document.services import Mailbox
-from lifescope.viewer.ui.panels import fonts, style
+from lifescope.viewer.ui.panels import fonts, style, widgets
 
 CHINESE_FONT = Path("/usr/share/fonts/truetype/wqy/wqy-microhei.ttc")
 
@@ -67,3 +67,24 @@ def test_damaged_fonts_are_passed_over(tmp_path):
     (tmp_path / "whole.ttc").symlink_to(CHINESE_FONT)
     (font,) = fonts.find_system_fonts(set(map(ord, "生ゲ라\U00013000")), [str(tmp_path)])
     assert (Path(font.path).name, font.index) == ("whole.ttc", 0)
+
+
+@pytest.mark.parametrize("text", ["a##b", "###", "C#"])
+def test_a_label_draws_every_hash_sign_with_no_gap(show, text):
+    def drawn(draw, words):
+        canvas = imgui.get_window_draw_list()
+        first = len(canvas.vtx_buffer)
+        imgui.set_cursor_pos((20, 40))
+        draw(words)
+        return [tuple(canvas.vtx_buffer[at].pos) for at in range(first, len(canvas.vtx_buffer))]
+
+    show(text)
+    imgui.new_frame()
+    imgui.begin("text")
+    as_label = drawn(
+        lambda label: imgui.selectable(label, False), f"{widgets.as_label(text)}###name"
+    )
+    as_text = drawn(imgui.text_unformatted, text)
+    imgui.end()
+    imgui.end_frame()
+    assert as_label == as_text and len(as_text) == 4 * len(text)

@@ -1,6 +1,5 @@
 """Small widgets and helpers that several panels use. Positions are in logical pixels."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -105,8 +104,12 @@ def slim_slider(name: str, value: int, most: int, theme: Theme) -> tuple[bool, i
 
 
 def as_label(text: str) -> str:
-    """Make a user's text safe as a widget's label, in which imgui hides whatever follows "##"."""
-    return re.sub("#(?=#)", "# ", printable(text))
+    """Return a widget's label that shows a user's text exactly.
+
+    imgui hides whatever follows "##" in a label. It skips a carriage return when it draws or
+    measures text, so one after each "#" keeps them apart without being seen.
+    """
+    return printable(text).replace("#", "#\r")
 
 
 def edge_line(x: float, y: float, width: float, height: float, colour: int) -> None:
