@@ -180,6 +180,8 @@ class PaneLayout:
         self._group: SideBySide | None = None
         self._size = 1, 1, 1.0, 0
         self._last_frame: float | None = None
+        self._model_areas: dict[Document, Rect | None] = {}
+        """The area that each visible model's grid covered in the last frame."""
 
     @property
     def is_side_by_side(self) -> bool:
@@ -275,6 +277,10 @@ class PaneLayout:
         reports = [document.report for document in self.panes]
         subjects = [report.fit_area for report in reports if report.fit_area]
         camera = self._tabs.active.camera
+        areas = {one: one.report.fit_area for one in self.panes if one.report.layers}
+        if any(self._model_areas.get(one, area) != area for one, area in areas.items()):
+            camera.reset()  # A model's `setup` has made a grid of another size.
+        self._model_areas = areas
         camera.watch(
             reduce(Rect.union, subjects) if subjects else None,
             is_board=all(report.topology.rect for report in reports),

@@ -3,6 +3,7 @@
 import time
 
 import numpy as np
+import pytest
 import xarray as xr
 
 import lifescope as ls
@@ -112,3 +113,21 @@ def test_large_layers_become_exact_once_they_are_still(drive):
     while np.abs(driver.workspace.report.raster.texels[9, 9] - [191.5, 64, 64, 255]).max() > 1:
         assert time.monotonic() < deadline
         driver.wait(0)
+
+
+@pytest.mark.parametrize(("size", "zoom"), [(20, None), (60, 50), (30, 50)])
+def test_the_camera_refits_only_if_a_reset_changes_the_grids_size(drive, size, zoom):
+    simulation = ls.Simulation(
+        setup=lambda size: np.eye(size), step=abs, parameters={"size": (10, 90, 30)}
+    )
+    driver = drive(simulation)
+    camera = driver.workspace.camera
+    if zoom:
+        camera.zoom_to(zoom)
+        camera.advance(9)
+    simulation.parameters["size"] = size
+    driver.press("R")
+    driver.wait(0)
+    assert driver.workspace.report.fit_area.width == size
+    fitted = camera.view.fitted(driver.workspace.report.fit_area)
+    assert camera.view.scale == (zoom if size == 30 else fitted.scale)
