@@ -35,6 +35,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ["LIFESCOPE_OWN_DIALOGS"] = "1"
 # Each test has its own user folders, but all share one cache of compiled code.
 os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / "compiled")
+# pygfx writes a list of fonts on its first import. A test whose process may not write files needs
+# that list to exist, so all tests share one, which is written when this process imports pygfx.
+os.environ["PYGFX_DATA_DIR"] = str(ROOT / ".pytest_cache" / "pygfx")
+(ROOT / ".pytest_cache" / "pygfx").mkdir(parents=True, exist_ok=True)
 if not extras.gridkit_has_wheel() and not find_spec("gridkit"):
     from helpers import without_gridkit
 
