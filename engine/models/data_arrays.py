@@ -1,4 +1,4 @@
-"""Lays out one of xarray's DataArrays as a map: time first, north at the top, east at the right."""
+"""Reads a DataArray's name, date and map, and turns it so that north is up and east is right."""
 
 import sys
 from typing import Any, NamedTuple
@@ -21,8 +21,8 @@ def is_data_array(thing: object) -> bool:
 def time_dimension(data: Any) -> Any:
     """Return the dimension of a DataArray to play as the frames of an animation, or None.
 
-    It is the dimension named "time". Failing that it is the last dimension, unless that is x or y
-    or could be colour channels. An array of only two dimensions is always a still picture.
+    It is the dimension named "time". Failing that, in an array with x and y, it is the last
+    dimension, unless that is x or y or could be colour channels. A 2-D array has none.
     """
     if data.ndim < 3:
         return None
@@ -63,7 +63,7 @@ def date_of(data: Any) -> str:
 
 
 def _date_text(date: Any) -> str:
-    """Write a date of numpy's or cftime's, without any zeros at the end of its time of day."""
+    """Return a numpy or cftime date as text, leaving out zero seconds and a time of midnight."""
     text = str(date).replace("T", " ", str(date) != "NaT")
     text = text.rstrip("0").removesuffix(".") if "." in text else text
     return text.removesuffix(":00").removesuffix(" 00:00")
@@ -103,7 +103,7 @@ class Orientation(NamedTuple):
 
     @classmethod
     def of(cls, data: Any, has_channels: bool) -> "Orientation":
-        """Return the orientation that shows a DataArray as its own `plot` method would."""
+        """Return the orientation in which a DataArray's coordinates rise upwards and rightwards."""
         end = data.ndim - has_channels
         rows, columns = data.dims[end - 2 : end]
         is_x_first = (rows, columns) == (_named(data, _X_NAMES), _named(data, _Y_NAMES))
@@ -161,7 +161,7 @@ def georeference_of(data: Any, shape: tuple[int, ...]) -> Georeference:
     across, down = (_edges(data, _named(data, names)) for names in (_X_NAMES, _Y_NAMES))
     if not (across and down):
         return Georeference(shape, data.dtype)
-    # rioxarray, and NetCDF's conventions, keep the system in an attribute of a coordinate.
+    # rioxarray, and NetCDF's conventions, keep the CRS in an attribute of a coordinate.
     crs = next(filter(None, (one.attrs.get("crs_wkt") for one in data.coords.values())), None)
     return Georeference(shape, data.dtype, (across[0], down[0], across[1], down[1]), crs)
 

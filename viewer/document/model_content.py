@@ -154,7 +154,7 @@ class ModelContent(Content):
         if not (index := self._index_of(cell)):
             return None
         values, missing = self.fields[layer].part(*(slice(at, at + 1) for at in index))
-        # The shortest digits for a float32 are not those of the float64 that it becomes.
+        # A float32 is converted through its text, so that 0.1 does not become 0.10000000149.
         is_single = values.dtype == np.float32
         values = values.astype(str).astype(float) if is_single else values
         return values[0, 0].tolist() if missing is None else None

@@ -4,12 +4,12 @@
     generation 40
     u                    v                     titles
     ┌────────┐ █ 1       ┌────────┐ █ 0.4
-    │ cells  │ ▒         │ cells  │ ▒          a tile: one panel's cells, and its legends
+    │ cells  │ ▒         │ cells  │ ▒          each panel's cells, and its legends
     └────────┘ ░ 0       └────────┘ ░ 0
 
-Every length is a multiple of the size of the text, which grows with the picture. If the user gives
-the picture's size, the cells get the room that the captions leave. If not, the picture grows to
-hold both. A `Layout` is made once, so nothing moves during a film.
+Lengths are multiples of the *em*, the size of the text, which grows with the picture. If the user
+gives the picture's size, the cells get the room that the captions leave. If not, the picture grows
+to hold both. A `Layout` is made once, so nothing moves during a film.
 """
 
 import math
@@ -29,8 +29,8 @@ from lifescope.viewer.view.viewport import Viewport, middle_of
 
 Size = tuple[int, int]
 
-# The size of the text, in pixels: the least that is chosen freely, and the least that can be read.
-_USUAL_EM, _LEAST_EM = 14, 8
+_USUAL_EM = 14  # The smallest text in pixels, if the picture can grow to hold its captions.
+_LEAST_EM = 8  # The smallest text in pixels, if the user has given the picture's size.
 _EMS_ACROSS = 43  # The side of a square picture, in ems.
 _BARE_GAP = 8  # The pixels between panels that have no captions.
 _LEAST_SHARE = 0.35  # The least share of a given width and height that is left for cells.
@@ -162,9 +162,12 @@ class _Grid:
         )
 
     def layout(self, view: Viewport, size: Size | None = None) -> Layout:
-        """Place panels of the size of `view` in the middle of a picture, or else at its left."""
-        tile_height = max(view.height, self._legend_height)
-        width, height = self._size_with(view.width, tile_height)
+        """Return the layout with panels of the size of `view`, centred in a picture of `size`.
+
+        Without `size`, the picture is just large enough for the panels and their captions.
+        """
+        row_height = max(view.height, self._legend_height)
+        width, height = self._size_with(view.width, row_height)
         if em := self._em:
             name = min(_name_lettering(em).width_of(self._captions.name), _LONGEST_NAME * em)
             moment = max(_NARROWEST * em, Lettering(em).width_of(self._captions.moment + "000"))
@@ -172,13 +175,13 @@ class _Grid:
         size = size or (width, height)
         left = self._margin + max(0, size[0] - width) // 2
         top = self._margin + max(0, size[1] - height) // 2 + self._heading + self._title
-        places = (divmod(number, self._columns) for number in range(len(self._captions.panels)))
+        positions = (divmod(number, self._columns) for number in range(len(self._captions.panels)))
         corners = tuple(
             (
                 left + column * (view.width + self._gap) + sum(self._legend_widths[:column]),
-                top + row * (self._title + tile_height + self._gap),
+                top + row * (self._title + row_height + self._gap),
             )
-            for row, column in places
+            for row, column in positions
         )
         return Layout(size, view, corners, self._em, self._tallest)
 
@@ -197,7 +200,7 @@ def _title_height(captions: Captions, em: int) -> int:
 
 
 class Page:
-    """The painter of whole pictures in one `Layout`. It draws unchanging captions only once."""
+    """Joins panels and captions into pictures in one `Layout`, drawing fixed captions only once."""
 
     def __init__(self, layout: Layout, theme: Theme) -> None:
         self._layout = layout

@@ -1,7 +1,8 @@
 """Measures and draws a panel's legends in an exported picture.
 
 Each legend is a block. Blocks are stacked in a column beside the cells, and colour bars stretch to
-fill it. What does not fit goes into a further column. Lengths are in ems, unless they are pixels.
+fill it. What does not fit goes into a further column. The constants are in ems (multiples of the
+text's size), and all other lengths are in pixels.
 
     fire
     ■ burning
@@ -26,7 +27,7 @@ from lifescope.viewer.view.legends import ColourBar, Legend, Swatch, Swatches, T
 from lifescope.viewer.view.themes import Colour, Theme
 
 _GAP, _LINE = 1.0, 1.45
-_SMALL = 0.9  # The size of labels.
+_SMALL = 0.9  # The size of the text beside a swatch or a tick.
 _LONGEST_LABEL = 18
 _BAR_WIDTH, _TICK, _SHORTEST_BAR, _LONGEST_TURNED_TITLE = 1.0, 0.3, 7, 14
 
@@ -45,7 +46,7 @@ class _SwatchBlock:
     """A list of named swatches under a title."""
 
     title: str | None
-    """The title, or None if no line is kept for one."""
+    """The title, or "" for a blank line in its place, or None for no such line."""
     swatches: Sequence[Swatch]
     em: int
 
@@ -168,9 +169,9 @@ class LegendColumns:
             else:
                 self._columns.append([block])
         self.width = sum(map(self._width_of, self._columns))
-        """The width in pixels, with the gap between the cells and the first column."""
+        """The total width in pixels, with the gap between the cells and the first column."""
         self.height = max(map(self._height_of, self._columns), default=0)
-        """The least height in pixels."""
+        """The tallest column's height in pixels, before its colour bars are stretched."""
 
     def _width_of(self, column: list[_Block]) -> int:
         return self._gap + max(block.width for block in column)

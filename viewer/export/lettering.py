@@ -1,4 +1,4 @@
-"""Measures and draws a line of text in an exported picture, in any script that has a font here."""
+"""Measures and draws a line of text in an exported picture, with system fonts for other scripts."""
 
 import unicodedata
 from dataclasses import dataclass
@@ -64,7 +64,7 @@ def _runs(text: str, is_bold: bool) -> list[tuple[_FontFile, str]]:
     text = printable(" ".join(text.split())[:_MOST_CHARACTERS])
     fonts = _fonts_for(text, is_bold)
     own = [next((file for file in fonts if _has(file, one)), fonts[0]) for one in text]
-    # What lies between two letters of one font takes that font, so that a phrase is shaped whole.
+    # Spaces and marks between two letters of one font take that font, so a phrase stays one run.
     for start, end in pairwise(at for at, one in enumerate(text) if one.isalpha()):
         if own[start] == own[end] and all(_has(own[end], one) for one in text[start:end]):
             own[start:end] = [own[end]] * (end - start)
@@ -74,8 +74,8 @@ def _runs(text: str, is_bold: bool) -> list[tuple[_FontFile, str]]:
     return runs[::-1] if next(directions, "L") in ("R", "AL") else runs
 
 
-_fallbacks: list[_FontFile] = []
-_sought: set[str] = set()
+_fallbacks: list[_FontFile] = []  # The system fonts that this process has found so far.
+_sought: set[str] = set()  # The characters for which the system fonts have been searched.
 
 
 def _fonts_for(text: str, is_bold: bool) -> list[_FontFile]:

@@ -1,8 +1,9 @@
 """Opens worlds and files of data in the background, one at a time, and gives each a tab.
 
-    load(request) ─► queue ─► a task makes the world ─► show_loaded() gives it a tab
+    load(request) ─► queue ─► a task makes the content ─► show_loaded() gives it a tab
 
-The commands that make requests are in `opening.py`.
+A tab's *content* is a world, or a model that shows a file of data. The commands that make
+requests are in `opening.py`.
 """
 
 import time
@@ -35,19 +36,19 @@ _WORTH_FREEING = 0.1
 
 @dataclass(eq=False)
 class LoadRequest:
-    """A request to make a world in the background and show it in a tab."""
+    """A request to make a world or a model in the background and show it in a tab."""
 
     name: str
-    """The world's name in the progress message, such as "gun.rle" or "a new world"."""
+    """What the progress message calls the world or file, such as "gun.rle" or "a new world"."""
     make: Callable[[Budget], WorldContent | ModelContent]
-    """The function that makes the world on a background thread, within a given memory budget."""
+    """The function that makes the world or model on a background thread, within a memory budget."""
     replaces: Document | None = None
-    """The `Document` whose tab the requested world will take over once loaded.
+    """The `Document` whose tab the requested world or model will take over once loaded.
 
-    If that `Document` has been edited by then, the world gets a new tab instead.
+    If that `Document` has been edited by then, a new tab is opened instead.
     """
     prepare: Callable[[Document], object] = lambda _: None
-    """A callback that sets up the loaded world's `Document` before its tab appears.
+    """A callback that sets up the new `Document` before its tab appears.
 
     For example, it may set the playback speed.
     """
@@ -57,9 +58,9 @@ class LoadRequest:
     If there is no callback, the window shows the message.
     """
     takes_input: bool = False
-    """Whether the user's next keystrokes are meant for the world being loaded, as after Ctrl+N.
+    """Whether the user's next keystrokes are meant for the tab being opened, as after Ctrl+N.
 
-    The keystrokes are queued until that world is shown, or until loading turns out to be slow.
+    The keystrokes are queued until that tab is shown, or until loading turns out to be slow.
     """
     on_choices: Callable[[Sequence[Path]], object] | None = None
     """A callback that gets the paths of the patterns or variables in a file that has several."""
@@ -71,16 +72,16 @@ class LoadRequest:
 
 
 class _Loaded(NamedTuple):
-    """A world that has been made, and is waiting for a tab."""
+    """A world or model that has been made, and is waiting for a tab."""
 
     content: WorldContent | ModelContent
     report: Report
     notices: list[str]
-    """The warnings that came up while the world was being read."""
+    """The warnings that came up while the file was being read."""
 
 
 class Loader:
-    """A queue that loads worlds in the background, one at a time, and opens a tab for each.
+    """A queue that loads worlds and models in the background, one at a time, each into a tab.
 
     `_make` runs on a background thread, and all other methods on the window's thread.
     """
@@ -88,7 +89,7 @@ class Loader:
     def __init__(self, tabs: Tabs, notices: Notices, services: Services) -> None:
         self._tabs, self._notices, self._services = tabs, notices, services
         self._requests: deque[LoadRequest] = deque()
-        """The queued requests to open a world, oldest first. Only the first is being worked on."""
+        """The queued requests, oldest first. Only the first is being worked on."""
         self._task: Task | None = None
         self._loaded: _Loaded | None = None
 
@@ -98,12 +99,12 @@ class Loader:
 
     @property
     def holds_input(self) -> bool:
-        """Whether to queue keys and clicks, to deliver them to a world that is still loading."""
+        """Whether to queue keys and clicks, to deliver them to a tab that is still loading."""
         return any(request.takes_input and not request.is_slow for request in self._requests)
 
     @property
     def progress(self) -> str:
-        """The message to show while a world is slow to open. At other times it is empty."""
+        """The message to show while a world or file is slow to open, or else ""."""
         is_slow = self._requests and self._requests[0].is_slow and not self._loaded
         return f"Opening {self._requests[0].name}… Esc cancels" if is_slow else ""
 
@@ -113,7 +114,7 @@ class Loader:
             self._start_next()
 
     def cancel(self) -> None:
-        """Cancel every request to open a world. One that is being made is discarded once ready."""
+        """Cancel every request. A world or model that is being made is discarded once ready."""
         self._requests.clear()
         if self._task:
             self._task.cancel()
@@ -122,7 +123,7 @@ class Loader:
             self._loaded = None
 
     def show_loaded(self, input_is_waiting: bool) -> None:
-        """Show any newly loaded world in a tab, and start to load the next queued world.
+        """Show any newly loaded world or model in a tab, and start on the next request.
 
         Nothing happens while a dialog is open, or while `input_is_waiting` says that queued keys or
         a drag are meant for the current tab.
@@ -192,8 +193,8 @@ class Loader:
 
 
 def _discard(loaded: _Loaded) -> None:
-    """Close a loaded world that will not be shown.
+    """Close a loaded world or model that will not be shown.
 
-    If the world was restored from a crash-recovery file, that file is kept.
+    If a world was restored from a crash-recovery file, that file is kept.
     """
     loaded.content.close(discard=False)

@@ -198,7 +198,7 @@ def _row_and_column(workspace: Workspace) -> str:
 def pointer_rows(workspace: Workspace) -> list[tuple[str, str]]:
     """Return labelled facts about a model's cell under the pointer, or [] if there is none.
 
-    They are each layer's value, the top layer first, and then the cell's place and the date.
+    The facts are each layer's value, the top layer first, then the cell's position and the date.
     """
     report = workspace.pointed.report
     if not (workspace.pointer and (pointed := report.pointed)):
@@ -251,7 +251,8 @@ def describe_pen(painter: Painter, layers: Sequence[ShownLayer]) -> str:
 def describe_number(value: Any, digits: int = 6) -> str:
     """Format a number, a list of a colour's channels, or None for a cell that has no data.
 
-    A float is rounded to `digits` significant figures, but keeps all those before its point.
+    A float is rounded to `digits` significant figures, but one below 1e12 keeps every digit
+    before its decimal point.
     """
     if isinstance(value, list):
         return ", ".join(describe_number(channel, digits) for channel in value)

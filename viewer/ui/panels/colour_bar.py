@@ -27,7 +27,7 @@ from lifescope.viewer.workspace.status_text import describe_number
 
 _BAR_WIDTH, _LABEL_INDENT, _LABEL_ROOM = 16, 12, 16
 _MIN_GAP = 0.01  # The least distance between the limits, as a fraction of the bar.
-_FURTHEST = 20  # The lengths of a bar beyond which its ends are surely out of the window.
+_FURTHEST = 20  # A dragged end is drawn at most this many bar lengths away, outside the window.
 _HINT = "Drag either end to change the colours. Double-click to reset the limits"
 
 
@@ -35,7 +35,7 @@ class _Drag(NamedTuple):
     """A drag of one end of a colour bar."""
 
     start: ColourBar
-    """The bar as the drag found it, which goes on giving the number at each position."""
+    """The bar when the drag began. Its scale converts the pointer's position into a number."""
     moves_high: bool
 
 

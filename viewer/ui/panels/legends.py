@@ -28,7 +28,7 @@ from lifescope.viewer.workspace.workspace import Workspace
 
 _MIN_WIDTH, _MAX_WIDTH, _MAX_SHARE = 104, 190, 1 / 3
 _INDENT, _MARGIN, _GAP = 12, 8, 14
-_LETTER_WIDTH = 6.8  # An estimate, since text cannot be measured between frames.
+_LETTER_WIDTH = 6.8  # A letter's usual width, since imgui cannot measure text between frames.
 _ROW_HEIGHT, _SWATCH_SIDE, _SWATCH_ROOM = 19, 13, 20
 _MIN_BAR, _MOST_IN_ONE_COLUMN = 76, 10
 
@@ -36,7 +36,7 @@ _MIN_BAR, _MOST_IN_ONE_COLUMN = 76, 10
 def strip_width(workspace: Workspace, room: float) -> int:
     """Return the width of the strip beside each pane, if all the panes share a width of `room`.
 
-    Both are in logical pixels. Hidden layers count, so that hiding one does not move the picture.
+    Widths are in logical pixels. Hidden layers count, so that hiding one does not move the picture.
     """
     layers = [layer for document in workspace.layout.panes for layer in document.report.layers]
     if not (legends := [layer.legend for layer in layers if layer.legend]):

@@ -62,13 +62,13 @@ def _class_colours(lines: Sequence[Plot], report: Report) -> tuple[Rgba, ...]:
 
 @lru_cache(maxsize=32)
 def _line_colours(classes: tuple[Rgba, ...], count: int, theme: Theme) -> list[Colour]:
-    """Return colours for `count` lines that show on the panel: those of `classes`, if any."""
+    """Return `count` colours that stand out on the panel, based on `classes` if it has any."""
     background = np.array(theme.outside)
     if classes:
         colours = contrast.apart_from(np.array(classes)[:, :3] / 255, background)
     else:
         others = contrast.well_separated(count + 1, background, np.array(theme.accent))
-        # The second of those is a blue, which is too like the accent.
+        # The second colour in `others` is a blue that looks too like the theme's accent.
         colours = np.vstack([theme.accent, np.delete(others, 1, axis=0)])[:count]
     return [(red, green, blue) for red, green, blue in colours.tolist()]
 
@@ -98,7 +98,7 @@ def _draw_key(lines: Sequence[Plot], colours: Sequence[Colour], theme: Theme) ->
 def _draw_lines(
     lines: Sequence[Plot], colours: Sequence[Colour], report: Report, height: float, is_last: bool
 ) -> None:
-    """Draw a plot's axes and lines. Only the last plot has a title on its axis of generations."""
+    """Draw a plot's axes and lines. Only the last plot has the title "generation" below it."""
     widest_label = paint.width_of(f"{lines[0].xs[-1]:,.0f}", SMALL_SIZE)
     across = max(2, int((imgui.get_window_width() - _Y_LABELS) // (widest_label + _TICK_GAP)))
     x_axis = plot_axes.generation_axis(lines[0].xs, across)

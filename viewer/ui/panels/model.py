@@ -14,7 +14,7 @@ from lifescope.viewer.view.legends import ShownLayer
 from lifescope.viewer.workspace import status_text
 from lifescope.viewer.workspace.workspace import Workspace
 
-_OVERHANG = 6
+_OVERHANG = 6  # The pixels by which the scrolling area extends into each margin of the panel.
 _OPACITY_WIDTH, _PERCENT_WIDTH = 84, 38
 _SAVE = "Save the measures as CSV…"
 
@@ -27,7 +27,8 @@ def draw(workspace: Workspace) -> None:
     imgui.push_style_var(imgui.StyleVar_.frame_padding, (7, 3))
     imgui.push_style_var(imgui.StyleVar_.item_spacing, (8, 5))
     for number in report.stacked:
-        if report.layers[number].name:  # A lone array with no name has nothing to reveal.
+        # Only a model's sole layer can lack a name. Hiding it would show nothing, so it has no row.
+        if report.layers[number].name:
             imgui.push_id(number)
             _draw_layer(workspace, array_view, number, report.layers[number])
             imgui.pop_id()
@@ -54,7 +55,7 @@ def draw(workspace: Workspace) -> None:
 
 
 def _begin_scrolling() -> None:
-    """Open a child window that reaches into the panel's margins, to keep its scroll bar clear."""
+    """Open a child window that extends into the panel's margins, to make room for a scroll bar."""
     imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() - _OVERHANG)
     imgui.push_style_var(imgui.StyleVar_.window_padding, (_OVERHANG, 0))
     width = imgui.get_content_region_avail().x + _OVERHANG
@@ -74,7 +75,7 @@ def _draw_layer(
     workspace: Workspace, array_view: ArrayView, number: int, layer: ShownLayer
 ) -> None:
     """Draw a layer's row: the switch that shows it, its name, and the slider for its opacity."""
-    # The user's changes are read directly, as a slow step would delay the next report of them.
+    # The switch and the opacity come from the tab, since a slow step would delay its `Report`.
     change = workspace.active.colours.change_to(number)
     opacity = layer.opacity if change.opacity is None else change.opacity
     width = imgui.get_content_region_avail().x

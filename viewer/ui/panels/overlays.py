@@ -160,7 +160,10 @@ _CAPTION_INDENT, _CAPTION_GAP, _DETAIL_SIZE = 8, 10, 13
 
 
 def picture_box(slot: PaneSlot, top: float, ratio: float) -> Box:
-    """Return the part of a model's pane that its board covers, or the nearest edge if none."""
+    """Return the part of a pane that a model's grid covers.
+
+    If the grid is out of view, the box has no area, and lies on the pane's nearest edge.
+    """
     view, board, pane = slot.document.camera.view, slot.document.report.fit_area, slot.rect
     assert board
     corners = view.pixel_of(board.x, board.y), view.pixel_of(board.right, board.bottom)

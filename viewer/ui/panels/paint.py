@@ -23,7 +23,10 @@ class Box(NamedTuple):
 
     @classmethod
     def of(cls, pane: Rect, top: float, ratio: float) -> "Box":
-        """Convert a pane's rectangle, in physical pixels from the area for cells at y = `top`."""
+        """Convert a pane's rectangle from physical pixels to logical pixels in the window.
+
+        `pane` is measured from the corner of the area for cells, which is at y = `top`.
+        """
         return cls(
             pane.x / ratio, top + pane.y / ratio, pane.right / ratio, top + pane.bottom / ratio
         )
@@ -48,7 +51,7 @@ def packed(colour: Colour, alpha: float = 1.0) -> int:
 
 
 def blended(colour: Rgba, theme: Theme) -> int:
-    """Return, as `packed` does, the opaque colour that a cell has over the theme's background."""
+    """Return the opaque colour that a cell has over the theme's background, packed for imgui."""
     share = colour[3] / 255
     red, green, blue = (
         share * own / 255 + (1 - share) * behind

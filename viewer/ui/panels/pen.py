@@ -19,7 +19,7 @@ _ARROW = "\uf0d7"
 
 
 def draw(painter: Painter, layers: tuple[ShownLayer, ...], theme: Theme, width: float) -> None:
-    """Draw a button that shows what the pen paints, and the choices if it has been clicked."""
+    """Draw a button that shows what the pen paints, and the pop-up of settings that it opens."""
     layer, canvas = layers[painter.layer], imgui.get_window_draw_list()
     if imgui.button("##pen", (width, _HEIGHT)):
         imgui.open_popup("pen")
@@ -37,7 +37,7 @@ def draw(painter: Painter, layers: tuple[ShownLayer, ...], theme: Theme, width: 
     imgui.set_next_window_pos((min(left, imgui.get_io().display_size.x - 260), top + _HEIGHT + 4))
     if imgui.begin_popup("pen"):
         imgui.push_item_width(_FIELD_WIDTH)
-        # Somebody who sets the pen up means to paint with it.
+        # Changing any of the pen's settings also selects the Draw tool.
         if _draw_layer(painter, layers) | _draw_value(painter, layer, theme) | _draw_size(painter):
             painter.tool = Tool.DRAW
         imgui.pop_item_width()

@@ -1,4 +1,4 @@
-"""The card that lists what each of a model's layers holds in the cell under the pointer."""
+"""The box that lists what each of a model's layers holds in the cell under the pointer."""
 
 from imgui_bundle import imgui
 
@@ -9,14 +9,14 @@ from lifescope.viewer.workspace.workspace import Workspace
 
 _ROW_HEIGHT, _PADDING, _GAP, _MARGIN = 17, 9, 12, 10
 _MOST_NAME, _MOST_VALUE = 150, 210
-_WIDTH_STEP = 24  # The card's width changes in these steps, so that it does not jitter.
-_CLEARANCE = 30  # The card keeps this far from the pointer, if it can.
+_WIDTH_STEP = 24  # The box's width changes by this many pixels at once, so that it is steady.
+_CLEARANCE = 30  # The box moves to the top when the pointer comes within this many pixels.
 
 
 def draw(workspace: Workspace, area: Box, ratio: float) -> None:
-    """Draw the card in a corner of `area`, away from the pointer.
+    """Draw the box of values in a corner of `area`, away from the pointer.
 
-    A model with one layer needs no card, as its value is in the status bar.
+    A model with one layer needs no box, as its value is in the status bar.
     """
     if not (workspace.pointer and len(workspace.pointed.report.layers) > 1):
         return

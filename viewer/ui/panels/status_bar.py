@@ -1,4 +1,4 @@
-"""The status bar: facts about the active world, progress to a far generation, and basic keys."""
+"""The status bar: facts about the active tab, progress to a far generation, and basic keys."""
 
 from lifescope.viewer.ui.actions import HINT
 from lifescope.viewer.ui.panels import paint
@@ -9,7 +9,7 @@ from lifescope.viewer.workspace.workspace import Workspace
 _ROW_HEIGHT, _HINT_ROW_HEIGHT = 30, 20
 _ONE_ROW_WIDTH = 1200  # In a narrower window, the hint about keys gets a row of its own.
 _MARGIN, _GAP, _LABEL_GAP = 14, 20, 6
-_DISPENSABLE = "Array", "Zoom", "Speed"
+_DISPENSABLE = "Array", "Zoom", "Speed"  # A model's tab drops these fields first, in this order.
 
 
 def _width_without_labels(fields: dict[str, str]) -> float:
@@ -39,7 +39,7 @@ class StatusBar:
         fields = status_text.status_fields(workspace)
         is_crowded = False
         if workspace.report.layers:
-            # A model's fields about the pointer come last, and matter more than these.
+            # Fields are dropped to leave room for the last ones, on the cell under the pointer.
             for label in _DISPENSABLE:
                 if _width_without_labels(fields) > right - left:
                     fields.pop(label, None)
