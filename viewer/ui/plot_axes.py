@@ -41,12 +41,17 @@ def generation_axis(xs: Floats, most_ticks: int) -> PlotAxis:
 
 
 def value_axis(
-    lines: Sequence[Plot], most_ticks: int, is_single: bool = False, cells: Limits | None = None
+    lines: Sequence[Plot],
+    most_ticks: int,
+    is_single: bool = False,
+    cells: Limits | None = None,
+    cell_count: int = 1,
 ) -> PlotAxis:
     """Return the vertical axis for lines that share a plot.
 
     Values that differ only by rounding get the axis of a constant, on which they look flat.
-    `is_single` says that the model computes in float32, and `cells` is the range of its cells.
+    `is_single` says that the model computes in float32. `cells` is the range of the values in its
+    cells, of which there are `cell_count`.
     """
     values = np.concatenate([line.ys for line in lines])
     values = values[np.isfinite(values)].clip(-LARGEST, LARGEST)
@@ -58,6 +63,10 @@ def value_axis(
     if least < 0 < most and cells:
         # A total that is conserved at zero has the rounding errors of the cells that cancel in it.
         size = min(max(size, -cells.low, cells.high), LARGEST)
+    if cells and cells.low < 0 < cells.high and all(map(_jitters, lines)):
+        # A total of cells that nearly cancel has the rounding errors of its larger partial sums.
+        likely = max(-cells.low, cells.high) * cell_count**0.5
+        size = max(size, min(_size_before_cancelling(values, is_single), likely, LARGEST))
     noise = 0 if is_count else size * (_SINGLE_NOISE if is_single else _DOUBLE_NOISE)
     drift = min(noise * (_SUM_NOISE + lines[0].xs[-1]), size * _MOST_DRIFT)
     is_noise = most - least <= drift and not any(_outruns(line, noise) for line in lines)
@@ -67,6 +76,24 @@ def value_axis(
         margin = (most - least) / 15
     low, high = least - margin, most + margin
     return PlotAxis(low, high, _ticks(low, high, most_ticks, is_count))
+
+
+def _jitters(line: Plot) -> bool:
+    """Return whether a line often changes direction, as rounding errors do and trends do not."""
+    changes = np.sign(np.diff(line.ys[np.isfinite(line.ys)].clip(-LARGEST, LARGEST)))
+    changes = changes[changes != 0]
+    return bool(4 * np.count_nonzero(np.diff(changes)) >= len(changes) - 1)
+
+
+def _size_before_cancelling(values: Floats, is_single: bool) -> float:
+    """Estimate the size of the numbers whose differences gave `values`.
+
+    A small difference of large floats is a multiple of their last bit, so its own low bits are 0.
+    """
+    fractions, exponents = np.frexp(values[values != 0])
+    bits = np.ldexp(fractions, 53).astype(np.int64)
+    last_bits = np.ldexp((bits & -bits).astype(float), exponents - 53)
+    return float(np.median(last_bits)) * 2.0 ** (24 if is_single else 53) if len(bits) else 0
 
 
 def _outruns(line: Plot, noise: float) -> bool:

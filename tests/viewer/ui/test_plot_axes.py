@@ -20,9 +20,9 @@ def share_of_height(values, **model):
     return np.ptp(values) / (axis.high - axis.low)
 
 
-def diffused(heat, measure):
+def diffused(heat, measure, steps=2000):
     measured = []
-    for _ in range(2000):
+    for _ in range(steps):
         heat = 0.6 * heat + 0.1 * sum(np.roll(heat, by, axis) for by in (-1, 1) for axis in (0, 1))
         measured.append(float(measure(heat)))
     return measured
@@ -37,6 +37,21 @@ def test_rounding_noise_on_a_conserved_total_looks_flat_and_a_slow_leak_does_not
     assert share_of_height(totals * leak, is_single=is_single) > 0.8
     ripple = 1 + 2e-5 * np.sin(np.arange(len(totals)))
     assert share_of_height(totals * ripple, is_single=is_single) > 0.8
+
+
+@pytest.mark.parametrize("total", [1e-3, -0.05, 1, 30, -700, 1e5, 6e6, 1e12])
+def test_a_float32_total_looks_flat_whatever_value_it_is_conserved_at(total):
+    heat = np.random.default_rng(1).uniform(-1, 1, (32, 32))
+    heat = (heat - heat.mean() + total / heat.size).astype(np.float32)
+    model = {"is_single": True, "cells": Limits(float(heat.min()), float(heat.max()))}
+    assert share_of_height(diffused(heat, np.sum, 300), **model, cell_count=heat.size) < 0.01
+
+
+def test_small_real_changes_in_a_model_of_signed_cells_do_not_look_flat():
+    model = {"is_single": True, "cells": Limits(-1.0, 1.0), "cell_count": 4096}
+    walk = np.random.default_rng(1).integers(-1, 2, 300).cumsum()
+    for values in np.linspace(2e-4, 1e-4, 300), 1e-3 + 1e-6 * walk, (2000 + walk) / 4096:
+        assert share_of_height(values.astype(np.float32), **model) > 0.8
 
 
 def test_noise_about_zero_looks_flat_but_small_units_and_counts_do_not():

@@ -104,7 +104,11 @@ def _draw_lines(
     x_axis = plot_axes.generation_axis(lines[0].xs, across)
     is_single = any(layer.dtype == np.float32 for layer in report.layers)
     cells = reduce(widest, (layer.seen for layer in report.layers))
-    y_axis = plot_axes.value_axis(lines, int(height - 30) // _TICK_HEIGHT, is_single, cells)
+    most_ticks, count = (
+        int(height - 30) // _TICK_HEIGHT,
+        report.topology.width * report.topology.height,
+    )
+    y_axis = plot_axes.value_axis(lines, most_ticks, is_single, cells, count)
     implot.setup_axes("generation" if is_last else "", "")
     implot.setup_axes_limits(*x_axis[:2], *y_axis[:2], imgui.Cond_.always)
     for name, axis in (implot.ImAxis_.x1, x_axis), (implot.ImAxis_.y1, y_axis):
