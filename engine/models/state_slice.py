@@ -62,7 +62,7 @@ class StateSlice:
     @classmethod
     def from_description(cls, fields: dict[str, Any]) -> "StateSlice":
         layout = fields["layout"] and FieldLayout.from_description(fields["layout"])
-        return cls(**fields | {"layout": layout})
+        return replace(cls(**fields), layout=layout)
 
     def __call__(self, state: Any) -> Any:
         for key in self.path:
@@ -87,7 +87,8 @@ class StateSlice:
 
 def _arrays_in(state: Any) -> Iterator[tuple[tuple[Any, ...], NDArray[Any]]]:
     """Yield each array that is held in `state`, after the keys that lead to it."""
-    waiting, seen = deque[tuple[tuple[Any, ...], Any]]([((), state)]), {}
+    waiting = deque[tuple[tuple[Any, ...], Any]]([((), state)])
+    seen: dict[int, Any] = {}  # The objects are kept, so that no other can take their ids.
     while waiting and len(seen) < _MOST_OBJECTS:
         path, thing = waiting.popleft()
         if id(thing) in seen or parts.is_constant(thing) or parts.is_never_copied(thing):
