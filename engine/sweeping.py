@@ -29,6 +29,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.models import copies
+from lifescope.engine.models.measures import check_distinct
 from lifescope.engine.models.parameters import check_values, items_by_name
 from lifescope.engine.models.python_model import PythonModel
 from lifescope.engine.models.random_streams import seed_of_repeat
@@ -113,7 +114,7 @@ def sweep(
             f"a sweep has at most {_MOST_RUNS:,} runs, and this has {describe_count(count)}",
             "give fewer values or repeats",
         )
-    _check_distinct([*swept, "seed"])
+    check_distinct([*swept, "seed"])
     if repeats > 1 and not model.uses_rng:
         notices.tell("neither setup nor step takes rng, so the repeats may all be the same")
 
@@ -144,14 +145,6 @@ def _swept_values(model: PythonModel, parameters: object) -> dict[str, list[Any]
         for value in swept[name]:
             check_values(model.parameters, {name: value})
     return swept
-
-
-def _check_distinct(columns: list[str]) -> None:
-    if twice := [name for name in columns if columns.count(name) > 1]:
-        raise OptionError(
-            f"the sweep's table would have two columns named {quoted(twice[0])}",
-            "rename the parameter or the measure",
-        )
 
 
 @dataclass(frozen=True)
@@ -228,7 +221,7 @@ class _Measured:
             error.add_note(f"In the worker:\n{outcome.traceback}")
             raise error
         if not self.columns:
-            _check_distinct([*self._other_columns, *outcome.measures])
+            check_distinct([*self._other_columns, *outcome.measures])
             self.columns = {name: np.empty(self._rows) for name in outcome.measures}
         if list(outcome.measures) != list(self.columns):
             raise OptionError(

@@ -20,6 +20,7 @@ Read `model.py` first. The public `Simulation` is in `engine/simulation.py`.
     snapshot.py       saves a Python state, and restores it into the user's own objects
     aliases.py        the globals and the `self` through which a step function reaches its state
     parts.py          finds the arrays and containers inside a state
+    shared_memory.py  finds the arrays that share memory, so that their copies share it too
     checks.py         notices about a step that is random, or that leaves its state alone
     saved_run.py      saves a run to a file, and resumes it
     state_tree.py     turns a state into JSON and arrays for that file, and back

@@ -16,7 +16,6 @@ import site
 import sys
 import sysconfig
 import threading
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -27,6 +26,7 @@ import cloudpickle
 import numpy as np
 
 from lifescope.engine.models import parts
+from lifescope.engine.models.shared_memory import reduced_view, shared_buffers
 from lifescope.engine.system import notices, variables
 from lifescope.engine.system.errors import OptionError, printable
 from lifescope.engine.system.extras import require
@@ -59,9 +59,8 @@ def pickled(value: Any, functions: Iterable[Any]) -> bytes:
 def _dumps(value: Any) -> bytes:
     finder = _ArrayFinder(io.BytesIO())
     finder.dump(value)
-    users = Counter(id(parts.memory_owner(array)) for array in finder.arrays)
     pickler = _Pickler(file := io.BytesIO())
-    pickler.shared_owners = {owner for owner, count in users.items() if count > 1}
+    pickler.shared_owners = shared_buffers(finder.arrays)
     pickler.dump(value)
     return file.getvalue()
 
@@ -87,10 +86,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def _reduce_array(self, array: np.ndarray) -> Any:
         owner = parts.memory_owner(array)
         is_view = owner is not array and id(owner) in self.shared_owners and array.size
-        if not (is_view and type(owner) is np.ndarray and owner.flags.forc):
-            return NotImplemented
-        offset = array.ctypes.data - owner.ctypes.data
-        return np.ndarray, (array.shape, array.dtype, owner, offset, array.strides)
+        return reduced_view(array, owner) if is_view else NotImplemented
 
 
 class _ArrayFinder(_Pickler):

@@ -46,7 +46,7 @@ class Measures:
             else:
                 self._functions[group] = checked_function(measure, f"the measure {quoted(group)}")
         # A function may return a dict, so the other columns are known only once it is called.
-        _check_distinct(known)
+        check_distinct(known)
 
     def of(self, state: Any) -> list[tuple[str, str, float]]:
         """Measure a state, and return the name, the group and the number of each column."""
@@ -79,7 +79,7 @@ class MeasureTable:
         """Add or replace a generation's row, from `Measures.of`, and return its numbers."""
         numbers = {(name, group): number for name, group, number in cells}
         if not self.columns or len(numbers) < len(cells):
-            _check_distinct(["generation", *(name for name, _, _ in cells)])
+            check_distinct(["generation", *(name for name, _, _ in cells)])
             self.columns = tuple(Column(*column) for column in numbers)
         if tuple(numbers) != self.columns and (odd := numbers.keys() ^ set(self.columns)):
             name, group = min(odd)
@@ -139,12 +139,13 @@ def _call_each(functions: Mapping[str, Function], state: Any) -> dict[str, Any]:
     return {name: function(state) for name, function in functions.items()}
 
 
-def _check_distinct(names: Iterable[str]) -> None:
+def check_distinct(names: Iterable[str]) -> None:
+    """Raise `OptionError` if two of a table's columns have the same name."""
     for name, count in Counter(names).items():
         if count > 1:
             raise OptionError(
                 f"the table of measures would have two columns named {quoted(name)}",
-                "give a measure another name",
+                "give one of them another name",
             )
 
 

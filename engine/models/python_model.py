@@ -32,7 +32,8 @@ from lifescope.engine.models.parameters import (
     parse_parameters,
 )
 from lifescope.engine.models.run_record import Patch, RunRecord
-from lifescope.engine.models.snapshot import SavedState, with_views_kept
+from lifescope.engine.models.shared_memory import with_views_kept
+from lifescope.engine.models.snapshot import SavedState
 from lifescope.engine.models.view import Index, View
 from lifescope.engine.system import notices, variables
 from lifescope.engine.system.errors import FileError, OptionError, describe_value

@@ -79,10 +79,6 @@ class RunRecord:
         """Return the parameters and the seed of the step that was taken from `generation`."""
         return self.inputs[bisect_right(self.inputs, generation, key=_generation_of) - 1][1]
 
-    def patches(self) -> list[Patch]:
-        """Return all of the run's paint."""
-        return [patch for patches in self.paint.values() for patch in patches]
-
     def end_at(self, generation: int) -> None:
         """Forget all that happened after `generation`, and the inputs of the step from it."""
         while self.inputs and self.inputs[-1][0] >= generation:

@@ -14,14 +14,12 @@ kept them as results. Those are deep-copied, on saving and again on restoring.
 
 import copy
 import sys
-from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from lifescope.engine.models import parts
+from lifescope.engine.models.shared_memory import shared_owners
 
 
 @dataclass(eq=False)
@@ -139,45 +137,12 @@ def _arrays_to_keep(arrays: list[Any], own: set[int]) -> list[Any]:
     An array qualifies if the model started with it (its id is in `own`), if it is a view of such an
     array, or if it shares memory with another of `arrays`.
     """
-    shared = _shared_owners(arrays)
+    shared = shared_owners(arrays)
     owners = ((array, id(parts.memory_owner(array))) for array in arrays)
     return [array for array, owner in owners if id(array) in own or owner in own or owner in shared]
-
-
-def _shared_owners(arrays: list[Any]) -> dict[int, Any]:
-    """Return, by id, each array whose memory is used by more than one of the given arrays."""
-    owners = list(map(parts.memory_owner, arrays))
-    users = Counter(map(id, owners))
-    return {id(owner): owner for owner in owners if users[id(owner)] > 1}
 
 
 def _bytes_of(part: Any) -> int:
     """Estimate one object's memory. A tensor keeps its numbers where `getsizeof` does not look."""
     nbytes = getattr(part, "nbytes", 0)
     return max(sys.getsizeof(part), nbytes if isinstance(nbytes, int) else 0)
-
-
-def with_views_kept(values: Any) -> Any:
-    """Copy `values` for pickling, so that numpy arrays which share memory still do on loading."""
-    found = list(parts.parts_of([values]))
-    arrays = [one for one in found if type(one) is np.ndarray]
-    memory = {key: owner.ravel("K") for key, owner in _shared_owners(arrays).items()}
-    memo = {id(one): one for one in (*arrays, *filter(parts.is_never_copied, found))}
-    for array in arrays:
-        flat = memory.get(id(parts.memory_owner(array)))
-        if flat is not None and np.may_share_memory(array, flat):
-            memo[id(array)] = _PickledView(array, flat)
-    return copy.deepcopy(values, memo)
-
-
-@dataclass
-class _PickledView:
-    """A numpy view that pickles as a view into its base array, and not as a separate copy."""
-
-    view: np.ndarray
-    memory: np.ndarray
-    """The base array that a numpy view looks into, flattened."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        view, offset = self.view, self.view.ctypes.data - self.memory.ctypes.data
-        return np.ndarray, (view.shape, view.dtype, self.memory, offset, view.strides)

@@ -16,7 +16,7 @@ that `snapshot.py` gives. Nothing is changed until the resulting `SavedState` is
 
 import copy
 import sys
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import is_dataclass
 from enum import Enum
@@ -29,6 +29,7 @@ from numpy.typing import NDArray
 
 from lifescope.engine.grid.arrays import is_grid
 from lifescope.engine.models import parts
+from lifescope.engine.models.shared_memory import offset_in, shared_buffers
 from lifescope.engine.models.snapshot import SavedState
 from lifescope.engine.system.errors import FileError, OptionError
 
@@ -87,15 +88,12 @@ def _as_dict(labelled: Any) -> dict[str, Any]:
 
 def _shared_owners(roots: Iterable[Any]) -> set[int]:
     """Return the ids of the plain arrays whose memory several arrays within `roots` use."""
-    owners = [parts.memory_owner(one) for one in parts.parts_of(roots) if parts.is_array(one)]
-    users = Counter(map(id, owners))
-    is_plain = (one for one in owners if type(one) is np.ndarray and one.flags.forc)
-    return {id(one) for one in is_plain if users[id(one)] > 1}
+    return shared_buffers(filter(parts.is_array, parts.parts_of(roots)))
 
 
 def _place_of(view: NDArray[Any]) -> dict[str, Any]:
     """Return where an array lies in the memory of its owner."""
-    offset = view.ctypes.data - parts.memory_owner(view).ctypes.data
+    offset = offset_in(parts.memory_owner(view), view)
     return {"shape": list(view.shape), "offset": offset, "strides": list(view.strides)}
 
 

@@ -29,7 +29,7 @@ from lifescope.viewer.view.themes import theme_named
 _MOST_HELD_BYTES = 1 << 30
 """The most bytes of a model's frames to buffer while finding the range of their colour scale."""
 
-_Moment = tuple[int, list[Field]]
+_FrameFields = tuple[int, list[Field]]
 """A generation, and the array of each layer in it."""
 
 
@@ -67,8 +67,8 @@ class ModelFrames:
 
     def frames(self) -> Frames:
         colours, layout, first_scales, has_told = self._film.colours, None, None, False
-        with closing(self._with_limits_ahead()) as moments:
-            for frame, (generation, fields) in enumerate(moments):
+        with closing(self._with_limits_ahead()) as run:
+            for frame, (generation, fields) in enumerate(run):
                 layout = layout or self._layout_for(generation, fields)
                 scales = self._compositor.scales(fields, colours, self._theme)
                 first_scales = first_scales or scales
@@ -96,7 +96,7 @@ class ModelFrames:
         )
         return captions if film.legend else captions.bare()
 
-    def _with_limits_ahead(self) -> Generator[_Moment, None, None]:
+    def _with_limits_ahead(self) -> Generator[_FrameFields, None, None]:
         """Yield each frame's arrays, once all frames have been scanned for their limits.
 
         A value should keep one colour throughout a video. If the frames fit in memory, the model is
@@ -106,25 +106,25 @@ class ModelFrames:
         model = self._model
         if self.count > 1 and self._needs_limits:
             with self._restoring():
-                moments = self._moments()
-                held = [] if model.length else self._hold(moments)
+                run = self._run()
+                held = [] if model.length else self._hold(run)
                 if len(held) == self.count or not model.first:
-                    yield from chain(held, moments)
+                    yield from chain(held, run)
                     return
                 held.clear()
-                deque(moments, maxlen=0)
+                deque(run, maxlen=0)
         with self._restoring():
-            yield from self._moments()
+            yield from self._run()
 
     def _restoring(self) -> AbstractContextManager[None]:
         steps = self.count > 1 or self._film.generations
         return self._model.restored_afterwards() if steps else nullcontext()
 
-    def _hold(self, moments: Iterator[_Moment]) -> list[_Moment]:
+    def _hold(self, run: Iterator[_FrameFields]) -> list[_FrameFields]:
         """Return copies of as many of the first frames as fit in memory."""
         room, fixed = min(_MOST_HELD_BYTES, self._model.budget.limit // 4), self._model.view.fixed
         held = []
-        for generation, fields in moments:
+        for generation, fields in run:
             held.append(
                 (generation, [one if fixed[n] else one.copy() for n, one in enumerate(fields)])
             )
@@ -134,7 +134,7 @@ class ModelFrames:
                 break
         return held
 
-    def _moments(self) -> Iterator[_Moment]:
+    def _run(self) -> Iterator[_FrameFields]:
         """Step the model and yield each frame's arrays, widening the limits to cover them."""
         model, film = self._model, self._film
         for frame in range(self.count):

@@ -163,7 +163,7 @@ class Watched:
         assert self.timeline.past().furthest == len(self.frames) - 1
         assert np.array_equal(self.simulation.state, self.frames[self.now].cells)
         strokes = sum(len(frame.strokes) for frame in self.frames)
-        assert len(self.model.record.patches()) == strokes
+        assert sum(map(len, self.model.record.paint.values())) == strokes
 
     def check_measures(self, _):
         totals = [frame.cells.sum() for frame in self.frames[: self.now + 1]]
