@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.models import random_streams
+from lifescope.engine.models import random_streams, recipes
 from lifescope.engine.models.calls import Function
 from lifescope.engine.models.layer import Layer
 from lifescope.engine.models.measures import GivenMeasures
@@ -317,10 +317,10 @@ class Simulation:
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        return self._model.describe()
+        return recipes.describe(self._model)
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
-        self._model = PythonModel.from_description(fields)
+        self._model = recipes.from_description(fields)
 
     def __copy__(self) -> Self:
         """Return a deep copy, because two simulations cannot share one state."""

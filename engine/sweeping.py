@@ -28,7 +28,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifescope.engine.models import copies
+from lifescope.engine.models import copies, recipes
 from lifescope.engine.models.measures import check_distinct
 from lifescope.engine.models.parameters import check_values, items_by_name
 from lifescope.engine.models.python_model import PythonModel
@@ -121,7 +121,7 @@ def sweep(
     seeds = [seed_of_repeat(model.seed, repeat) for repeat in range(repeats)]
     rows = list(itertools.product(*swept.values(), seeds))
     runs = (_Run(dict(zip(swept, values, strict=True)), seed) for *values, seed in rows)
-    with model.recipe() as recipe:
+    with recipes.recipe_of(model) as recipe:
         job = _Job(copies.pickled(recipe, model.functions), generations)
     measured = _Measured([*swept, "seed"], count)
     _run_all(job, runs, count, executor, measured.add)
@@ -191,7 +191,7 @@ class _Job:
         try:
             with notices.redirected_to(told.append), np.errstate(**self.float_errors):
                 recipe = pickle.loads(self.pickled_recipe)
-                model = PythonModel.from_recipe(recipe, run.values, run.seed)
+                model = recipes.from_recipe(recipe, run.values, run.seed)
                 while model.generation < self.generations and self.id not in _ended:
                     model.step()
                 row = model.measure()

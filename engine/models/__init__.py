@@ -25,6 +25,7 @@ Read `model.py` first. The public `Simulation` is in `engine/simulation.py`.
     saved_run.py      saves a run to a file, and resumes it
     state_tree.py     turns a state into JSON and arrays for that file, and back
     layer_file.py     saves one layer as a GeoTIFF or .npy
+    recipes.py        describes a model as a dict, for a pickle or for the runs of a sweep
     copies.py         pickles a model so that the runs of a sweep share nothing
 
 A model runs on whichever thread calls it.

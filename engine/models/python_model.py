@@ -3,8 +3,8 @@
 A *run* begins when the model is made or reset. The model keeps the run's `RunRecord`, and two
 snapshots, which are one and the same unless the user changed the state before the first step:
 
-    first    the state that the user or `setup` gave, to which `reset` goes back
-    origin   the state from which the run's first step was taken, from which the run is replayed
+    first       the state that the user or `setup` gave, to which `reset` goes back
+    run_start   the state from which the run's first step was taken, from which the run is replayed
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -12,7 +12,6 @@ from contextlib import contextmanager, nullcontext, suppress
 from itertools import chain, product
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from lifescope.engine.models import parts, random_streams
@@ -27,23 +26,19 @@ from lifescope.engine.models.parameters import (
     Checkbox,
     Choice,
     GivenParameters,
-    as_given,
     check_values,
     parse_parameters,
 )
 from lifescope.engine.models.run_record import Patch, RunRecord
-from lifescope.engine.models.shared_memory import with_views_kept
 from lifescope.engine.models.snapshot import SavedState
 from lifescope.engine.models.view import Index, View
 from lifescope.engine.system import notices, variables
-from lifescope.engine.system.errors import FileError, OptionError, describe_value
+from lifescope.engine.system.errors import OptionError, describe_value
 from lifescope.engine.system.memory import Budget
 
-_PICKLE_VERSION = 2
-_CONSTRUCTOR_FIELDS = "state", "step", "view", "parameters", "measures", "name"
 _RUN_ATTRIBUTES = (
     *("aliases", "view", "first", "snapshot_error", "_given_state", "_has_stepped"),
-    *("_record", "_origin", "_first_checksum"),
+    *("_record", "run_start", "_first_checksum"),
 )
 """The attributes of a `PythonModel` that a reset may replace, besides the state and generation."""
 
@@ -57,7 +52,7 @@ class PythonModel(Model):
     first: SavedState | None
     _state: Any
     _record: RunRecord
-    _origin: SavedState | None
+    run_start: SavedState | None
     """The state from which the run's first step was taken, or None until that step."""
     _first_checksum: frozenset[int] | None
     """The checksum of the first state, or None if the run is known not to start from that."""
@@ -80,8 +75,8 @@ class PythonModel(Model):
         self.parameters = parse_parameters(parameters)
         self.values = {key: one.start for key, one in self.parameters.items()} | dict(values or {})
         self.seed = random_streams.seed_from(seed)
-        self._measures = Measures(measures)
-        self.measure_names = tuple(self._measures.given)
+        self.measures = Measures(measures)
+        self.measure_names = tuple(self.measures.given)
         own_name, owner = getattr(step, "__name__", ""), variables.owner_of(step)
         if owner is not None and own_name.startswith("_"):
             own_name = type(owner).__name__  # Mesa replaces `step` with a private method.
@@ -94,13 +89,13 @@ class PythonModel(Model):
         self._checks = FirstStepChecks(self)
         self._saved_paint: set[Patch] = set()
 
-        self._setup = None if setup is None else Setup(setup, self.parameters)
+        self.setup = None if setup is None else Setup(setup, self.parameters)
         inputs = self._present_inputs()
-        if self._setup and state is None:
-            state = self._setup(inputs)
-        self._step = Step(step, state, self.parameters, self._setup.names if self._setup else ())
+        if self.setup and state is None:
+            state = self.setup(inputs)
+        self._step = Step(step, state, self.parameters, self.setup.names if self.setup else ())
         self.step_names = tuple(self._step.names_among(self.parameters))
-        self.uses_rng = any("rng" in one.supplied for one in (self._step, self._setup) if one)
+        self.uses_rng = any("rng" in one.supplied for one in (self._step, self.setup) if one)
         self._adopt(state, view)
         self._start_run(inputs)
 
@@ -120,15 +115,19 @@ class PythonModel(Model):
 
     @property
     def has_setup(self) -> bool:
-        return self._setup is not None
+        return self.setup is not None
+
+    @property
+    def step_function(self) -> Function:
+        return self._step.function_for(self._state)
 
     @property
     def functions(self) -> list[Function]:
         """The user's functions that a run calls: `step`, any `setup`, and the measures."""
-        measures = self._measures.given.values()
+        measures = self.measures.given.values()
         groups = (one.values() if isinstance(one, Mapping) else [one] for one in measures)
-        setup = [self._setup.function] if self._setup else []
-        return [self._step.function_for(self._state), *setup, *chain.from_iterable(groups)]
+        setup = [self.setup.function] if self.setup else []
+        return [self.step_function, *setup, *chain.from_iterable(groups)]
 
     @property
     def is_own_view(self) -> bool:
@@ -149,9 +148,9 @@ class PythonModel(Model):
     def reset(self) -> None:
         """Start a new run from the first state, or from a new call of `setup`, with no paint."""
         inputs = self._present_inputs()
-        if self._setup:
+        if self.setup:
             self._check(inputs.values)
-            self._adopt(self._setup(inputs), self.view.given)
+            self._adopt(self.setup(inputs), self.view.given)
         elif self.first:
             self.restore(self.first, 0)
         else:
@@ -160,13 +159,13 @@ class PythonModel(Model):
 
     def restart(self) -> None:
         patches = self._record.paint.get(0, [])
-        if self.first and not (self._setup or self._record.start):
-            # The origin has the paint, and any change that the user's code made before stepping.
+        if self.first and not (self.setup or self._record.start):
+            # `run_start` has the paint, and any change that the user's code made before stepping.
             self.rewind()
-            self._record, self._origin = RunRecord(), None
+            self._record, self.run_start = RunRecord(), None
         else:
             self.reset()
-            self._repaint(patches)
+            self.repaint(patches)
         if patches:
             self._record.paint[0] = list(patches)
             self._end_run_here()
@@ -187,6 +186,18 @@ class PythonModel(Model):
         self._end_run_here()
         self.mark_saved()
 
+    def adopt_run(
+        self,
+        generation: int,
+        record: RunRecord,
+        first: SavedState | None,
+        run_start: SavedState | None,
+    ) -> None:
+        """Give a new model the past of an unpickled run, whose present state it already has."""
+        self.generation, self._record = generation, record
+        self.first, self.run_start = first or self.first, run_start
+        self._first_checksum, self._checks = None, FirstStepChecks(self)
+
     def _adopt(self, state: Any, view: object) -> None:
         """Make `state` the model's first state."""
         step = self._step
@@ -204,15 +215,15 @@ class PythonModel(Model):
         except Exception as error:  # Locks, open files and the like raise many kinds.
             self.snapshot_error = (
                 f"the state cannot be copied ({error}), so the simulation cannot be rewound"
-            ) + ("" if self._setup else " or reset; give it setup= so that it can be reset")
+            ) + ("" if self.setup else " or reset; give it setup= so that it can be reset")
 
     def _start_run(self, inputs: Inputs) -> None:
         """Begin a new record, with the model in its first state."""
-        names = self._setup.names if self._setup else ()
+        names = self.setup.names if self.setup else ()
         self._record = RunRecord({name: inputs.values[name] for name in names})
         self.generation = 0
-        self._origin, self._first_checksum = None, self.checksum()
-        if self._setup:
+        self.run_start, self._first_checksum = None, self.checksum()
+        if self.setup:
             given = Inputs(self._record.setup_values, inputs.seed)
             self._checks.after_setup(given, self._first_checksum)
 
@@ -221,10 +232,10 @@ class PythonModel(Model):
     def step(self) -> None:
         """Call the user's step function once, and record its inputs for `repeat_step`."""
         record, inputs = self._record, self._present_inputs()
-        # If a first step failed, it may be half done, so the origin from before it is kept.
-        if self.generation == record.start and (record.end > record.start or not self._origin):
+        # If a first step failed, it may be half done, so the snapshot from before it is kept.
+        if self.generation == record.start and (record.end > record.start or not self.run_start):
             is_first = self.checksum() == self._first_checksum
-            self._origin = self.first if is_first else self.snapshot() or self.first
+            self.run_start = self.first if is_first else self.snapshot() or self.first
         record.end_at(self.generation)
         if not record.inputs or record.inputs[-1][1] != inputs:
             self._check(inputs.values)
@@ -238,7 +249,7 @@ class PythonModel(Model):
             self.step()
             return
         self._step_with(record.inputs_at(self.generation))
-        self._repaint(record.paint.get(self.generation, []))
+        self.repaint(record.paint.get(self.generation, []))
         if self.generation in record.outside_edits:
             notices.tell(
                 f"your code changed the state in generation {self.generation:,}, which cannot be "
@@ -279,7 +290,7 @@ class PythonModel(Model):
     def measure(self) -> list[float]:
         if not self.measure_names:
             return []
-        return self._record.measures.store(self.generation, self._measures.of(self._state))
+        return self._record.measures.store(self.generation, self.measures.of(self._state))
 
     def measured(self) -> Columns:
         if not self.measure():
@@ -296,7 +307,8 @@ class PythonModel(Model):
         self._record.paint.setdefault(self.generation, []).append(patch)
         return old
 
-    def _repaint(self, patches: list[Patch]) -> None:
+    def repaint(self, patches: list[Patch]) -> None:
+        """Paint some patches on the present state, without recording them."""
         # A new call of `setup` may have made a smaller grid, and a saved run had its own view.
         for patch in (one for one in patches if one.layer < len(self.view.layers)):
             shape = self.view.field(self._state, patch.layer).values.shape
@@ -323,7 +335,7 @@ class PythonModel(Model):
         """Forget the run's future, because the present state has been changed."""
         self._record.end_at(self.generation)
         if self.generation == self._record.start:
-            self._origin = self._first_checksum = None
+            self.run_start = self._first_checksum = None
 
     def checksum(self) -> frozenset[int]:
         return parts.checksums([self._state])
@@ -342,8 +354,8 @@ class PythonModel(Model):
         self.generation = generation
 
     def rewind(self) -> None:
-        if self._origin:
-            self.restore(self._origin, self._record.start)
+        if self.run_start:
+            self.restore(self.run_start, self._record.start)
 
     def bookmark(self) -> Callable[[], None] | None:
         try:
@@ -368,105 +380,6 @@ class PythonModel(Model):
         finally:
             if go_back:
                 go_back()
-
-    # Copying the model.
-
-    @contextmanager
-    def recipe(self) -> Iterator[dict[str, Any]]:
-        """Yield the user's own objects from which `from_recipe` can start another run.
-
-        Copy or pickle them inside the `with` block, during which the model is in its first state.
-        """
-        if self._setup:
-            yield self._ingredients() | {"state": None}
-            return
-        go_back = self.first and self.bookmark()
-        if not go_back:
-            raise OptionError(
-                "the state cannot be copied, so no other run can start from it",
-                "give the simulation setup= in place of the state",
-            )
-        try:
-            self.reset()
-            yield self._ingredients()
-        finally:
-            go_back()
-
-    def _ingredients(self) -> dict[str, Any]:
-        """Return the arguments that make a model of the present state, but not its view."""
-        return {
-            "state": self._state,
-            "step": self._step.function_for(self._state),
-            "view": None if self.is_own_view else np.asarray,
-            "parameters": as_given(self.parameters),
-            "measures": self._measures.given,
-            "name": self.name,
-            "memory": self.budget.limit,
-            "setup": self._setup and self._setup.function,
-            "values": dict(self.values),
-        }
-
-    @classmethod
-    def from_recipe(
-        cls, recipe: dict[str, Any], values: Mapping[str, Any], seed: int | None
-    ) -> "PythonModel":
-        """Make a model from a copy of a `recipe`, with other `values` for some parameters."""
-        state, step, view, parameters, measures, name = (recipe[key] for key in _CONSTRUCTOR_FIELDS)
-        budget, setup = Budget.of(recipe["memory"]), recipe.get("setup")
-        values = recipe["values"] | dict(values)
-        return cls(state, step, view, parameters, measures, name, budget, setup, seed, values)
-
-    def describe(self) -> dict[str, Any]:
-        """Return the model as a dict to pickle, which holds none of lifescope's private classes.
-
-        Its values are plain data, or objects that the user supplied.
-        """
-        if name := self.aliases.variable_with_state:
-            raise OptionError(
-                f"step keeps the state in the variable {name}, which a pickle cannot hold",
-                "have step take the state as its argument, and return the next state",
-            )
-        fields = self._ingredients() | {
-            "version": _PICKLE_VERSION,
-            **self.view.describe(),
-            "seed": self.seed,
-            "generation": self.generation,
-            "record": self._record.describe(),
-            "first": self.first and self.first.describe(),
-            "origin": self._origin and self._origin.describe(),
-        }
-        described: dict[str, Any] = with_views_kept(fields)
-        return described
-
-    @classmethod
-    def from_description(cls, fields: dict[str, Any]) -> "PythonModel":
-        if fields["version"] > _PICKLE_VERSION:
-            raise FileError(
-                "this simulation was pickled by a newer version of lifescope; upgrade to open it"
-            )
-        if fields["version"] == 1:
-            fields = _upgraded_from_version_1(fields)
-        model = cls.from_recipe(fields, {}, fields["seed"])
-        model.view.restore_layouts(fields.get("layouts"))
-        model.generation = fields["generation"]
-        model._record = RunRecord.from_description(fields["record"])
-        if fields["first"]:
-            model.first = SavedState(**fields["first"])
-        model._origin = fields["origin"] and SavedState(**fields["origin"])
-        model._first_checksum, model._checks = None, FirstStepChecks(model)
-        return model
-
-
-def _upgraded_from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """Convert a pickle that has a log of the parameters, but no seed, paint or measured rows."""
-    seed, generation = random_streams.seed_from(None), fields["generation"]
-    inputs = [(at, Inputs(values, seed)) for at, values in fields["parameter_log"]]
-    record = RunRecord(end=generation, inputs=inputs).describe()
-    return fields | {
-        "seed": seed,
-        "record": record,
-        "origin": fields["first"] if generation else None,
-    }
 
 
 def _check_same_shape(following: Any, state: Any) -> None:

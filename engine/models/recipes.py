@@ -1,0 +1,123 @@
+"""Describes a `PythonModel` as a dict, from which another model can be made.
+
+A *recipe* holds the user's own functions and a first state, and starts a new run, as in a sweep.
+A *description* is a recipe of the present state together with the run so far, for a pickle.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from lifescope.engine.models import random_streams
+from lifescope.engine.models.calls import Inputs
+from lifescope.engine.models.parameters import as_given
+from lifescope.engine.models.python_model import PythonModel
+from lifescope.engine.models.run_record import RunRecord
+from lifescope.engine.models.shared_memory import with_views_kept
+from lifescope.engine.models.snapshot import SavedState
+from lifescope.engine.system.errors import FileError, OptionError
+from lifescope.engine.system.memory import Budget
+
+_PICKLE_VERSION = 2
+_CONSTRUCTOR_FIELDS = "state", "step", "view", "parameters", "measures", "name"
+
+
+@contextmanager
+def recipe_of(model: PythonModel) -> Iterator[dict[str, Any]]:
+    """Yield the user's own objects from which `from_recipe` can start another run.
+
+    Copy or pickle them inside the `with` block, after which the model is as it was before.
+    """
+    if model.setup:
+        yield _present_recipe(model) | {"state": None}
+        return
+    go_back = model.first and model.bookmark()
+    if not go_back:
+        raise OptionError(
+            "the state cannot be copied, so no other run can start from it",
+            "give the simulation setup= in place of the state",
+        )
+    try:
+        model.reset()
+        yield _present_recipe(model)
+    finally:
+        go_back()
+
+
+def _present_recipe(model: PythonModel) -> dict[str, Any]:
+    """Return a recipe whose first state is the model's present state.
+
+    A placeholder stands for the user's view, which may be large and is not needed for stepping.
+    """
+    return {
+        "state": model.state,
+        "step": model.step_function,
+        "view": None if model.is_own_view else np.asarray,
+        "parameters": as_given(model.parameters),
+        "measures": model.measures.given,
+        "name": model.name,
+        "memory": model.budget.limit,
+        "setup": model.setup and model.setup.function,
+        "values": dict(model.values),
+    }
+
+
+def from_recipe(recipe: dict[str, Any], values: Mapping[str, Any], seed: int | None) -> PythonModel:
+    """Make a model from a copy of a recipe, with other `values` for some parameters."""
+    state, step, view, parameters, measures, name = (recipe[key] for key in _CONSTRUCTOR_FIELDS)
+    budget, setup = Budget.of(recipe["memory"]), recipe.get("setup")
+    values = recipe["values"] | dict(values)
+    return PythonModel(state, step, view, parameters, measures, name, budget, setup, seed, values)
+
+
+def describe(model: PythonModel) -> dict[str, Any]:
+    """Return a model as a dict to pickle, which holds none of lifescope's private classes.
+
+    Its values are plain data, or objects that the user supplied.
+    """
+    if name := model.aliases.variable_with_state:
+        raise OptionError(
+            f"step keeps the state in the variable {name}, which a pickle cannot hold",
+            "have step take the state as its argument, and return the next state",
+        )
+    fields = _present_recipe(model) | {
+        "version": _PICKLE_VERSION,
+        "view": model.view.given,
+        "seed": model.seed,
+        "generation": model.generation,
+        "record": model.record.describe(),
+        "first": model.first and model.first.describe(),
+        "origin": model.run_start and model.run_start.describe(),
+    }
+    described: dict[str, Any] = with_views_kept(fields)
+    return described
+
+
+def from_description(fields: dict[str, Any]) -> PythonModel:
+    """Make a model from the result of `describe`, in this version of lifescope or an older one."""
+    if fields["version"] > _PICKLE_VERSION:
+        raise FileError(
+            "this simulation was pickled by a newer version of lifescope; upgrade to open it"
+        )
+    if fields["version"] == 1:
+        fields = _upgraded_from_version_1(fields)
+    model = from_recipe(fields, {}, fields["seed"])
+    first, start = (fields[key] and SavedState(**fields[key]) for key in ("first", "origin"))
+    model.adopt_run(
+        fields["generation"], RunRecord.from_description(fields["record"]), first, start
+    )
+    return model
+
+
+def _upgraded_from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """Convert a pickle that has a log of the parameters, but no seed, paint or measured rows."""
+    seed, generation = random_streams.seed_from(None), fields["generation"]
+    inputs = [(at, Inputs(values, seed)) for at, values in fields["parameter_log"]]
+    record = RunRecord(end=generation, inputs=inputs).describe()
+    return fields | {
+        "seed": seed,
+        "record": record,
+        "origin": fields["first"] if generation else None,
+    }
