@@ -71,7 +71,7 @@ class Model(Protocol):
         """Advance one generation with the present parameters, and end the run's record there."""
 
     def repeat_step(self) -> None:
-        """Advance one generation as the recorded run did, with the parameters and paint of then.
+        """Advance one generation with the parameters, seed and paint in the run's record.
 
         At the end of the record, this is the same as `step`.
         """

@@ -315,7 +315,7 @@ class PythonModel(Model):
             self.view.paint(self._state, patch.layer, *patch.within(shape))
 
     def mark_saved(self) -> None:
-        """Note that a file holds the run so far. Paint of later generations stays as it was."""
+        """Mark the paint of the present generation and of all earlier ones as saved."""
         for generation, patches in self._record.paint.items():
             if generation <= self.generation:
                 self._saved_paint.update(patches)
@@ -388,5 +388,5 @@ def _check_same_shape(following: Any, state: Any) -> None:
             f"step returned {describe_value(following)}; "
             "return the next array, or None after changing this one in place"
         )
-    # A hexagonal grid's shape is a word, which is the same too.
+    # The `shape` of a hexagonal GridKit grid is "flat" or "pointy", and must not change either.
     check_shape(*(tuple(one.shape) for one in (following, state)))

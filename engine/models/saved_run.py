@@ -126,7 +126,8 @@ def restore(model: PythonModel, path: Path) -> None:
     outlines = [_first_outline(model)]
     with _undone_on_error(model) as can_undo:
         if model.has_setup and can_undo:
-            # The run's own seed and parameters decide what `setup` makes, such as the grid's size.
+            # The shapes of the first state may depend on the seed and the parameters. So call
+            # `setup` with those that it had in the saved run, before comparing shapes.
             model.values |= values | record.setup_values
             model.seed = seed
             model.reset()

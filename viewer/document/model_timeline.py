@@ -124,7 +124,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         if self._model.length:
             self.seek(0, stop)
             return
-        # If the run has had no step, the run worth bringing back is the one before it.
+        # If the present run has had no step, Undo still brings back the run before it.
         undos = [one for one in self._undo if isinstance(one, _UndoReset)]
         if self._furthest and (undo := self._undoing_reset()):
             undos = [undo]

@@ -149,9 +149,10 @@ def _count_missing(generations: Sequence[int]) -> int:
 
 
 def _extremes(values: Floats) -> NDArray[np.intp]:
-    """Return the indices of the values to plot, so that a long series keeps its peaks.
+    """Return the indices of the values to plot, which include the peaks of `values`.
 
     They are the first and last, and the lowest and highest in each of a few hundred equal parts.
+    A model's long table is sampled before it comes here, so its plot may still miss a peak.
     """
     length = -(-len(values) // _DRAWN_STRETCHES)
     stretches = np.pad(values, (0, -len(values) % length), "edge").reshape(-1, length)
