@@ -220,7 +220,7 @@ class PythonModel(Model):
     def _start_run(self, inputs: Inputs) -> None:
         """Begin a new record, with the model in its first state."""
         names = self.setup.names if self.setup else ()
-        self._record = RunRecord({name: inputs.values[name] for name in names})
+        self._record = RunRecord({name: inputs.values[name] for name in names}, inputs.seed)
         self.generation = 0
         self.run_start, self._first_checksum = None, self.checksum()
         if self.setup:

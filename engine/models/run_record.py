@@ -60,6 +60,8 @@ class RunRecord:
 
     setup_values: dict[str, Any] = field(default_factory=dict)
     """The value of each parameter that `setup` was given for this run."""
+    setup_seed: int = 0
+    """The seed that `setup` was given for this run."""
     start: int = 0
     """The first generation that can be gone back to. It is 0 unless the run came from a file."""
     end: int = 0
@@ -101,6 +103,7 @@ class RunRecord:
         """Return the record as plain data and numpy arrays, for a pickle or a file."""
         return {
             "setup_values": dict(self.setup_values),
+            "setup_seed": self.setup_seed,
             "start": self.start,
             "end": self.end,
             "inputs": [(at, dict(values), seed) for at, (values, seed) in self.inputs],
@@ -119,6 +122,7 @@ class RunRecord:
         whole = operator.index
         record = cls(
             dict(fields["setup_values"]),
+            whole(fields["setup_seed"]),
             whole(fields["start"]),
             whole(fields["end"]),
             [

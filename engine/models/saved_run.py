@@ -116,7 +116,7 @@ def restore(model: PythonModel, path: Path) -> None:
         run = TreeReader(arrays, (), None, ()).part(header["run"])
         seed, values = operator.index(run["seed"]), dict(run["values"])
         record = RunRecord.from_description(run["record"])
-        if not (0 <= generation < 2**63 and seed >= 0):
+        if not (0 <= generation < 2**63 and min(seed, record.setup_seed) >= 0):
             raise ValueError("generation or seed")
         _check_same("parameters", values, model.parameters)
         _check_same("parameters of setup", record.setup_values, model.record.setup_values)
@@ -129,7 +129,7 @@ def restore(model: PythonModel, path: Path) -> None:
             # The shapes of the first state may depend on the seed and the parameters. So call
             # `setup` with those that it had in the saved run, before comparing shapes.
             model.values |= values | record.setup_values
-            model.seed = seed
+            model.seed = record.setup_seed
             model.reset()
             outlines.append(_first_outline(model))
         if record.measures.names:

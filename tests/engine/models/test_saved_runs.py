@@ -90,6 +90,18 @@ def test_a_run_resumes_with_its_seed_parameters_and_measures(path):
     assert everything_in(other.reset()) == everything_in(saved.reset())
 
 
+def test_a_run_resumes_if_its_seed_changed_after_setup_drew_the_shapes(path):
+    def make(seed):
+        return ls.Simulation(
+            setup=lambda rng: [rng.random(rng.integers(5, 500))], step=list, seed=seed
+        )
+
+    saved = make(1).step(2)
+    saved.seed = 2
+    saved.save(path)
+    assert everything_in(make(3).restore(path)) == everything_in(saved)
+
+
 def test_a_file_of_version_1_still_resumes():
     restored = wildfire().restore(ROOT / "tests/saved/run-1/wildfire.npz")
     assert everything_in(restored.step(2)) == everything_in(wildfire(seed=5, side=3).step(4))
