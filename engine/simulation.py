@@ -245,6 +245,7 @@ class Simulation:
 
         The parameters and the seed keep their present values, and `setup` is called again with
         them. Without `setup`, the first state is restored, even if steps changed it in place.
+        Unlike the window's Reset, this discards paint and your own changes to generation 0.
 
         Returns
         -------
@@ -257,7 +258,7 @@ class Simulation:
         >>> ls.Simulation(1, lambda number: 2 * number).step(10).reset().state
         1
         """
-        self._model.reset()
+        self._model.reset_discarding_edits()
         return self
 
     def save(self, path: str | os.PathLike[str], layer: str | int | None = None) -> None:

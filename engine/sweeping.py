@@ -66,6 +66,8 @@ def sweep(
     """Run a model for every combination of some parameters, and return a table of its measures.
 
     Each run starts at generation 0 on its own copy of the model, and `simulation` is unchanged.
+    As with the window's Reset, generation 0 keeps its paint. Unless `setup` makes a new state, it
+    also keeps any change that your code made to the state before the first step.
 
     Parameters
     ----------

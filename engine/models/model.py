@@ -76,8 +76,12 @@ class Model(Protocol):
         At the end of the record, this is the same as `step`.
         """
 
-    def restart(self) -> None:
-        """Start a new run with the present parameters, keeping the paint of generation 0."""
+    def reset_keeping_edits(self) -> None:
+        """Start a new run that keeps the edits of generation 0, as the window's Reset does.
+
+        The edits are the paint and, unless `setup` makes a new state, any change that the user's
+        code made before the first step.
+        """
         self.generation = 0
 
     def rewind(self) -> None:
@@ -108,7 +112,7 @@ class Model(Protocol):
         """Go back to a snapshot that this model took at `generation`."""
 
     def bookmark(self) -> Callable[[], None] | None:
-        """Return a function that brings back the present state and run, even after a `restart`.
+        """Return a function that brings back the present state and run, even after a reset.
 
         Return None if the model's state cannot be copied.
         """

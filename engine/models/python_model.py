@@ -3,7 +3,7 @@
 A *run* begins when the model is made or reset. The model keeps the run's `RunRecord`, and two
 snapshots, which are one and the same unless the user changed the state before the first step:
 
-    first       the state that the user or `setup` gave, to which `reset` goes back
+    first       the state that the user or `setup` gave, with no edits
     run_start   the state from which the run's first step was taken, from which the run is replayed
 """
 
@@ -145,8 +145,11 @@ class PythonModel(Model):
 
     # Starting a run.
 
-    def reset(self) -> None:
-        """Start a new run from the first state, or from a new call of `setup`, with no paint."""
+    def reset_discarding_edits(self) -> None:
+        """Start a new run from the first state or from `setup`, as `Simulation.reset` does.
+
+        All paint, and every change that the user's code made to the state, is discarded.
+        """
         inputs = self._present_inputs()
         if self.setup:
             self._check(inputs.values)
@@ -157,14 +160,14 @@ class PythonModel(Model):
             raise OptionError(self.snapshot_error)
         self._start_run(inputs)
 
-    def restart(self) -> None:
+    def reset_keeping_edits(self) -> None:
         patches = self._record.paint.get(0, [])
         if self.first and not (self.setup or self._record.start):
             # `run_start` has the paint, and any change that the user's code made before stepping.
             self.rewind()
             self._record, self.run_start = RunRecord(), None
         else:
-            self.reset()
+            self.reset_discarding_edits()
             self.repaint(patches)
         if patches:
             self._record.paint[0] = list(patches)

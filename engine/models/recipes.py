@@ -28,10 +28,14 @@ _CONSTRUCTOR_FIELDS = "state", "step", "view", "parameters", "measures", "name"
 def recipe_of(model: PythonModel) -> Iterator[dict[str, Any]]:
     """Yield the user's own objects from which `from_recipe` can start another run.
 
+    That run has the generation 0 that `Model.reset_keeping_edits` gives.
     Copy or pickle them inside the `with` block, after which the model is as it was before.
     """
     if model.setup:
-        yield _present_recipe(model) | {"state": None}
+        recipe = _present_recipe(model) | {"state": None}
+        if patches := model.record.paint.get(0):
+            recipe |= {"paint": patches, "view": model.view.given}  # Paint belongs to a layer.
+        yield recipe
         return
     go_back = model.first and model.bookmark()
     if not go_back:
@@ -40,7 +44,7 @@ def recipe_of(model: PythonModel) -> Iterator[dict[str, Any]]:
             "give the simulation setup= in place of the state",
         )
     try:
-        model.reset()
+        model.reset_keeping_edits()
         yield _present_recipe(model)
     finally:
         go_back()
@@ -69,7 +73,9 @@ def from_recipe(recipe: dict[str, Any], values: Mapping[str, Any], seed: int | N
     state, step, view, parameters, measures, name = (recipe[key] for key in _CONSTRUCTOR_FIELDS)
     budget, setup = Budget.of(recipe["memory"]), recipe.get("setup")
     values = recipe["values"] | dict(values)
-    return PythonModel(state, step, view, parameters, measures, name, budget, setup, seed, values)
+    model = PythonModel(state, step, view, parameters, measures, name, budget, setup, seed, values)
+    model.repaint(recipe.get("paint", []))
+    return model
 
 
 def describe(model: PythonModel) -> dict[str, Any]:

@@ -130,7 +130,7 @@ def restore(model: PythonModel, path: Path) -> None:
             # `setup` with those that it had in the saved run, before comparing shapes.
             model.values |= values | record.setup_values
             model.seed = record.setup_seed
-            model.reset()
+            model.reset_discarding_edits()
             outlines.append(_first_outline(model))
         if record.measures.names:
             model.measure()

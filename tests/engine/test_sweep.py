@@ -16,6 +16,7 @@ import pytest
 from helpers.waiting import wait_until
 
 import lifescope as ls
+from lifescope.engine.simulation import model_of
 from lifescope.engine.system import progress
 
 
@@ -65,6 +66,28 @@ def test_the_table_is_that_of_a_plain_loop_on_any_workers(threads):
     assert as_lists(ls.sweep(simulation, grid, 5, 2, threads)) == as_lists(table)
     assert simulation.generation == 3 and np.array_equal(simulation.state, before)
     assert simulation.parameters == {"depth": 1.0, "loss": 0.5} and simulation.seed == 7
+
+
+@pytest.mark.parametrize("steps", [0, 2])
+@pytest.mark.parametrize("has_setup", [False, True])
+def test_runs_start_from_generation_0_as_it_was_edited(threads, has_setup, steps):
+    def setup():
+        return {"fuel": np.zeros((2, 2))}
+
+    def step(state):
+        state["fuel"] += 1
+
+    start = {"setup": setup} if has_setup else {"state": setup()}
+    measures = {"sum": lambda state: state["fuel"].sum()}
+    simulation = ls.Simulation(step=step, view=ls.Layer("fuel"), measures=measures, **start)
+    if not has_setup:
+        simulation.state = {"fuel": np.full((2, 2), 10.0)}
+        simulation.state["fuel"][1, 1] = 100
+    model_of(simulation).paint(0, (np.array([0]), np.array([0])), 1000)
+    before = simulation.step(steps).state["fuel"].copy()
+    table = ls.sweep(simulation, {}, 1, executor=threads)
+    assert table["sum"].tolist() == [1004 if has_setup else 1124]
+    assert np.array_equal(simulation.state["fuel"], before) and simulation.generation == steps
 
 
 MODULE = """

@@ -130,7 +130,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
             undos = [undo]
         record = self._model.record
         try:
-            self._call(self._model.restart, "setup")
+            self._call(self._model.reset_keeping_edits, "setup")
         finally:
             if self._model.record is not record:
                 self._follow_new_run()
