@@ -1,7 +1,7 @@
 """The public `sweep`, which runs a model for each combination of some parameters.
 
-The model is pickled once, at generation 0, and each run unpickles a copy of its own. A run's result
-therefore depends only on its parameters and its seed, and not on the worker or the order.
+The model is pickled once, at generation 0, and each run unpickles a copy of its own. A run that draws
+its random numbers from `rng` therefore gives the same result on any worker, and in any order.
 """
 
 import itertools
@@ -69,6 +69,10 @@ def sweep(
     As with the window's Reset, generation 0 keeps its paint. Unless `setup` makes a new state, it
     also keeps any change that your code made to the state before the first step.
 
+    A model that draws only from `rng` gives the same table on every executor. The global generators
+    of `np.random` and `random` are seeded only for a run that has a process to itself, as it does
+    by default. A model that uses them does not repeat on threads, such as those of Dask's workers.
+
     Parameters
     ----------
     simulation : Simulation
@@ -118,7 +122,10 @@ def sweep(
         )
     check_distinct([*swept, "seed"])
     if repeats > 1 and not model.uses_rng:
-        notices.tell("neither setup nor step takes rng, so the repeats may all be the same")
+        notices.tell(
+            "neither setup nor step takes rng, so the repeats differ only if the model draws from "
+            "another generator, such as np.random"
+        )
 
     seeds = [seed_of_repeat(model.seed, repeat) for repeat in range(repeats)]
     rows = list(itertools.product(*swept.values(), seeds))
@@ -184,12 +191,14 @@ class _Job:
 
     def run(self, run: _Run) -> _Outcome:
         """Do one run, on a worker."""
-        if os.getpid() != self.process and threading.current_thread() is threading.main_thread():
+        is_main_thread = threading.current_thread() is threading.main_thread()
+        is_alone = is_main_thread and os.getpid() != self.process
+        if is_alone:
             # The run has this process to itself. Forked workers would otherwise draw alike.
             np.random.seed(divmod(run.seed, 1 << 32))
             random.seed(run.seed)
         told: list[str] = []
-        model = None
+        model, generator_before = None, _global_generator_state()
         try:
             with notices.redirected_to(told.append), np.errstate(**self.float_errors):
                 recipe = pickle.loads(self.pickled_recipe)
@@ -197,11 +206,21 @@ class _Job:
                 while model.generation < self.generations and self.id not in _ended:
                     model.step()
                 row = model.measure()
+            if not is_alone and _global_generator_state() != generator_before:
+                told.append(
+                    "np.random was drawn from during the runs, and on this executor it is not "
+                    "seeded, so the table may not repeat; have setup and step draw from rng"
+                )
             return _Outcome(dict(zip(model.record.measures.names, row, strict=True)), told)
         except (Exception, SystemExit) as error:
             when = f"in generation {model.generation:,}" if model else "to start"
             kind = "" if isinstance(error, LifescopeError) else f"{type(error).__name__}: "
             return _Outcome({}, told, f"{run} failed {when}: {kind}{error}", traceback.format_exc())
+
+
+def _global_generator_state() -> bytes:
+    """Return a value that changes with each draw from a function such as `np.random.random`."""
+    return pickle.dumps(np.random.get_state(legacy=False))
 
 
 class _Measured:

@@ -200,6 +200,16 @@ def test_repeats_of_a_model_without_rng_get_a_notice(threads, caplog):
     assert "neither setup nor step takes rng" in caplog.text
 
 
+def test_np_random_repeats_on_processes_and_gets_a_notice_on_threads(threads, caplog):
+    simulation = ls.Simulation(0, lambda _: np.random.random(), measures={"n": float})
+    table = ls.sweep(simulation, {}, 1)
+    expected = np.random.RandomState(divmod(int(table["seed"][0]), 1 << 32)).random()
+    ls.sweep(rain(), {}, 1, executor=threads)
+    assert table["n"].tolist() == [expected] and not caplog.messages
+    ls.sweep(simulation, {}, 1, executor=threads)
+    assert "the table may not repeat" in caplog.text
+
+
 def test_a_notebook_gets_a_progress_bar_though_it_is_no_terminal(monkeypatch, capsys):
     shell = SimpleNamespace(get_ipython=lambda: SimpleNamespace(kernel=None))
     progress.progress_bar(7, " runs", delay=0).close()
