@@ -5,17 +5,22 @@
 
 `step` gets the state as its first argument, and all other arguments are passed by name. A
 parameter goes to each function that names it or takes `**kwargs`. `generation` and `rng` go only
-to a function that names them with no default, and only if no parameter has that name.
+to a function that names them with no default, and only if no parameter has that name. A
+decorator may supply either of them itself, and is then left to do so.
 """
 
 import inspect
+import random
+import traceback
 from collections.abc import Callable, Collection
 from inspect import Parameter as Argument
 from inspect import Signature
 from types import MethodType
 from typing import Any, NamedTuple
 
-from lifescope.engine.models import random_streams
+import numpy as np
+
+from lifescope.engine.models import parts, random_streams
 from lifescope.engine.system import variables
 from lifescope.engine.system.errors import OptionError, describe_value, quoted
 
@@ -24,6 +29,7 @@ Function = Callable[..., Any]
 _SUPPLIED = "generation", "rng"
 _POSITIONAL = Argument.POSITIONAL_ONLY, Argument.POSITIONAL_OR_KEYWORD, Argument.VAR_POSITIONAL
 _VARIADIC = Argument.VAR_POSITIONAL, Argument.VAR_KEYWORD
+_GENERATORS = np.random.Generator, np.random.RandomState, random.Random
 _ANY_ARGUMENTS = inspect.signature(lambda *arguments, **named: None)
 
 
@@ -33,6 +39,60 @@ class Inputs(NamedTuple):
     values: dict[str, Any]
     """The value of each of the model's parameters."""
     seed: int
+
+
+class _Supplier:
+    """A caller of one user's function, which adds `generation` and `rng` if it needs them.
+
+    A decorator that takes `**kwargs` may pass these on or supply its own, and no signature shows
+    which. So they are withheld from a decorator until a call fails for the lack of them.
+    """
+
+    def __init__(self, function: Function, names: list[str]) -> None:
+        outer = _signature_of(function, follow_wrapped=False)
+        self.names = [name for name in names if outer is None or name in outer.parameters]
+        """The names that the function is given."""
+        self._withheld = [name for name in names if name not in self.names]
+        self._was_called = False
+
+    @property
+    def may_use_rng(self) -> bool:
+        return "rng" in self.names or ("rng" in self._withheld and not self._was_called)
+
+    def call(
+        self,
+        function: Function,
+        arguments: tuple[Any, ...],
+        named: dict[str, Any],
+        supply: Function,
+    ) -> Any:
+        """Call the function, adding `supply(name)` to `named` for each name that it needs."""
+        before = parts.checksums(arguments) if self._withheld and not self._was_called else None
+        while True:
+            try:
+                returned = function(*arguments, **named, **{one: supply(one) for one in self.names})
+                self._was_called = True
+                return returned
+            except TypeError as error:
+                if not (missing := _missing_from_call(function, error, self._withheld)):
+                    raise
+            if before is not None and parts.checksums(arguments) != before:
+                raise OptionError(
+                    f"the decorator of step changed the state, and did not supply {missing[0]}",
+                    f"have its wrapper name the argument {missing[0]}, and pass it on",
+                )
+            self.names += missing
+            self._withheld = [name for name in self._withheld if name not in missing]
+
+
+def _missing_from_call(decorated: Function, error: TypeError, names: list[str]) -> list[str]:
+    """Return those of `names` for whose lack a decorator could not call the function inside it."""
+    code = getattr(inspect.unwrap(decorated), "__code__", None)
+    if any(frame.f_code is code for frame, _ in traceback.walk_tb(error.__traceback__)):
+        return []
+    if "not enough arguments" in str(error):  # numba does not say which are missing.
+        return names
+    return [name for name in names if "missing" in str(error) and f"'{name}'" in str(error)]
 
 
 class Setup:
@@ -48,16 +108,16 @@ class Setup:
         arguments = _arguments_of(function)
         self.names = _named(arguments, parameters)
         """The parameters that `setup` takes."""
-        self.supplied = _supplied(arguments, parameters)
-        _check_call(function, "setup", [], [*self.supplied, *self.names])
+        self.supplier = _Supplier(function, _supplied(arguments, parameters))
+        _check_call(function, "setup", [], [*self.supplier.names, *self.names])
 
     def __call__(self, inputs: Inputs) -> Any:
         named = {name: inputs.values[name] for name in self.names}
-        if "generation" in self.supplied:
-            named["generation"] = 0
-        if "rng" in self.supplied:
-            named["rng"] = random_streams.for_setup(inputs.seed)
-        state = self.function(**named)
+
+        def supply(name: str) -> Any:
+            return random_streams.for_setup(inputs.seed) if name == "rng" else 0
+
+        state = self.supplier.call(self.function, (), named, supply)
         if state is None:
             raise OptionError("setup returned nothing", "have it return the first state")
         return state
@@ -78,11 +138,17 @@ class Step:
         if first and _is_required(first) and first.name not in (*_SUPPLIED, *parameters):
             self._is_bound = False
         self._takes_state = bool(first) and not self._is_bound
+        is_first_rng = self._takes_state and first and first.name == "rng"
+        if is_first_rng and not isinstance(state, _GENERATORS):
+            raise OptionError(
+                'step would get the state as its first argument, "rng"',
+                "add an argument for the state before it, as in step(state, rng)",
+            )
         # A decorator and the function inside it may both name the state's argument.
         by_name = [
             one for one in arguments if not (first and self._takes_state and one.name == first.name)
         ]
-        self.supplied = _supplied(by_name, parameters)
+        self.supplier = _Supplier(function, _supplied(by_name, parameters))
         self._only_of_setup = set(of_setup) - set(_named(by_name, parameters))
         self.check_names(parameters)
         self.ignores_state = not self._is_bound and (
@@ -102,20 +168,20 @@ class Step:
 
     def check_names(self, parameters: Collection[str]) -> None:
         """Raise `OptionError` unless the function can be called in a model of these parameters."""
-        names = [*self.supplied, *self.names_among(parameters)]
+        names = [*self.supplier.names, *self.names_among(parameters)]
         _check_call(self._function, "step", ["state"] if self._takes_state else [], names)
 
     def __call__(self, state: Any, generation: int, inputs: Inputs) -> Any:
         """Call the function once. Return the next state, or None if it worked in place."""
         named = inputs.values
-        if self.supplied or self._only_of_setup:
+        if self._only_of_setup:
             named = {name: named[name] for name in self.names_among(named)}
-            if "generation" in self.supplied:
-                named["generation"] = generation
-            if "rng" in self.supplied:
-                named["rng"] = random_streams.for_step(inputs.seed, generation)
-        function = self.function_for(state)
-        returned = function(state, **named) if self._takes_state else function(**named)
+
+        def supply(name: str) -> Any:
+            return random_streams.for_step(inputs.seed, generation) if name == "rng" else generation
+
+        arguments = (state,) if self._takes_state else ()
+        returned = self.supplier.call(self.function_for(state), arguments, named, supply)
         # A method of the state may return something else, such as whether the run goes on.
         return None if self._is_bound and not isinstance(returned, type(state)) else returned
 

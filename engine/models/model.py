@@ -44,8 +44,6 @@ class Model(Protocol):
     step_names: tuple[str, ...] = ()
     """The parameters that a step takes. The others act only on the first state."""
     seed: int = 0
-    uses_rng: bool = False
-    """Whether the model's steps or its first state depend on `seed`."""
     measure_names: tuple[str, ...]
     """The name of each measure. A measure has one plot, and one or more columns of numbers."""
     first: ModelSnapshot | None
@@ -66,6 +64,16 @@ class Model(Protocol):
     def record(self) -> RunRecord:
         """The record of the model's present run. It is empty for a `Recording`."""
         return RunRecord()
+
+    @property
+    def uses_rng(self) -> bool:
+        """Whether the model's steps or its first state may depend on `seed`."""
+        return False
+
+    @property
+    def has_setup(self) -> bool:
+        """Whether a function of the user's makes the first state of each run."""
+        return False
 
     def step(self) -> None:
         """Advance one generation with the present parameters, and end the run's record there."""

@@ -95,7 +95,6 @@ class PythonModel(Model):
             state = self.setup(inputs)
         self._step = Step(step, state, self.parameters, self.setup.names if self.setup else ())
         self.step_names = tuple(self._step.names_among(self.parameters))
-        self.uses_rng = any("rng" in one.supplied for one in (self._step, self.setup) if one)
         self._adopt(state, view)
         self._start_run(inputs)
 
@@ -112,6 +111,10 @@ class PythonModel(Model):
         self.aliases.replace(self._state, state)
         self._state = state
         self.note_outside_edit()
+
+    @property
+    def uses_rng(self) -> bool:
+        return any(one.supplier.may_use_rng for one in (self._step, self.setup) if one)
 
     @property
     def has_setup(self) -> bool:

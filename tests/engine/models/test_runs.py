@@ -77,6 +77,33 @@ def test_each_function_gets_the_arguments_that_it_names(decorate):
     assert simulation.reset().state == [(5, 2, 0)]
 
 
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        (lambda step, *state, **named: step(*state, rng=7, generation=8, **named), [8, 7]),
+        (lambda step, state, **named: step(state, 8, **{"rng": 7} | named), [8, 7]),
+        (lambda step, *state, **named: step(*state, rng=7, **named), [1, 7]),
+    ],
+)
+def test_a_decorator_may_supply_rng_or_generation_itself(call, expected):
+    def step(state, generation, rng):
+        return [generation, rng]
+
+    wrapper = functools.wraps(step)(lambda *arguments, **named: call(step, *arguments, **named))
+    simulation = ls.Simulation([], wrapper).step(2)
+    assert simulation.state == expected and not model_of(simulation).uses_rng
+
+
+def test_a_decorator_that_changes_the_state_is_never_applied_twice():
+    @functools.wraps(draw)
+    def wrapper(state, **named):
+        state.append(1)
+        return draw(state, **named)
+
+    with pytest.raises(ls.OptionError, match="name the argument rng"):
+        ls.Simulation([], wrapper).step()
+
+
 def test_kwargs_get_every_parameter_and_a_parameter_may_be_called_generation_or_rng():
     def setup(**named):
         return [named]
@@ -242,6 +269,7 @@ def with_value(name, value):
         (lambda: ls.Simulation(step=count, setup=lambda size: 0), r"as setup\(\).*'size'"),
         (lambda: ls.Simulation(0, count, parameters={"wind": True}), "wind=…"),
         (lambda: ls.Simulation(0, lambda wind: 0, parameters={"wind": True}), "state comes first"),
+        (lambda: ls.Simulation(0, lambda rng: 0), 'the state as its first argument, "rng"'),
         (lambda: ls.Simulation(0, add, parameters={"by": []}), "list of strings"),
         (lambda: ls.Simulation(0, add, parameters={"by": "ab"}), "list of strings"),
         (lambda: with_value("edges", "warp").step(), 'one of "dead", "wrap", not "warp"'),
