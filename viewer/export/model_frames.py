@@ -76,7 +76,7 @@ class ModelFrames:
                     has_told = True
                     notices.tell(
                         f"the film's colour scale changes from frame {frame:,} on, as the film is "
-                        "too large to keep, and the model cannot repeat it; give vmin and vmax"
+                        "too large to keep in memory; give vmin and vmax"
                     )
                 view = layout.view
                 cells = self._lattice.cells_under(view.visible(1))
@@ -100,15 +100,17 @@ class ModelFrames:
         """Yield each frame's arrays, once all frames have been scanned for their limits.
 
         A value should keep one colour throughout a video. If the frames fit in memory, the model is
-        run once and copies of them are held. If not, it is run twice. A model that cannot be put
-        back is scanned only as far as its frames fit.
+        run once and copies of them are held. If not, a model that is written to be repeated is run
+        twice. Any other may be random or have side effects, so it is run once, and is scanned only
+        as far as its frames fit.
         """
         model = self._model
         if self.count > 1 and self._needs_limits:
             with self._restoring():
                 run = self._run()
                 held = [] if model.length else self._hold(run)
-                if len(held) == self.count or not model.first:
+                repeats = model.length or (model.first and (model.uses_rng or model.has_setup))
+                if len(held) == self.count or not repeats:
                     yield from chain(held, run)
                     return
                 held.clear()

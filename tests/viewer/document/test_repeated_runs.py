@@ -13,6 +13,8 @@ from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.simulation import model_of
 from lifescope.viewer.document import model_timeline
 from lifescope.viewer.document.model_timeline import ModelTimeline
+from lifescope.viewer.export.film import Film, FilmRequest
+from lifescope.viewer.export.model_frames import ModelFrames
 
 SEED, SIDE = 5, 4
 PARAMETERS = {"top": (1, 99, 9), "wind": (0, 9, 1)}
@@ -247,6 +249,17 @@ def test_reset_calls_setup_and_keeps_the_first_paint_on_a_grid_of_any_size(drive
         assert np.array_equal(simulation.state, expected)
         assert driver.workspace.report.topology.rect.width == side
     assert panel.step_names == ("by",) and not driver.workspace.notices.failure
+
+
+@pytest.mark.parametrize("has_setup", [False, True])
+def test_a_long_film_runs_twice_only_a_model_that_is_written_to_repeat(has_setup, caplog):
+    calls, cells = [], np.eye(64)
+    start = {"setup": cells.copy} if has_setup else {"state": cells}
+    simulation = ls.Simulation(step=lambda a: calls.append(1) or a + 1, memory="400kB", **start)
+    model = model_of(simulation)
+    frames = ModelFrames(FilmRequest(Film(frames=10), None, model.budget), model).frames()
+    assert len(list(frames)) == 10 and len(calls) == (18 if has_setup else 9)
+    assert ("colour scale changes" in caplog.text) != has_setup
 
 
 def test_undo_brings_back_the_paint_of_a_run_that_was_reset(drive):
