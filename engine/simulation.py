@@ -51,7 +51,8 @@ class Simulation:
     name : str, optional
         The name on its tab. By default it is the step function's name.
     memory : int or str, optional
-        A limit in bytes, or like "500MB". The window keeps snapshots in up to a quarter of it.
+        A limit in bytes, or like "500MB". The window's snapshots may take a quarter of it, and
+        so may the table of measures.
     setup : callable, optional
         A function that returns the first state. Every reset calls it again. It gets each
         parameter that it names, and an `rng` of its own if it names that.
@@ -168,7 +169,8 @@ class Simulation:
         """The measures of the run so far, as a dict of columns that starts with "generation".
 
         It has a row for each generation that was measured, in a script or in the window, and ends
-        with the present. `pandas.DataFrame` takes it as it is.
+        with the present. `pandas.DataFrame` takes it as it is. A table that outgrows a quarter of
+        `memory` keeps only a sample of its older rows.
 
         Examples
         --------
@@ -208,6 +210,8 @@ class Simulation:
     def run(self, generations: int, every: int = 1) -> dict[str, NDArray[Any]]:
         """Take some steps, and return a table of the measures on the way.
 
+        If the table would outgrow a quarter of `memory`, `LimitError` is raised before any step.
+
         Parameters
         ----------
         generations : int
@@ -231,7 +235,8 @@ class Simulation:
         count = whole_number(generations, "the number of generations", least=0)
         every = whole_number(every, "the number of generations between rows", least=1)
         model, first = self._model, self._model.generation
-        model.measure()
+        if model.measure():
+            model.make_room_for_rows(count // every)
         for done in range(1, count + 1):
             model.step()
             if done % every == 0:

@@ -70,6 +70,15 @@ class MeasureTable:
         self._generations = array("q")
         self._numbers = array("d")
         """The rows, one after another."""
+        self.is_thinned = False
+
+    @property
+    def row_bytes(self) -> int:
+        return 8 * (1 + len(self.columns))
+
+    @property
+    def nbytes(self) -> int:
+        return len(self._generations) * self.row_bytes
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -101,6 +110,24 @@ class MeasureTable:
     def drop_after(self, generation: int) -> None:
         count = bisect_right(self._generations, generation)
         del self._generations[count:], self._numbers[count * len(self.columns) :]
+
+    def thin(self, most: int, present: int) -> None:
+        """Keep at most `most` rows, besides that of the generation `present`.
+
+        Half of them are the latest rows, and the rest are spread evenly over earlier generations.
+        """
+        generations, width = np.array(self._generations, np.int64), len(self.columns)
+        if len(generations) <= most:
+            return
+        recent = len(generations) - most // 2
+        spread = np.linspace(generations[0], generations[recent - 1], most // 2).astype(np.int64)
+        is_kept = generations == present
+        is_kept[recent:] = True
+        is_kept[np.searchsorted(generations[:recent], spread)] = True
+        numbers = np.frombuffer(self._numbers)[: len(generations) * width].reshape(-1, width)
+        kept = array("q", generations[is_kept].tobytes()), array("d", numbers[is_kept].tobytes())
+        self._generations, self._numbers = kept
+        self.is_thinned = True
 
     def rows(self, first: int, last: int, most: int | None = None) -> Columns:
         """Return a copy of the rows from generation `first` to `last`, as a dict of columns.

@@ -36,7 +36,7 @@ class Model(Protocol):
     name: str
     generation: int
     budget: Budget
-    """The model's memory limit. The window keeps snapshots in up to a quarter of it."""
+    """The model's memory limit. Snapshots may take a quarter of it, and so may its measures."""
     parameters: Mapping[str, Parameter]
     """The kind, the range and the initial value of each of the model's parameters, by name."""
     values: dict[str, Any]

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from itertools import chain, product
 from typing import Any
+from weakref import WeakSet
 
 from numpy.typing import NDArray
 
@@ -36,6 +37,7 @@ from lifescope.engine.system import notices, variables
 from lifescope.engine.system.errors import OptionError, describe_value
 from lifescope.engine.system.memory import Budget
 
+_LEAST_TABLE_BYTES = 1 << 20  # The table of measures may take this much, whatever the budget.
 _RUN_ATTRIBUTES = (
     *("aliases", "view", "first", "snapshot_error", "_given_state", "_has_stepped"),
     *("_record", "run_start", "_first_checksum"),
@@ -87,7 +89,8 @@ class PythonModel(Model):
         self.returned_nothing = False
         """Whether the user's step function returned None the last time that it was called."""
         self._checks = FirstStepChecks(self)
-        self._saved_paint: set[Patch] = set()
+        self._saved_paint: WeakSet[Patch] = WeakSet()
+        """The patches that a saved run holds. Each leaves the set once no record has it."""
 
         self.setup = None if setup is None else Setup(setup, self.parameters)
         inputs = self._present_inputs()
@@ -296,7 +299,36 @@ class PythonModel(Model):
     def measure(self) -> list[float]:
         if not self.measure_names:
             return []
-        return self._record.measures.store(self.generation, self.measures.of(self._state))
+        table = self._record.measures
+        row = table.store(self.generation, self.measures.of(self._state))
+        if table.nbytes > self._most_table_bytes:
+            self._thin_table(self._most_table_bytes // 2)
+        return row
+
+    def make_room_for_rows(self, count: int) -> None:
+        """Ensure that `count` new rows of measures will not be thinned, or raise `LimitError`.
+
+        Call `measure` first, so that the table's columns are known.
+        """
+        table, most = self._record.measures, self._most_table_bytes
+        needed = (count + 1) * table.row_bytes
+        way_out = "give a larger every=, or a larger memory=, of which the table may take a quarter"
+        Budget(most).check(needed, "the table of measures", way_out)
+        if table.nbytes - table.row_bytes + needed > most:
+            self._thin_table(min(most - needed, most // 2))
+
+    @property
+    def _most_table_bytes(self) -> int:
+        return max(self.budget.limit // 4, _LEAST_TABLE_BYTES)
+
+    def _thin_table(self, most_bytes: int) -> None:
+        table = self._record.measures
+        if not table.is_thinned:
+            notices.tell(
+                "the table of measures is full, so it keeps only a sample of the older "
+                "generations; give the simulation a larger memory= to keep them all"
+            )
+        table.thin(most_bytes // table.row_bytes, self.generation)
 
     def measured(self) -> Columns:
         if not self.measure():

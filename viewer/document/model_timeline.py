@@ -78,6 +78,10 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         """Whether the present state may differ from any snapshot of its generation."""
         self._snapshot_bytes = model.first.nbytes if model.first else 0
 
+    @property
+    def nbytes(self) -> int:
+        return super().nbytes + self._model.record.measures.nbytes
+
     def past(self) -> Past:
         model = self._model
         unsaved_paint = model.unsaved_paint()

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import lifescope as ls
+from lifescope.engine.models import python_model
 from lifescope.engine.simulation import model_of
 
 
@@ -234,6 +235,21 @@ def test_a_long_run_takes_little_more_memory_than_its_table():
     finally:
         tracemalloc.stop()
     assert used < 1.2 * sum(column.nbytes for column in simulation.measured.values())
+
+
+def test_a_full_table_is_thinned_but_run_gives_every_row_or_refuses(monkeypatch, caplog):
+    monkeypatch.setattr(python_model, "_LEAST_TABLE_BYTES", 0)
+    simulation = ls.Simulation(0, count, measures={"n": float}, memory=4 * 16 * 100)
+    generations, numbers = simulation.step(2000).measured.values()
+    assert len(generations) <= 100 and np.array_equal(generations, numbers)
+    assert generations[0] == 0 and np.diff(generations).max() < 200
+    assert generations[-25:].tolist() == list(range(1976, 2001))
+    for rows in (60, 99):
+        first = simulation.generation
+        assert simulation.run(rows)["n"].tolist() == list(range(first, first + rows + 1))
+    with pytest.raises(ls.LimitError, match="larger every="):
+        simulation.run(100)
+    assert simulation.generation == 2159 and len(caplog.messages) == 1
 
 
 def add(number, by):

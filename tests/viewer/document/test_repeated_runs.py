@@ -303,3 +303,8 @@ def test_the_columns_of_one_measure_share_a_plot_that_covers_a_long_run(monkeypa
     assert [(one.group, one.name) for one in plots[1:]] == [("signs", "up"), ("signs", "down")]
     xs, ys = plots[2].xs, plots[2].ys
     assert (xs[0], xs[-1]) == (0, 100) and len(xs) < 20 and np.array_equal(ys, -xs)
+
+
+def test_the_table_of_measures_counts_as_memory_of_the_tab():
+    simulation = ls.Simulation(0, abs, measures={"n": float}).step(100)
+    assert ModelTimeline(model_of(simulation), lambda: None).nbytes == 100 * 16
