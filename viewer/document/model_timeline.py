@@ -40,6 +40,8 @@ class _UndoReset:
     """An `Undo` that brings back the run which a Reset replaced."""
 
     undo: Undo
+    unsaved_paint: tuple[int, Patch] | None = None
+    """The last unsaved paint after generation 0 of that run, with its generation."""
 
     def __call__(self) -> Undo:
         return self.undo()
@@ -77,6 +79,8 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         self._has_uncopied_changes = True
         """Whether the present state may differ from any snapshot of its generation."""
         self._snapshot_bytes = model.first.nbytes if model.first else 0
+        self._has_paint_ahead = bool(self._unsaved_paint_after(model.generation))
+        """Whether the run has unsaved paint in a generation after the present one."""
 
     @property
     def nbytes(self) -> int:
@@ -84,11 +88,14 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
 
     def past(self) -> Past:
         model = self._model
-        unsaved_paint = model.unsaved_paint()
+        resets = (one.unsaved_paint for one in self._undo if isinstance(one, _UndoReset))
+        reset_paint = next(filter(None, resets), None)
+        unsaved_paint = model.unsaved_paint() or reset_paint
         return replace(
             super().past(),
             is_unsaved=unsaved_paint is not None,
             unsaved_paint=unsaved_paint,
+            has_reset_paint=reset_paint is not None,
             first=model.record.start if model.first else model.generation,
             furthest=max(self._furthest, (model.length or 0) - 1),
         )
@@ -119,6 +126,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
                 self._on_change()
         elif model.first:
             super().seek(generation, stop)
+            self._has_paint_ahead = bool(self._unsaved_paint_after(model.generation))
 
     def reset(self, stop: Stop) -> None:
         """Start a new run with the present parameters, keeping the paint of generation 0.
@@ -132,13 +140,20 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         undos = [one for one in self._undo if isinstance(one, _UndoReset)]
         if self._furthest and (undo := self._undoing_reset()):
             undos = [undo]
-        record = self._model.record
+        record, paint = self._model.record, self._unsaved_paint_after(0)
         try:
             self._call(self._model.reset_keeping_edits, "setup")
         finally:
             if self._model.record is not record:
                 self._follow_new_run()
                 self._undo += undos
+                if paint:
+                    way_back = "; Ctrl+Z brings it back until you take a step" if undos else ""
+                    notices.tell(f"Reset removed unsaved paint of later generations{way_back}")
+
+    def _unsaved_paint_after(self, generation: int) -> tuple[int, Patch] | None:
+        paint = self._model.unsaved_paint()
+        return paint if paint and paint[0] > generation else None
 
     def _follow_new_run(self) -> None:
         self._leave_present()
@@ -157,7 +172,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
             self._follow_run(snapshots, left)
             return redo
 
-        return _UndoReset(undo)
+        return _UndoReset(undo, self._unsaved_paint_after(0))
 
     def _step(self, step: Callable[[], None]) -> None:
         if self._has_uncopied_changes or self._is_snapshot_due():
@@ -209,6 +224,9 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         self._furthest = now
 
     def _forget_after(self, generation: int) -> None:
+        if self._has_paint_ahead:
+            self._has_paint_ahead = False
+            notices.tell("the run takes a new course, and its later unsaved paint is gone")
         self.snapshots.drop_after(generation)
         self._left_by_code = {at for at in self._left_by_code if at <= generation}
 
@@ -251,12 +269,14 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         if self._has_uncopied_changes and self.generation in model.record.outside_edits:
             self._snapshot_present()
         record, before, checksum = model.record, model.generation, model.checksum()
-        edits = record.outside_edits.count(before)
+        edits, paint = record.outside_edits.count(before), model.unsaved_paint()
         try:
             yield
         finally:
             if model.record is not record and not model.length:
                 self._follow_new_run()
+                if paint:
+                    notices.tell("your code started another run, and the unsaved paint is gone")
             elif model.generation != before:
                 self._leave_present()
                 self._forget_after(before - (record.outside_edits.count(before) > edits))

@@ -50,6 +50,8 @@ class Past:
     """Whether the user has made edits that are not saved: to a world or its notes, or in paint."""
     unsaved_paint: tuple[int, Patch] | None = None
     """The last paint in a model's run that no saved run holds, with its generation."""
+    has_reset_paint: bool = False
+    """Whether a Reset has removed unsaved paint, which Undo can still bring back."""
 
     # A timeline with no edit log leaves the remaining fields at their defaults.
 

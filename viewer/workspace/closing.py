@@ -112,7 +112,9 @@ class Closer:
             save = Answer("Save", partial(self._saver.save_design, document, again), "S")
         else:
             title, text = "Save the run?", f"What you painted in {report.name} is not saved."
-            if (paint := report.past.unsaved_paint) and paint[0] > report.generation:
+            if report.past.has_reset_paint:
+                text += " To save the paint that Reset removed, cancel and undo the Reset first."
+            elif (paint := report.past.unsaved_paint) and paint[0] > report.generation:
                 text += f" To save all of it, cancel and go on to generation {paint[0]:,} first."
             saver = ModelSaver(document, self._notices)
             save = Answer("Save the run…", partial(saver.ask_for_run, again), "S")

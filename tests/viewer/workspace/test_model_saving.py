@@ -84,3 +84,17 @@ def test_saving_an_earlier_generation_leaves_later_paint_unsaved(drive, tmp_path
     driver.answer(name=tmp_path / "run")
     driver.press("Ctrl+W")
     assert "go on to generation 1" in driver.dialog.text
+
+
+def test_paint_that_reset_removed_is_announced_and_asked_about_while_it_can_come_back(drive):
+    driver = drive(two_layers())
+    driver.press("Space")
+    paint(driver)
+    driver.press("R")
+    assert "Ctrl+Z brings it back" in driver.workspace.notices.failure
+    driver.press("R", "Ctrl+W")
+    assert "undo the Reset" in driver.dialog.text and driver.tabs == ["burn*"]
+    driver.workspace.notices.cancel_all()
+    driver.press("Ctrl+Z", "B", "Space")
+    assert "later unsaved paint is gone" in driver.workspace.notices.failure
+    assert driver.tabs == ["burn"]
