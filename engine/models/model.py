@@ -4,7 +4,7 @@
 kind of model subclasses `Model`, and the window, the timeline and films then work with it.
 """
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any, Protocol, runtime_checkable
 
@@ -145,16 +145,28 @@ class Model(Protocol):
         Raise `OptionError` if the layer cannot be painted in.
         """
 
-    def note_outside_edit(self) -> None:
-        """Record that the user's code has changed the present state, which ends the run here."""
+    def watch_state(self) -> None:
+        """Remember a checksum of the state, before handing the model to the user's code."""
         return
+
+    def record_outside_changes(self) -> None:
+        """End the recorded run at the present if the user's code has changed the model.
+
+        The change may be to the state since `watch_state`, or to a parameter or the seed.
+        """
+        return
+
+    def choose_value(self, name: str, value: Any) -> None:
+        """Set a parameter from the window, on any thread, and keep the recorded future."""
+        self.values[name] = value
+
+    def choose_seed(self, seed: int) -> None:
+        """Set the seed from the window, on any thread, and keep the recorded future."""
+        self.seed = seed
 
     def unsaved_paint(self) -> tuple[int, Patch] | None:
         """Return the run's last paint that no saved run holds, with its generation, or None."""
         return None
-
-    def checksum(self) -> Hashable:
-        """Return a value that changes with the model's state, to notice changes by other code."""
 
     def shares_state_with(self, other: "Model") -> bool:
         """Return whether stepping this model may change the state of the model `other`."""

@@ -234,6 +234,22 @@ def checksums(roots: Iterable[Any]) -> frozenset[int]:
     return frozenset(map(checksum, parts_of([held])))
 
 
+def checksum_in_order(state: Any) -> frozenset[int]:
+    """Return a state's `checksums`, and one more that changes if two of its parts swap places.
+
+    The members of a set have no places, since a copy of the set may list them in another order.
+    """
+    held: Any = (state,)
+    by_id = {id(one): checksum(one) for one in parts_of([held])}
+    of_parts, in_order, waiting = frozenset(by_id.values()), [], [held]
+    while waiting:
+        if id(part := waiting.pop()) in by_id:
+            in_order.append(by_id.pop(id(part)))
+            if by_id and _has_children(part) and not isinstance(part, set | frozenset):
+                waiting += _children_of(part)
+    return of_parts | {hash(tuple(in_order))}
+
+
 def checksum(part: Any) -> int:
     """Return a checksum of an array, or of a container's top-level numbers and strings."""
     if isinstance(part, _RANDOM_GENERATORS) and not isinstance(part, random.SystemRandom):

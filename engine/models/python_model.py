@@ -23,6 +23,7 @@ from lifescope.engine.models.checks import FirstStepChecks
 from lifescope.engine.models.field import Field, check_shape
 from lifescope.engine.models.measures import Columns, GivenMeasures, Measures
 from lifescope.engine.models.model import Model, ModelSnapshot
+from lifescope.engine.models.outside_changes import InputWatch, StateWatch
 from lifescope.engine.models.parameters import (
     Checkbox,
     Choice,
@@ -89,6 +90,7 @@ class PythonModel(Model):
         self.returned_nothing = False
         """Whether the user's step function returned None the last time that it was called."""
         self._checks = FirstStepChecks(self)
+        self._state_watch, self._input_watch = StateWatch(self._checksum), InputWatch(self)
         self._saved_paint: WeakSet[Patch] = WeakSet()
         """The patches that a saved run holds. Each leaves the set once no record has it."""
 
@@ -113,7 +115,8 @@ class PythonModel(Model):
     def state(self, state: Any) -> None:
         self.aliases.replace(self._state, state)
         self._state = state
-        self.note_outside_edit()
+        self._state_watch.stop()
+        self._record_outside_edit()
 
     @property
     def uses_rng(self) -> bool:
@@ -213,6 +216,7 @@ class PythonModel(Model):
         aliases = StateAliases(step.function_for(state), state, step.ignores_state)
         self.view = View(view, state, aliases.roots)
         self.aliases = aliases
+        self._state_watch.stop()
         self._state = self._given_state = state
         self._has_stepped = False
         self.first = None
@@ -231,7 +235,7 @@ class PythonModel(Model):
         names = self.setup.names if self.setup else ()
         self._record = RunRecord({name: inputs.values[name] for name in names}, inputs.seed)
         self.generation = 0
-        self.run_start, self._first_checksum = None, self.checksum()
+        self.run_start, self._first_checksum = None, self._checksum()
         if self.setup:
             given = Inputs(self._record.setup_values, inputs.seed)
             self._checks.after_setup(given, self._first_checksum)
@@ -243,7 +247,7 @@ class PythonModel(Model):
         record, inputs = self._record, self._present_inputs()
         # If a first step failed, it may be half done, so the snapshot from before it is kept.
         if self.generation == record.start and (record.end > record.start or not self.run_start):
-            is_first = self.checksum() == self._first_checksum
+            is_first = self._checksum() == self._first_checksum
             self.run_start = self.first if is_first else self.snapshot() or self.first
         record.end_at(self.generation)
         if not record.inputs or record.inputs[-1][1] != inputs:
@@ -277,6 +281,7 @@ class PythonModel(Model):
                 check_values(self.parameters, {name: values.get(name)})
 
     def _step_with(self, inputs: Inputs) -> None:
+        self._state_watch.stop()
         with self._checks.around_step(inputs) if self._checks.is_watching else nullcontext():
             state = self._state
             if not self.generation:
@@ -339,6 +344,7 @@ class PythonModel(Model):
         return self.view.can_paint(self._state, layer, field)
 
     def paint(self, layer: int, cells: Index, values: Any) -> NDArray[Any]:
+        self._state_watch.stop()
         old = self.view.paint(self._state, layer, cells, values)
         patch = Patch.of(layer, cells, self.view.field(self._state, layer).values)
         self._end_run_here()
@@ -347,6 +353,7 @@ class PythonModel(Model):
 
     def repaint(self, patches: list[Patch]) -> None:
         """Paint some patches on the present state, without recording them."""
+        self._state_watch.stop()
         # A new call of `setup` may have made a smaller grid, and a saved run had its own view.
         for patch in (one for one in patches if one.layer < len(self.view.layers)):
             shape = self.view.field(self._state, patch.layer).values.shape
@@ -364,19 +371,36 @@ class PythonModel(Model):
                 return generation, patches[-1]
         return None
 
-    def note_outside_edit(self) -> None:
-        self._end_run_here()
-        if self.generation > self._record.start:
-            self._record.outside_edits.append(self.generation)
-
     def _end_run_here(self) -> None:
         """Forget the run's future, because the present state has been changed."""
         self._record.end_at(self.generation)
         if self.generation == self._record.start:
             self.run_start = self._first_checksum = None
 
-    def checksum(self) -> frozenset[int]:
-        return parts.checksums([self._state])
+    def _checksum(self) -> frozenset[int]:
+        return parts.checksum_in_order(self._state)
+
+    # Changes by the user's code, and by the window's controls.
+
+    def watch_state(self, only_if_cheap: bool = False) -> None:
+        self._state_watch.start(only_if_cheap)
+
+    def record_outside_changes(self) -> None:
+        if self._state_watch.take_change():
+            self._record_outside_edit()
+        if self._input_watch.take_change():
+            self._record.end_at(self.generation)
+
+    def _record_outside_edit(self) -> None:
+        self._end_run_here()
+        if self.generation > self._record.start:
+            self._record.outside_edits.append(self.generation)
+
+    def choose_value(self, name: str, value: Any) -> None:
+        self._input_watch.choose_value(name, value)
+
+    def choose_seed(self, seed: int) -> None:
+        self._input_watch.choose_seed(seed)
 
     # Going back.
 
@@ -388,6 +412,11 @@ class PythonModel(Model):
 
     def restore(self, snapshot: ModelSnapshot, generation: int) -> None:
         assert isinstance(snapshot, SavedState)
+        self._restore(snapshot, generation)
+        self._input_watch.take_change()  # Only a change after going back ends the recorded future.
+
+    def _restore(self, snapshot: SavedState, generation: int) -> None:
+        self._state_watch.stop()
         self._state = self.aliases.restore(snapshot)
         self.generation = generation
 
@@ -401,16 +430,20 @@ class PythonModel(Model):
         except Exception:  # Locks, open files and the like raise many kinds.
             return None
         run = {name: getattr(self, name) for name in _RUN_ATTRIBUTES}
+        is_watched = self._state_watch.is_on
 
         def go_back() -> None:
             vars(self).update(run)
-            self.restore(snapshot, generation)
+            self._restore(snapshot, generation)
+            if is_watched:
+                self.watch_state()
 
         return go_back
 
     @contextmanager
     def restored_afterwards(self) -> Iterator[None]:
         """On leaving the `with` block, undo any steps taken, if the model's state can be copied."""
+        self.record_outside_changes()
         if go_back := self.bookmark():
             self._record = self._record.without_measures()
         try:

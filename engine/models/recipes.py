@@ -31,6 +31,7 @@ def recipe_of(model: PythonModel) -> Iterator[dict[str, Any]]:
     That run has the generation 0 that `Model.reset_keeping_edits` gives.
     Copy or pickle them inside the `with` block, after which the model is as it was before.
     """
+    model.record_outside_changes()
     if model.setup:
         recipe = _present_recipe(model) | {"state": None}
         if patches := model.record.paint.get(0):
@@ -88,6 +89,7 @@ def describe(model: PythonModel) -> dict[str, Any]:
             f"step keeps the state in the variable {name}, which a pickle cannot hold",
             "have step take the state as its argument, and return the next state",
         )
+    model.record_outside_changes()
     fields = _present_recipe(model) | {
         "version": _PICKLE_VERSION,
         "view": model.view.given,
@@ -114,6 +116,7 @@ def from_description(fields: dict[str, Any]) -> PythonModel:
     model.adopt_run(
         fields["generation"], RunRecord.from_description(fields["record"]), first, start
     )
+    model.watch_state()
     return model
 
 

@@ -91,9 +91,6 @@ class Recording(Model):
             "the pen cannot paint in an array that has no step function; pass step= to show"
         )
 
-    def checksum(self) -> None:
-        return None
-
 
 def _frames_of(thing: Any, is_film: bool | None) -> tuple[FrameSeries, bool]:
     """Return the frames of an array-like, and whether it is a film and not a picture."""

@@ -77,6 +77,10 @@ class ModelContent(Content):
         allowed = self._services.memory.allowance(self).limit
         self.timeline.most_snapshot_bytes = min(self.model.budget.limit, allowed) // 4
 
+    def close(self, discard: bool) -> None:
+        super().close(discard)
+        self.model.watch_state()
+
     def trim(self) -> None:
         self._refining = None
 

@@ -6,6 +6,7 @@ Painting on the model's array is handled elsewhere, by `Painter`.
 
 import logging
 import threading
+from collections import UserDict
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -24,16 +25,23 @@ if TYPE_CHECKING:
 _SILENT_SECONDS = 2  # A longer wait for the user's code is explained with a warning.
 
 
+class _ChosenValues(UserDict[str, Any]):
+    """A model's parameter values, through which the window's controls read and set them."""
+
+    def __init__(self, model: Model) -> None:
+        self.data, self._model = model.values, model
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self._model.choose_value(name, value)
+
+
 class Parameters:
     """The data of the Model panel: a model's parameters and seed, and the names of its plots."""
 
     def __init__(self, model: Model) -> None:
         self.ranges, self.step_names = model.parameters, model.step_names
-        self.values = model.values
-        """The model's own dict of parameter values.
-
-        The sliders write to it directly, so a slow step cannot delay them.
-        """
+        self.values = _ChosenValues(model)
+        """The parameters' values. Sliders set them at once, so a slow step cannot delay them."""
         self.measure_names, self.uses_rng = model.measure_names, model.uses_rng
         self._model = model
 
@@ -48,7 +56,7 @@ class Parameters:
 
     @seed.setter
     def seed(self, seed: int) -> None:
-        self._model.seed = seed
+        self._model.choose_seed(seed)
 
 
 class ArrayView:

@@ -62,6 +62,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         self._is_measured = False
         """Whether the model's record has the measures of the present state."""
         self._last_snapshot_time = -math.inf
+        model.record_outside_changes()
         super().__init__(self._empty_store())
         self._follow_run(self.snapshots, set())
 
@@ -268,21 +269,23 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         model = self._model
         if self._has_uncopied_changes and self.generation in model.record.outside_edits:
             self._snapshot_present()
-        record, before, checksum = model.record, model.generation, model.checksum()
+        record, before = model.record, model.generation
         edits, paint = record.outside_edits.count(before), model.unsaved_paint()
+        model.watch_state()
         try:
             yield
         finally:
+            model.record_outside_changes()
+            is_edited = record.outside_edits.count(before) > edits
             if model.record is not record and not model.length:
                 self._follow_new_run()
                 if paint:
                     notices.tell("your code started another run, and the unsaved paint is gone")
             elif model.generation != before:
                 self._leave_present()
-                self._forget_after(before - (record.outside_edits.count(before) > edits))
+                self._forget_after(before - is_edited)
                 self._follow_run(self.snapshots, self._left_by_code)
-            elif model.checksum() != checksum or (record.end < self._furthest and not model.length):
-                model.note_outside_edit()
+            elif is_edited or (record.end < self._furthest and not model.length):
                 self._drop_future()
                 self.snapshots.drop(self._present)
             self._note_change()

@@ -12,6 +12,7 @@ import lifescope as ls
 from lifescope.engine.algorithms.auto import Request
 from lifescope.engine.simulation import model_of
 from lifescope.viewer.document import model_timeline
+from lifescope.viewer.document.model_parts import Parameters
 from lifescope.viewer.document.model_timeline import ModelTimeline
 from lifescope.viewer.export.film import Film, FilmRequest
 from lifescope.viewer.export.model_frames import ModelFrames
@@ -98,10 +99,10 @@ class Watched:
 
     def move_a_slider(self, number):
         name = list(self.values)[number % len(self.values)]
-        self.values[name] = self.simulation.parameters[name] = 1 + number % 7
+        self.values[name] = Parameters(self.model).values[name] = 1 + number % 7
 
     def change_the_seed(self, number):
-        self.seed = self.simulation.seed = number
+        self.seed = Parameters(self.model).seed = number
 
     def paint(self, number):
         index = np.full(SIDE, number % SIDE), np.arange(SIDE)
@@ -260,6 +261,45 @@ def test_a_long_film_runs_twice_only_a_model_that_is_written_to_repeat(has_setup
     frames = ModelFrames(FilmRequest(Film(frames=10), None, model.budget), model).frames()
     assert len(list(frames)) == 10 and len(calls) == (18 if has_setup else 9)
     assert ("colour scale changes" in caplog.text) != has_setup
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda simulation: None, [0, 1, 2]),
+        (lambda simulation: simulation.parameters.update(by=9), [0, 9, 18]),
+        (lambda simulation: setattr(simulation, "seed", 2), [0, 4, 8]),
+        (lambda simulation: simulation.state.fill(50), [50, 54, 58]),
+    ],
+)
+def test_a_change_by_code_after_the_window_closed_ends_the_recorded_run(drive, change, expected):
+    simulation = ls.Simulation(np.zeros((9, 9)), add, parameters={"by": (0, 9, 1)}, seed=1)
+    driver = drive(simulation.step(5))
+    driver.go_to(0)
+    driver.workspace.active.parameters.values["by"] = 4
+    driver.workspace.close()
+    change(simulation)
+    options = {"colors": ["black", "white"], "vmin": 0, "vmax": 255, "cell_size": 1}
+    assert ls.render(simulation, frames=3, **options)[:, 0, 0, 0].tolist() == expected
+
+
+def test_a_change_in_place_between_two_calls_of_step_is_never_replayed_over(caplog):
+    simulation = ls.Simulation(np.zeros((4, 4)), lambda a: a + 1, measures={"top": np.max}).step(2)
+    simulation.state[0, 0] = 100
+    timeline = ModelTimeline(model_of(simulation.step(2)), lambda: None)
+    timeline.seek(3, never)
+    assert "changed the state in generation 2" in caplog.text
+    assert simulation.measured["top"].tolist() == [0, 1]
+    timeline.seek(4, never)
+    assert simulation.measured["top"].tolist() == [0, 1, 100, 101, 102]
+
+
+def test_going_back_keeps_a_swap_of_two_arrays_before_the_first_step():
+    state = {"a": {"cells": np.zeros(2)}, "b": {"cells": np.ones(2)}}
+    simulation = ls.Simulation(state, lambda _: None)
+    state["a"], state["b"] = state["b"], state["a"]
+    model_of(simulation.step(2)).rewind()
+    assert state["a"]["cells"].tolist() == [1, 1]
 
 
 def test_undo_brings_back_the_paint_of_a_run_that_was_reset(drive):

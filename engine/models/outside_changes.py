@@ -1,0 +1,78 @@
+"""Notices what the user's own code changes in a model between its steps.
+
+The code may change the state in place, which a replay cannot repeat. It may also set a parameter
+or the seed, and then expects a film to use that value, and not the one in the run's record.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from lifescope.engine.models.calls import Inputs
+
+if TYPE_CHECKING:
+    from lifescope.engine.models.python_model import PythonModel
+
+# A checksum can take longer than a step, and a script may ask for one step at a time. So checksums
+# between a script's calls get this many seconds, plus this share of the time that has passed.
+_FREE_SECONDS, _SHARE_OF_TIME = 0.25, 0.05
+
+
+class StateWatch:
+    """A checksum of the state that was handed to the user's code, to compare with it later."""
+
+    def __init__(self, checksum: Callable[[], object]) -> None:
+        self._checksum = checksum
+        self._expected: object = None
+        self._next_affordable = time.perf_counter() - _FREE_SECONDS / _SHARE_OF_TIME
+        """The time at which the checksums so far will have been paid for."""
+
+    @property
+    def is_on(self) -> bool:
+        return self._expected is not None
+
+    def start(self, only_if_cheap: bool = False) -> None:
+        is_skipped = only_if_cheap and time.perf_counter() < self._next_affordable
+        self._expected = None if is_skipped else self._timed_checksum()
+
+    def stop(self) -> None:
+        """Forget the checksum, because lifescope itself is changing the state."""
+        self._expected = None
+
+    def take_change(self) -> bool:
+        """Return whether the state has changed since the watch started, or since the last call."""
+        if not self.is_on:
+            return False
+        before, self._expected = self._expected, self._timed_checksum()
+        return before != self._expected
+
+    def _timed_checksum(self) -> object:
+        started = time.perf_counter()
+        checksum = self._checksum()
+        earliest = max(self._next_affordable, started - _FREE_SECONDS / _SHARE_OF_TIME)
+        self._next_affordable = earliest + (time.perf_counter() - started) / _SHARE_OF_TIME
+        return checksum
+
+
+class InputWatch:
+    """A copy of a model's parameters and seed, which follows the window but not the user's code."""
+
+    def __init__(self, model: "PythonModel") -> None:
+        self._model = model
+        self._lock = threading.Lock()
+        self._known = Inputs(dict(model.values), model.seed)
+
+    def choose_value(self, name: str, value: Any) -> None:
+        with self._lock:
+            self._model.values[name] = self._known.values[name] = value
+
+    def choose_seed(self, seed: int) -> None:
+        with self._lock:
+            self._model.seed, self._known = seed, self._known._replace(seed=seed)
+
+    def take_change(self) -> bool:
+        """Return whether the user's code has set a parameter or the seed since the last call."""
+        with self._lock:
+            before, self._known = self._known, Inputs(dict(self._model.values), self._model.seed)
+            return before != self._known
