@@ -92,7 +92,7 @@ def describe(model: PythonModel) -> dict[str, Any]:
     model.record_outside_changes()
     fields = _present_recipe(model) | {
         "version": _PICKLE_VERSION,
-        "view": model.view.given,
+        **model.view.describe(),
         "seed": model.seed,
         "generation": model.generation,
         "record": model.record.describe(),
@@ -112,6 +112,7 @@ def from_description(fields: dict[str, Any]) -> PythonModel:
     if fields["version"] == 1:
         fields = _upgraded_from_version_1(fields)
     model = from_recipe(fields, {}, fields["seed"])
+    model.view.restore_layouts(fields.get("layouts"))
     first, start = (fields[key] and SavedState(**fields[key]) for key in ("first", "origin"))
     model.adopt_run(
         fields["generation"], RunRecord.from_description(fields["record"]), first, start
