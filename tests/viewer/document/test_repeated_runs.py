@@ -327,7 +327,8 @@ def test_a_resumed_run_goes_back_only_to_where_it_was_saved(drive):
     saved, simulation = model_of(make().step(4)), make()
     driver = drive(simulation)
     give_back = driver.workspace.lend_worlds()
-    model_of(simulation).resume(saved.state + 10, 4, 1, {}, saved.record)
+    snapshot = model_of(simulation).aliases.snapshot(saved.state + 10)
+    model_of(simulation).resume(snapshot, 4, 1, {}, saved.record)
     give_back()
     driver.press("Space", "B", "B")
     assert simulation.measured["top"].tolist() == [0, 1, 2, 3, 14]
