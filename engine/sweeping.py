@@ -1,7 +1,7 @@
 """The public `sweep`, which runs a model for each combination of some parameters.
 
-The model is pickled once, at generation 0, and each run unpickles a copy of its own. A run that draws
-its random numbers from `rng` therefore gives the same result on any worker, and in any order.
+The model is pickled once, at generation 0, and each run unpickles a copy of its own. A run that
+draws its random numbers from `rng` therefore gives the same result on any worker, in any order.
 """
 
 import itertools

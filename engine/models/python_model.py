@@ -292,6 +292,7 @@ class PythonModel(Model):
             self._state = self.aliases.state_after_step(state, returned)
             self.returned_nothing = returned is None
             self.generation += 1
+        self._state_watch.stop()  # A tab that closed during the step may have started the watch.
         if self.first and not self._has_stepped:
             self._has_stepped = True
             self.first.release_unused_arrays(self.aliases.roots(self._state))
