@@ -1,5 +1,6 @@
 """The pointer's tools on a model: painting a value into a layer, and picking one from it."""
 
+import math
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -64,11 +65,16 @@ class Painter(Tools):
         """The value that the brush paints into `layer`. Each layer keeps its own.
 
         Until the user chooses one, it is the first class other than 0, the top of the colour scale,
-        or white in an RGB array.
+        or white in an RGB array. For a layer of whole numbers, the top is rounded down.
         """
         layer = self._worker.report.layers[self.layer]
         classes = layer.legend.swatches if isinstance(layer.legend, Swatches) else ()
-        default = next((one.code for one in classes if one.code), layer.limits.high)
+        top = layer.limits.high
+        if layer.dtype.kind in "iu":
+            top = min(math.floor(top), np.iinfo(layer.dtype).max)
+        elif layer.seen and layer.seen.is_whole and math.floor(top) > layer.seen.low:
+            top = math.floor(top)
+        default = next((one.code for one in classes if one.code), top)
         return self._pens.get(self.layer, default)
 
     @pen.setter

@@ -91,7 +91,7 @@ class Colours:
         low, high = self.vmin, self.vmax
         if low is not None and high is not None and low >= high:
             raise OptionError(f"vmin must be below vmax, but they are {low:g} and {high:g}")
-        if self.norm and (self.classes or self.labels):
+        if self.norm and (self.classes or (self.labels and not self.norm.codes)):
             raise OptionError("a norm is for numbers, but these are classes; leave out norm")
         for name, limit in ("vmin", low), ("vmax", high):
             if self.norm and self.norm.is_log and limit is not None and limit <= 0:
@@ -103,12 +103,14 @@ class Colours:
         has_scale = self.mapped or self.norm or (self.vmin, self.vmax) != (None, None)
         takes_classes = self.classes or self.labels or not has_scale
         palette = self if has_palette or (given.classes and not takes_classes) else given
-        labels = self.labels or (given.labels if takes_classes else ())
+        norm = self.norm or given.norm
+        has_codes = bool(norm and norm.codes)
+        labels = self.labels or (given.labels if takes_classes or (self.norm and has_codes) else ())
         if palette.classes:
             return Colours(classes=palette.classes, labels=labels)
         low = given.vmin if self.vmin is None else self.vmin
         high = given.vmax if self.vmax is None else self.vmax
-        norm = None if labels else self.norm or given.norm
+        norm = None if labels and not has_codes else norm
         return Colours(palette.mapped, palette.listed, low, high, labels=labels, norm=norm)
 
     def change_to(self, layer: int) -> LayerChange:
@@ -204,6 +206,9 @@ def _labels(labels: Any) -> tuple[tuple[float, str], ...]:
 def _ramp(colours: Colours) -> StateColours:
     if not colours.listed:
         return _read_only(np.array(colours.mapped or colour_map(_DEFAULT_MAP)))
+    if colours.norm and getattr(colours.norm.original, "Ncmap", None) == len(colours.listed):
+        # A `BoundaryNorm` that was made for this many colours picks them by their positions.
+        return _read_only(np.array(colours.listed))
     # Each listed colour has an entry of its own, so that it is exact.
     gaps = max(1, len(colours.listed) - 1)
     per_gap = -(-255 // gaps)

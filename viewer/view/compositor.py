@@ -203,6 +203,9 @@ class Compositor:
         name, seen = self.view.names[number] or field.name, self.seen[number]
         title = legends.title_of(name, field.units)
         kind = (seen.is_whole, seen.is_bool) if seen else (False, False)
+        if seen and seen.is_whole and _has_a_band_for_each_class(scale.colours, field):
+            classes = false_colour.classes_of_bands(scale.colours)
+            scale = replace(scale, colours=Colours(classes=classes))
         return ShownLayer(
             name=name,
             units=field.units,
@@ -246,6 +249,16 @@ def colours_of_layers(view: View, given: Colours) -> list[Colours]:
         except OptionError as error:
             raise OptionError(f"the layer {quoted(name)}: {error}") if name else error from None
     return found
+
+
+def _has_a_band_for_each_class(colours: Colours, field: Field) -> bool:
+    """Return whether a `BoundaryNorm` marks out classes in an array that has held whole numbers.
+
+    Floats are taken for a quantity if the bands' edges are whole, since fractions may yet appear.
+    """
+    if not (colours.norm and colours.norm.codes):
+        return False
+    return field.values.dtype.kind != "f" or not colours.norm.boundaries[0].is_integer()
 
 
 def upright(field: Field, colours: Colours) -> Field:

@@ -157,6 +157,8 @@ class ColourScale:
 @lru_cache(maxsize=16)
 def _classes_of_labels(colours: Colours) -> tuple[tuple[float, Rgba], ...]:
     """Return a code and a colour for each class, where `labels` comes without a dict of colours."""
+    if colours.norm:
+        return classes_of_bands(colours)
     codes, listed = sorted(code for code, _ in colours.labels), colours.listed
     has_limits = (colours.vmin, colours.vmax) != (None, None)
     if listed and not has_limits and set(codes) <= set(range(len(listed))):
@@ -171,6 +173,15 @@ def _classes_of_labels(colours: Colours) -> tuple[tuple[float, Rgba], ...]:
         listed = scale.colour(np.array(codes, float))[:, None].view(np.uint8)[:, :3].tolist()
     pairs = zip(codes, listed, strict=True)
     return tuple((code, (red, green, blue, 255)) for code, (red, green, blue) in pairs)
+
+
+def classes_of_bands(colours: Colours) -> tuple[tuple[float, Rgba], ...]:
+    """Return a code and a colour for each band of a norm whose bands hold one whole number each."""
+    assert colours.norm
+    codes, edges = colours.norm.codes, colours.norm.boundaries
+    scale = ColourScale(colours, Limits(edges[0], edges[-1]))
+    found = scale.colour(np.array(codes, float))[:, None].view(np.uint8).tolist()
+    return tuple(zip(codes, map(tuple, found), strict=True))
 
 
 def _as_bytes(colour: Colour) -> Rgb:

@@ -10,6 +10,7 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,14 @@ class Norm:
     def boundaries(self) -> tuple[float, ...]:
         """The edges of a `BoundaryNorm`'s bands. Any other norm has none."""
         return tuple(map(float, getattr(self.original, "boundaries", ())))
+
+    @property
+    def codes(self) -> tuple[int, ...]:
+        """The whole number in each band of a `BoundaryNorm`, or () unless each has just one."""
+        if not all(map(math.isfinite, self.boundaries)):
+            return ()
+        firsts = list(map(math.ceil, self.boundaries))
+        return tuple(firsts[:-1]) if all(b - a == 1 for a, b in pairwise(firsts)) else ()
 
     @property
     def centre(self) -> float | None:

@@ -243,3 +243,22 @@ scale = false_colour.ColourScale(colours.Colours.of(norm="log"), limits.Limits(1
 assert legends.legend_of("", scale, False, False).ticks and "matplotlib" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("labels", [None, ["bare", "grass", "tree", "fire"]])
+@pytest.mark.parametrize("argument", ["cmap", "colors"])
+def test_a_boundary_norm_with_one_whole_number_in_each_band_makes_classes(argument, labels):
+    names, norm = ["black", "blue", "white", "red"], mpl.BoundaryNorm(np.arange(5) - 0.5, 4)
+    cmap = mpl.ListedColormap(names)
+    palette = {argument: cmap if argument == "cmap" else names}
+    ours = drawn(ls.Layer(CODES * 1.0, norm=norm, labels=labels, **palette))
+    assert_close(on_white(ours), in_matplotlib((CODES, {"cmap": cmap, "norm": norm})), 0)
+    codes, texts, colours = zip(*ours.layers[0].legend.swatches, strict=True)
+    assert (codes, texts) == ((0, 1, 2, 3), tuple(labels or "0123"))
+    assert colours[:3] == (BLACK, BLUE, WHITE)
+
+
+@pytest.mark.parametrize(("values", "start"), [(SIGNED, -0.5), (CODES * 1.0, 0)])
+def test_bands_of_a_quantity_keep_their_colour_bar(values, start):
+    norm = mpl.BoundaryNorm(np.arange(5) + start, 256)
+    assert isinstance(drawn(values, norm=norm).layers[0].legend, legends.ColourBar)
