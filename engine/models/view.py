@@ -60,7 +60,7 @@ class View:
         `roots` returns the objects that make up a state. None of the user's functions is called.
         """
         stacks = _stacks_of(given, state)
-        self.given = stacks if holds_layers(given) else given
+        self.given = given if given is None or callable(given) else stacks
         """A `view=` argument that makes this view again, for a later state too."""
         self._roots = roots
         self.layers = tuple(dict.fromkeys(layer for stack in stacks.values() for layer in stack))
@@ -289,13 +289,21 @@ def _stacks_of(given: Any, state: Any) -> dict[str, list[Layer]]:
     """Return the layers of each panel of a `view=` argument, by the panel's title."""
     if given is None or callable(given):
         return {"": [Layer(given)]}
-    if not holds_layers(given):
-        raise OptionError(
-            "view must be a function of the state, a Layer, a list of layers, or a dict of those "
-            f"layers or lists, not {describe_value(given)}"
-        )
     panels = given if isinstance(given, Mapping) else {"": given}
-    stacks = {title: [one] if isinstance(one, Layer) else one for title, one in panels.items()}
+    listed = {key: one if isinstance(one, list | tuple) else [one] for key, one in panels.items()}
+    made: dict[int, Layer] = {}  # A function or key that is in two panels makes one layer.
+
+    def as_layer(item: Any) -> Any:
+        is_source = callable(item) or isinstance(item, KEYS)
+        return made.setdefault(id(item), Layer(item)) if is_source else item
+
+    stacks = {title: list(map(as_layer, stack)) for title, stack in listed.items()}
+    if not holds_layers(stacks):
+        raise OptionError(
+            "view must be a function of the state, a Layer or a key, or a list or dict of those, "
+            f"not {describe_value(given)}",
+            "to show an array, put it in a Layer",
+        )
     keyed = {layer: _following(layer, state) for stack in stacks.values() for layer in stack}
     return {str(title): [keyed[layer] for layer in stack] for title, stack in stacks.items()}
 

@@ -269,3 +269,22 @@ def test_a_copy_keeps_the_map_that_a_step_has_dropped(copied, view):
     assert again.fields()[0].georeference.bounds == (0, 0, 30, 20)
     assert again.view.names == model_of(simulation).view.names
     assert b"lifescope.engine.models" not in pickle.dumps(again.view.describe())
+
+
+@pytest.mark.parametrize(
+    ("view", "names", "signs"),
+    [
+        ("heat", ("heat",), [1]),
+        (["heat", ls.Layer(-RAMP, name="cold")], ("heat", "cold"), [1, -1]),
+        ({"a": "heat", "b": lambda state: -state["heat"]}, ("heat", "b"), [1, -1]),
+    ],
+)
+def test_a_bare_key_or_function_in_a_view_is_a_layer(view, names, signs):
+    one = model({"heat": RAMP}, view)
+    assert one.view.names == names
+    assert np.array_equal([field.values for field in one.fields()], [n * RAMP for n in signs])
+
+
+def test_the_index_0_is_a_view_that_survives_a_pickle():
+    again = pickle.loads(pickle.dumps(ls.Simulation((RAMP, -RAMP), copy.copy, 0)))
+    assert np.array_equal(model_of(again).fields()[0].values, RAMP)
