@@ -109,6 +109,16 @@ class View:
         )
         return next(filter(None, names), "")
 
+    def caption_of(self, number: int) -> str:
+        """Return what legends call a layer: its name, unless a panel's title says more than a key.
+
+        The title is used if the layer was given no name, and is alone in its only panel.
+        """
+        panel, *others = (one for one in self.panels if number in one.layers)
+        is_keyed = isinstance(self._sources[number], KEYS) and not self.layers[number].name
+        is_alone = not others and panel.layers == (number,)
+        return panel.title if is_keyed and is_alone and panel.title else self.names[number]
+
     def number_of(self, name: object) -> int:
         """Return the number of the layer that has this name or key, or raise `OptionError`."""
         titles = {one.title: one.layers[0] for one in self.panels if len(one.layers) == 1}

@@ -200,7 +200,7 @@ class Compositor:
         return kept[1]
 
     def _describe(self, number: int, field: Field, scale: ColourScale) -> ShownLayer:
-        name, seen = self.view.names[number] or field.name, self.seen[number]
+        name, seen = self.view.caption_of(number) or field.name, self.seen[number]
         title = legends.title_of(name, field.units)
         kind = (seen.is_whole, seen.is_bool) if seen else (False, False)
         if seen and seen.is_whole and _has_a_band_for_each_class(scale.colours, field):

@@ -116,7 +116,8 @@ def title_of(name: str, units: str) -> str:
 def legend_of(title: str, scale: ColourScale, is_whole: bool, is_bool: bool) -> Legend:
     """Return the legend of a colour scale, for a layer that may hold only whole numbers or bools.
 
-    Whole numbers get whole ticks, and bools get two swatches.
+    Whole numbers get whole ticks, and bools get swatches. If the layer has a title, and the user
+    has not listed False or named a class, the only swatch is True's, labelled with that title.
     """
     classes, opaque = scale.colours.classes, replace(scale, opacity=1.0)
     if is_bool and not classes:
@@ -124,6 +125,8 @@ def legend_of(title: str, scale: ColourScale, is_whole: bool, is_bool: bool) -> 
         classes = (False, tuple(both[0])), (True, tuple(both[1]))
     if classes:
         labels = dict(scale.colours.labels)
+        if is_bool and title and not labels and {code for code, _ in scale.colours.classes} <= {1}:
+            title, labels, classes = "", {True: title}, classes[-1:]
         swatches = (
             Swatch(
                 code, labels.get(code, str(code)), (*colour[:3], round(colour[3] * scale.opacity))

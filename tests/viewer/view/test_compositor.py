@@ -262,3 +262,19 @@ def test_a_boundary_norm_with_one_whole_number_in_each_band_makes_classes(argume
 def test_bands_of_a_quantity_keep_their_colour_bar(values, start):
     norm = mpl.BoundaryNorm(np.arange(5) + start, 256)
     assert isinstance(drawn(values, norm=norm).layers[0].legend, legends.ColourBar)
+
+
+def test_a_named_layer_of_bools_has_one_swatch_unless_both_values_are_listed():
+    def legend(**options):
+        return drawn(ls.Layer(CODES > 1, name="wall", **options)).layers[0].legend
+
+    for options in {"cmap": "gray"}, {"colors": {True: "white"}}:
+        assert legend(**options) == legends.Swatches("", ((True, "wall", WHITE),))
+    assert len(legend(colors={False: "red", True: "blue"}).swatches) == 2
+
+
+def test_a_panels_title_stands_for_the_key_of_its_only_layer():
+    view = {"Homes": ls.Layer("a"), "Named": ls.Layer("a", name="b")}
+    view["Stack"] = ["a", ls.Layer(SIGNED, name="c")]
+    layers = drawn(ls.Simulation({"a": CODES}, dict, view)).layers
+    assert [one.legend.title for one in layers] == ["Homes", "b", "a", "c"]

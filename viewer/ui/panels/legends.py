@@ -13,6 +13,7 @@ beside the picture, and so they are in that strip only when the picture fills th
 """
 
 import math
+from dataclasses import replace
 
 from imgui_bundle import imgui
 
@@ -38,8 +39,12 @@ def strip_width(workspace: Workspace, room: float) -> int:
 
     Widths are in logical pixels. Hidden layers count, so that hiding one does not move the picture.
     """
-    layers = [layer for document in workspace.layout.panes for layer in document.report.layers]
-    if not (legends := [layer.legend for layer in layers if layer.legend]):
+    legends = [
+        legend
+        for slot in workspace.layout.slots
+        for legend in _legends_in(slot.document.report, slot.panel).values()
+    ]
+    if not legends:
         return 0
     widths = [_LETTER_WIDTH * len(legend.title) for legend in legends]
     for legend in legends:
@@ -50,10 +55,18 @@ def strip_width(workspace: Workspace, room: float) -> int:
 
 
 def _legends_in(report: Report, panel: int) -> dict[int, Legend]:
-    """Return the legend of each visible layer of a panel by its number, the top layer first."""
-    numbers = reversed(report.panels[panel].layers) if report.panels else ()
-    layers = {number: report.layers[number] for number in numbers}
-    return {number: one.legend for number, one in layers.items() if one.legend and one.is_visible}
+    """Return the legend of each layer of a panel by its number, the top layer first.
+
+    A legend loses its title if the panel has the same one.
+    """
+    if not report.panels:
+        return {}
+    title, numbers = report.panels[panel].title, report.panels[panel].layers
+    return {
+        number: replace(legend, title="") if legend.title == title else legend
+        for number in reversed(numbers)
+        if (legend := report.layers[number].legend)
+    }
 
 
 class Legends:
@@ -70,7 +83,9 @@ class Legends:
     def draw(self, workspace: Workspace, top: float, ratio: float, strip: float) -> None:
         self._boxes = []
         for number, slot in enumerate(workspace.layout.slots):
-            if legends := _legends_in(slot.document.report, slot.panel):
+            report = slot.document.report
+            found = _legends_in(report, slot.panel).items()
+            if legends := {key: one for key, one in found if report.layers[key].is_visible}:
                 pane, picture = Box.of(slot.rect, top, ratio), picture_box(slot, top, ratio)
                 heights = {key: _least_height(one, strip) for key, one in legends.items()}
                 bars = [key for key, one in legends.items() if isinstance(one, ColourBar)]
