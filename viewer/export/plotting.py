@@ -54,14 +54,21 @@ def plot(subject: Subject, ax: Any, film: Film) -> Any:
     return _plot_model(subject, ax, film)
 
 
-def _axes_for(ax: Any, count: int) -> tuple[Any, list[Axes]]:
-    """Return the axes to give back to the user, and a list of them with one for each panel."""
+def _axes_for(ax: Any, count: int, aspect: float = 1) -> tuple[Any, list[Axes]]:
+    """Return the axes to give back to the user, and a list of them with one for each panel.
+
+    `aspect` is a panel's width over its height. Wide panels are stacked, and tall ones lined up.
+    """
     if ax is None:
         from matplotlib import pyplot
 
-        rows = math.ceil(count / _PANELS_IN_A_ROW)
+        in_a_row = max(1, round(_PANELS_IN_A_ROW / aspect), math.isqrt(int(count / aspect)))
+        rows = math.ceil(count / in_a_row)
         columns = math.ceil(count / rows)
         width, height = pyplot.rcParams["figure.figsize"]
+        if count > 1:
+            width *= min(max(2 * aspect, 0.5), 1)
+            height *= min(max(2 / aspect, 0.5), 1)
         size = width * (1 + 0.6 * (columns - 1)), height * (1 + 0.6 * (rows - 1))
         figure = pyplot.figure(figsize=size, layout="compressed")
         made = [figure.add_subplot(rows, columns, 1)]
@@ -94,14 +101,17 @@ def _plot_model(model: Model, ax: Any, film: Film) -> Any:
     if not (area := Rect(*film.region).overlap(whole) if film.region else whole):
         raise OptionError(f"the region lies outside the array, whose shape is {whole[:1:-1]}")
     grid: CellGrid | CoordinateMesh
+    aspect = area.width / area.height
     if first.georeference.bounds:
+        left, bottom, right, top = first.georeference.bounds
+        aspect *= (right - left) / whole.width / ((top - bottom) / whole.height)
         grid = CellGrid.of_map(first.georeference, area)
     elif first.orientation.is_from_coordinates:
-        grid = CoordinateMesh(first.orientation.axes, area)
+        grid, aspect = CoordinateMesh(first.orientation.axes, area), 1
     else:
         grid = CellGrid.of_lattice(Lattice(), area, film.colours.is_origin_lower)
 
-    result, all_axes = _axes_for(ax, len(drawable.panels))
+    result, all_axes = _axes_for(ax, len(drawable.panels), aspect)
     for axes, panel in zip(all_axes, drawable.panels, strict=True):
         drawn: _Drawn = []
         for number in panel.layers:
