@@ -248,16 +248,17 @@ def describe_pen(painter: Painter, layers: Sequence[ShownLayer]) -> str:
     return printable(f"{layer.name}: {value}" if len(painter.paintable) > 1 else value)
 
 
-def describe_number(value: Any, digits: int = 6) -> str:
+def describe_number(value: Any, digits: int = 6, separator: str = "") -> str:
     """Format a number, a list of a colour's channels, or None for a cell that has no data.
 
     A float is rounded to `digits` significant figures, but one below 1e12 keeps every digit
-    before its decimal point.
+    before its decimal point. A `separator` of "," marks a float's thousands.
     """
     if isinstance(value, list):
         return ", ".join(describe_number(channel, digits) for channel in value)
     if isinstance(value, float):
-        return f"{value:.0f}" if 10**digits - 1 <= abs(value) < 1e12 else f"{value:.{digits}g}"
+        form = ".0f" if 10**digits - 1 <= abs(value) < 1e12 else f".{digits}g"
+        return format(value, separator + form)
     return "no value" if value is None else str(value)
 
 

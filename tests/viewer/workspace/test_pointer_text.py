@@ -73,3 +73,8 @@ def test_rows_count_from_the_bottom_if_the_origin_is_there(drive):
 )
 def test_a_number_is_rounded_but_keeps_its_whole_part(value, text):
     assert status_text.describe_number(value) == text
+
+
+def test_a_measure_marks_its_thousands_as_its_axis_does():
+    texts = [status_text.describe_number(one, separator=",") for one in (4e6, 1234.5, 0.25)]
+    assert texts == ["4,000,000", "1,234.5", "0.25"]

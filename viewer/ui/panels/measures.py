@@ -22,7 +22,7 @@ from lifescope.viewer.workspace.status_text import describe_number
 _MIN_HEIGHT, _MAX_HEIGHT = 120, 260
 _TICK_GAP, _TICK_HEIGHT = 26, 26  # The gap between x labels, and the room for each y label.
 _Y_LABELS = 40  # The usual width of the labels at a plot's left.
-_DASH_WIDTH, _KEY_GAP = 14, 14
+_DASH_WIDTH, _KEY_GAP, _DOT_RADIUS = 14, 14, 3.5
 
 
 def draw(report: Report, theme: Theme, room: float) -> None:
@@ -49,7 +49,7 @@ def draw(report: Report, theme: Theme, room: float) -> None:
 
 
 def _last_value(line: Plot) -> str:
-    return describe_number(float(line.ys[-1]))
+    return describe_number(float(line.ys[-1]), separator=",")
 
 
 def _class_colours(lines: Sequence[Plot], report: Report) -> tuple[Rgba, ...]:
@@ -116,3 +116,7 @@ def _draw_lines(
     for line, colour in zip(lines, colours, strict=True):
         values = line.ys.clip(-plot_axes.LARGEST, plot_axes.LARGEST)
         implot.plot_line("##line", line.xs, values, widgets.plot_line_style(colour))
+        if len(values) == 1 and np.isfinite(line.ys[0]):  # A line of one point has no length.
+            centre = implot.plot_to_pixels(float(line.xs[0]), float(values[0]))
+            canvas = imgui.get_window_draw_list()
+            canvas.add_circle_filled(centre, _DOT_RADIUS, paint.packed(colour))
