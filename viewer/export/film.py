@@ -154,6 +154,11 @@ class Film:
         The format may not allow the requested number of frames, frame rate or size.
         """
         suffix = path.suffix.lower()
+        if suffix in (".pdf", ".svg", ".svgz", ".eps", ".ps", ".pgf"):
+            raise FileError(
+                f"{path}: only matplotlib writes {suffix} figures",
+                "in Python, call ls.plot(thing) and save its figure, or end the name in .png",
+            )
         if suffix not in (".png", ".gif", ".mp4"):
             raise FileError(
                 f"{path}: the name gives no picture format; end it in .png, .gif or .mp4"

@@ -141,3 +141,9 @@ def test_wide_panels_are_stacked_and_others_stand_side_by_side(shape, count, lay
     axes = ls.plot({str(number): ls.Layer(np.ones(shape)) for number in range(count)})[0]
     pyplot.close(axes.figure)
     assert axes.get_subplotspec().get_topmost_subplotspec().get_geometry()[:2] == layout
+
+
+@pytest.mark.parametrize("name", ["a.pdf", "a.SVG"])
+def test_render_points_to_plot_for_a_vector_format(name, tmp_path):
+    with pytest.raises(ls.FileError, match=r"ls\.plot"):
+        ls.render(VALUES, tmp_path / name)
