@@ -4,6 +4,7 @@ What the file says of its bands decides how they are shown:
 
     red, green and blue    a picture in those colours
     a colour table         classes, named by tags such as CLASS_1, or by GDAL's a.tif.aux.xml
+    only such names        classes, in default colours
     anything else          numbers, after each band's scale and offset. Several bands make a film
 """
 
@@ -33,6 +34,7 @@ _CACHE_BYTES = 64 << 20  # By default GDAL fills 5% of RAM with the bands that i
 # The TIFF fields for the bits of a band, the meaning of the bands, and their number and type.
 _BITS, _PHOTOMETRIC, _BANDS, _NUMBER_TYPE = 258, 262, 277, 339
 _GREY, _FLOAT = 1, 3
+_MOST_UNNAMED = 20  # A raster with more values that have no name is a quantity, and not classes.
 _GDAL_FIELDS = {42112, 42113}  # GDAL's tags, such as a scale, and its nodata value.
 
 
@@ -91,7 +93,11 @@ def read(path: Path, budget: Budget) -> Quantity:
         field = read_frame(0)
         has_classes = meanings[0] == "palette" and not is_scaled
         colours = _class_colours(file, field) if has_classes else None
-        labels = _class_names(path, file.tags(1), colours) if colours else None
+        names = {} if is_scaled or is_colour else _class_names(path, file.tags(1))
+    if colours:
+        labels = {code: name for code, name in names.items() if code in colours}
+    else:
+        labels = _label_every_code(field, names) if names else {}
     layer = Layer(colors=colours, labels=labels or None)
     return Quantity(FrameSeries.of([field]), layer, names_a_rule or is_dead_or_alive(field.values))
 
@@ -139,12 +145,30 @@ def _class_colours(file: Any, field: Field) -> dict[int, str] | None:
     return {code: "#" + bytes(table[code]).hex() for code in codes if code in table} or None
 
 
-def _class_names(path: Path, tags: dict[str, str], colours: dict[int, str]) -> dict[int, str]:
-    """Return the names that a band's tags, or else its sidecar, give to the codes in `colours`."""
-    names = {code: tags.get(f"CLASS_{code}") for code in colours}
+def _class_names(path: Path, tags: dict[str, str]) -> dict[float, str]:
+    """Return the names that a band's tags, or else its sidecar, give to codes."""
+    names: dict[float, str] = {}
     with suppress(OSError, ElementTree.ParseError, LookupError, ValueError):
         sidecar = ElementTree.parse(path.with_name(path.name + ".aux.xml"))
         categories = sidecar.findall("PAMRasterBand[@band='1']/CategoryNames/Category")
-        for code in names.keys() & range(len(categories)):
-            names[code] = names[code] or categories[code].text
-    return {code: name for code, name in names.items() if name}
+        names = {code: one.text for code, one in enumerate(categories) if one.text}
+    for tag, name in tags.items():
+        if name and tag.startswith("CLASS_"):
+            with suppress(ValueError):
+                names[float(tag.removeprefix("CLASS_"))] = name
+    return names
+
+
+def _label_every_code(field: Field, names: dict[float, str]) -> dict[float, str]:
+    """Return a label for each code that occurs in a raster, or none if it does not hold classes.
+
+    A code that has no name is labelled with its number, since it would otherwise not be drawn.
+    """
+    found = np.unique(np.ma.compressed(field.values))
+    found = found[np.isfinite(found)]
+    if len(found) > len(names) + _MOST_UNNAMED:
+        return {}
+    # The float32 nearest to 0.1 is the code 0.1, which its shortest text gives.
+    codes = [float(str(one)) for one in found] if found.dtype.kind == "f" else found.tolist()
+    labels = {code: names.get(code, f"{code:.15g}") for code in codes}
+    return labels if names.keys() & labels.keys() else {}

@@ -391,3 +391,11 @@ def test_a_data_array_that_is_still_in_its_file_is_not_loaded_whole(monkeypatch)
         recording.generation = 4
         assert np.array_equal(recording.fields()[0].values, FILM[4])
     assert max(sizes) == FRAME.size
+
+
+@pytest.mark.parametrize(("dtype", "code"), [(np.int16, -3), (np.float32, 0.1)])
+def test_tags_name_classes_without_a_colour_table_and_no_code_is_hidden(folder, dtype, code):
+    name = geotiff(np.array([[code, 2, 7]], dtype), nodata=7)
+    with rasterio.open(name, "r+") as file:
+        file.update_tags(1, **{f"CLASS_{code}": "sea", "CLASS_7": "none", "CLASS_x": "?"})
+    assert open_world_or_data(name).view.layers[0].labels == {code: "sea", 2: "2"}
