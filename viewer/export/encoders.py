@@ -6,12 +6,14 @@ from fractions import Fraction
 from itertools import chain
 from typing import BinaryIO
 
+import numpy as np
 from PIL import Image
 
 from lifescope.engine.system.extras import require
 
 Images = Iterator[Image.Image]
 
+_QUANTISER = Image.Quantize.MAXCOVERAGE
 _H264_OPTIONS = {
     "crf": "18",
     "tune": "animation",
@@ -29,10 +31,35 @@ def _write_png(file: BinaryIO, images: Images, fps: float) -> None:
 
 
 def _write_gif(file: BinaryIO, images: Images, fps: float) -> None:
-    frames = (image.quantize(method=Image.Quantize.MAXCOVERAGE) for image in images)
+    frames = _gif_frames(images)
     # A GIF counts time in hundredths of a second.
     duration = 10 * round(100 / fps)
     next(frames).save(file, "GIF", save_all=True, append_images=frames, loop=0, duration=duration)
+
+
+def _gif_frames(images: Images) -> Images:
+    """Yield each RGB image with a palette of its own, of at most 256 colours.
+
+    An image that has more colours is approximated, and differently in each frame, so that pixels
+    which stand still would flicker and be stored again. Those pixels are left transparent instead.
+    """
+    last_pixels, frame = None, None
+    for image in images:
+        pixels = None if image.getcolors(256) else np.asarray(image)
+        if pixels is None or last_pixels is None or frame is None:
+            frame = image.quantize(method=_QUANTISER)
+        # If no pixel has changed, the last frame is repeated, and Pillow merges the two.
+        elif (changed := (pixels != last_pixels).any(axis=2)).any():
+            strip = Image.fromarray(pixels[changed][None]).quantize(255, _QUANTISER)
+            palette = strip.getpalette() or []
+            transparent = len(palette) // 3
+            entries = np.full(changed.shape, transparent, np.uint8)
+            entries[changed] = np.asarray(strip)[0]
+            frame = Image.fromarray(entries)
+            frame.putpalette([*palette, 0, 0, 0])
+            frame.info["transparency"] = transparent
+        last_pixels = pixels
+        yield frame
 
 
 def _write_mp4(file: BinaryIO, images: Images, fps: float) -> None:
