@@ -61,6 +61,7 @@ _FIT_SECONDS = 0.08
 _FOLLOW_SECONDS = 0.25
 _FOLLOW_FILL = 0.62  # The share of the view that a followed pattern gets, leaving it room to grow.
 _FOLLOW_SCALE = 20.0  # The most logical pixels a cell that following zooms in to.
+_MODEL_AREA = 2 / 3  # The least share of its room that a model keeps when its scale is rounded.
 _PART_FILL = 0.8  # The share of the view that a selection gets, so that its surroundings show.
 _KEY_PAN_SPEED = 0.9  # Window heights a second.
 _KEY_PAN_NUDGE = 0.04  # Window heights for each press of a key.
@@ -81,7 +82,7 @@ class Camera:
         self.held: set[tuple[int, int]] = set()
         """The directions of the arrow keys that are down."""
         self._subject: Rect | None = None
-        self._is_board = False
+        self._is_board = self._is_model = False
         self._placed = False
         """Whether the camera has made its first jump to the pattern. Later moves are smooth."""
         self._goal: Viewport | None = None
@@ -102,12 +103,12 @@ class Camera:
             self._placed = self._placed and not self.following
             self._follow()
 
-    def watch(self, subject: Rect | None, is_board: bool) -> None:
+    def watch(self, subject: Rect | None, is_board: bool, is_model: bool = False) -> None:
         """Tell the camera which rectangle to keep in view.
 
         `subject` is the whole finite grid if `is_board`, and otherwise the pattern's bounding box.
         """
-        self._subject, self._is_board = subject, is_board
+        self._subject, self._is_board, self._is_model = subject, is_board, is_model
         self._follow()
 
     def reset(self) -> None:
@@ -121,7 +122,7 @@ class Camera:
     def fit(self) -> None:
         """Pan and zoom smoothly to show the whole board or pattern."""
         self.ship_track = None
-        if self._subject and self.following and not self._is_board:
+        if self._subject and (self.following or self._is_board):
             self._glide(self._framing(self._subject), _FIT_SECONDS)
         elif self._subject:
             self._glide(self.view.fitted(self._subject), _FIT_SECONDS)
@@ -216,7 +217,7 @@ class Camera:
     def _framing(self, subject: Rect) -> Viewport:
         """Return a viewport that shows `subject`: a board, or a pattern with room to grow."""
         if self._is_board:
-            return self.view.fitted(subject)
+            return self.view.fitted(subject, least_area=_MODEL_AREA if self._is_model else 0)
         return self.view.fitted(
             subject, _FOLLOW_FILL, min(MAX_SCALE, _FOLLOW_SCALE * self.pixel_ratio)
         )

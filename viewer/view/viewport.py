@@ -86,16 +86,20 @@ class Viewport:
         about = replace(self.centred(*self.point_at(pixel_x, pixel_y)), scale=scale)
         return about.panned(pixel_x - self.width / 2, pixel_y - self.height / 2)
 
-    def fitted(self, rect: Rect, fill: float = 0.94, largest: float = MAX_SCALE) -> "Viewport":
+    def fitted(
+        self, rect: Rect, fill: float = 0.94, largest: float = MAX_SCALE, least_area: float = 0
+    ) -> "Viewport":
         """Return a copy of this viewport that is centred on `rect` and zoomed to fit it.
 
         `rect` takes up at most the fraction `fill` of the view's width and height. The scale is at
-        most `largest`.
+        most `largest`. It is rounded down to a whole number, unless `rect` would then cover less
+        than the fraction `least_area` of the most that it could.
         """
         room = min(Fraction(self.width, rect.width), Fraction(self.height, rect.height))
         scale = min(max(fill * float(room), MIN_SCALE), largest)
         # A whole number of pixels makes all cells the same size.
-        scale = float(math.floor(scale)) if scale >= 2 else scale
+        if scale >= 2 and math.floor(scale) >= math.sqrt(least_area) * float(room):
+            scale = float(math.floor(scale))
         return replace(self, scale=scale).centred(*middle_of(rect))
 
     def visible(self, margin: float = 0) -> Rect:

@@ -284,6 +284,7 @@ class PaneLayout:
         camera.watch(
             reduce(Rect.union, subjects) if subjects else None,
             is_board=all(report.topology.rect for report in reports),
+            is_model=bool(areas),
         )
         camera.advance(1 / 60 if self._last_frame is None else min(now - self._last_frame, 0.25))
         self._last_frame = now if camera.moving else None
