@@ -245,7 +245,8 @@ def describe_pen(painter: Painter, layers: Sequence[ShownLayer]) -> str:
     layer, pen = layers[painter.layer], painter.pen
     classes = layer.legend.swatches if isinstance(layer.legend, Swatches) else ()
     value = next((one.label for one in classes if one.code == pen), describe_number(pen, _DIGITS))
-    return printable(f"{layer.name}: {value}" if len(painter.paintable) > 1 else value)
+    needs_layer = len(painter.paintable) > 1 and value != layer.name
+    return printable(f"{layer.name}: {value}" if needs_layer else value)
 
 
 def describe_number(value: Any, digits: int = 6, separator: str = "") -> str:
