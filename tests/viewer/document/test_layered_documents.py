@@ -134,7 +134,8 @@ def test_the_camera_refits_only_if_a_reset_changes_the_grids_size(drive, size, z
 
 
 @pytest.mark.parametrize(
-    ("dtype", "top", "pen"), [(int, 2.5, 2), (float, 2.5, 2), (float, 0.5, 0.5), (np.uint8, 999, 255)]
+    ("dtype", "top", "pen"),
+    [(int, 2.5, 2), (float, 2.5, 2), (float, 0.5, 0.5), (np.uint8, 999, 255)],
 )
 def test_the_first_pen_is_a_value_that_the_layer_can_mean(drive, dtype, top, pen):
     driver = drive(ls.Simulation(np.zeros((3, 3), dtype), abs, ls.Layer(vmin=-0.5, vmax=top)))

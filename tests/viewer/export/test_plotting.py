@@ -135,7 +135,8 @@ def test_the_extra_is_named_if_matplotlib_is_missing(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("shape", "count", "layout"), [((10, 40), 2, (2, 1)), ((9, 9), 2, (1, 2)), ((40, 10), 4, (1, 4))]
+    ("shape", "count", "layout"),
+    [((10, 40), 2, (2, 1)), ((9, 9), 2, (1, 2)), ((40, 10), 4, (1, 4))],
 )
 def test_wide_panels_are_stacked_and_others_stand_side_by_side(shape, count, layout):
     axes = ls.plot({str(number): ls.Layer(np.ones(shape)) for number in range(count)})[0]
