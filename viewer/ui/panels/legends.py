@@ -108,6 +108,7 @@ class Legends:
         `heights` gives the height of each layer's legend, by the layer's number.
         """
         document = slot.document
+        legends = _legends_in(document.report, slot.panel)
         assert document.array_view
         imgui.push_style_var(imgui.StyleVar_.window_padding, (0, 0))
         imgui.push_style_var(imgui.StyleVar_.item_spacing, (0, _GAP))
@@ -116,10 +117,9 @@ class Legends:
         with widgets.fixed_window(name, box.left, box.top, box.width, box.height, behind):
             imgui.begin_child("column")
             for layer, height in heights.items():
-                legend = document.report.layers[layer].legend
+                legend = legends[layer]
                 left, top = imgui.get_cursor_screen_pos()
                 area = Box(left + _INDENT, top, box.right - _MARGIN, top + height)
-                assert legend
                 area = area._replace(top=top + _draw_title(legend.title, area, theme))
                 imgui.push_id(layer)
                 if isinstance(legend, Swatches):
