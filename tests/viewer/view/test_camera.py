@@ -48,7 +48,7 @@ def test_the_point_under_the_pointer_stays_there_throughout_a_zoom(far, pointer,
             assert camera.view.scale <= 64
 
 
-def test_a_model_gets_a_fraction_of_a_pixel_only_if_rounding_wastes_a_third_of_its_room():
+def test_a_model_gets_a_fraction_of_a_pixel_only_if_rounding_wastes_much_of_its_room():
     def scale(width, is_model):
         camera = Camera()
         camera.resize(width, 900, 1)
@@ -56,3 +56,4 @@ def test_a_model_gets_a_fraction_of_a_pixel_only_if_rounding_wastes_a_third_of_i
         return round(camera.view.scale, 2)
 
     assert [scale(300, True), scale(300, False), scale(340, True)] == [2.82, 2, 3]
+    assert scale(600, True) == 5.64
