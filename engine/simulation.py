@@ -19,7 +19,7 @@ from lifescope.engine.system.errors import OptionError
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.system.numbers import whole_number
 
-Stack = Layer | Sequence[Layer]
+Stack = Layer | Function | str | int | Sequence[Layer | Function | str | int]
 
 
 class Simulation:
@@ -40,7 +40,8 @@ class Simulation:
     view : callable, Layer, list or dict, optional
         ``view(state)`` returns the 2-D or RGB array to draw. A list of `Layer` objects is a stack,
         with the first at the bottom, and a dict has a titled panel for each layer or stack. By
-        default the state is itself the array, or a GridKit grid.
+        default the state is itself the array, or a GridKit grid. A bare key or function stands
+        for a `Layer` of it.
     parameters : dict, optional
         ``{name: (low, high, start)}`` makes a slider, which stays whole if all three are integers.
         True or False makes a checkbox, and a list of strings makes a choice.
@@ -79,7 +80,7 @@ class Simulation:
         self,
         state: Any = None,
         step: Function | None = None,
-        view: Function | Stack | Mapping[str, Stack] | None = None,
+        view: Stack | Mapping[str, Stack] | None = None,
         parameters: GivenParameters | None = None,
         measures: GivenMeasures | None = None,
         *,
