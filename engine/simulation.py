@@ -37,6 +37,7 @@ class Simulation:
         each parameter that it names, and `generation` and `rng` if it names them with no default.
         `rng` is a numpy `Generator` whose draws depend only on the seed and the generation. A
         function with no arguments, or a method of the state, is called without the state.
+        If the state is an object, and not an array or a number, a returned number is ignored.
     view : callable, Layer, list or dict, optional
         ``view(state)`` returns the 2-D or RGB array to draw. A list of `Layer` objects is a stack,
         with the first at the bottom, and a dict has a titled panel for each layer or stack. By

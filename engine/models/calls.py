@@ -15,6 +15,7 @@ import traceback
 from collections.abc import Callable, Collection
 from inspect import Parameter as Argument
 from inspect import Signature
+from numbers import Number
 from types import MethodType
 from typing import Any, NamedTuple
 
@@ -182,8 +183,22 @@ class Step:
 
         arguments = (state,) if self._takes_state else ()
         returned = self.supplier.call(self.function_for(state), arguments, named, supply)
-        # A method of the state may return something else, such as whether the run goes on.
-        return None if self._is_bound and not isinstance(returned, type(state)) else returned
+        return None if returned is None or self._is_report(returned, state) else returned
+
+    def _is_report(self, returned: Any, state: Any) -> bool:
+        """Return whether a step that worked in place returned a statistic, and not a state."""
+        if isinstance(returned, type(state)):
+            return False
+        if self._is_bound:
+            return True
+        is_numeric = hasattr(type(state), "__array__") or hasattr(type(state), "__float__")
+        if is_numeric or all(isinstance(one, tuple) for one in parts.parts_of([state])):
+            return False  # A tuple of constants cannot be changed in place.
+        name = getattr(self._function, "__name__", "")
+        owners = (one for one in type(state).__mro__ if vars(one).get(name) is self._function)
+        if owner := next(owners, None):
+            return not isinstance(returned, owner)
+        return isinstance(returned, Number) or getattr(returned, "shape", None) == ()
 
 
 def checked_function(given: object, what: str) -> Function:

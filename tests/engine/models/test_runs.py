@@ -301,3 +301,27 @@ def with_value(name, value):
 def test_mistakes_are_named(call, cause):
     with pytest.raises(ls.OptionError, match=cause):
         call()
+
+
+class Town:
+    def __init__(self):
+        self.days = 0
+
+    def step(self):
+        self.days += 1
+        return 0.5
+
+    def report(self):
+        return {"happy": self.step()}
+
+
+@pytest.mark.parametrize(
+    "step", [Town.step, Town.report, lambda town: town.step(), lambda town: np.bool_(town.step())]
+)
+def test_a_statistic_that_a_step_returns_does_not_replace_an_object(step):
+    assert ls.Simulation(setup=Town, step=step).step(3).state.days == 3
+
+
+@pytest.mark.parametrize("state", [1, "one", (1, 2)])
+def test_a_number_replaces_a_state_that_cannot_change_in_place(state):
+    assert ls.Simulation(state, lambda _: 0.5).step().state == 0.5
