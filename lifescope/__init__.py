@@ -53,6 +53,7 @@ if TYPE_CHECKING:
     from lifescope.engine.elementary import elementary
     from lifescope.engine.grid.geometry import Rect
     from lifescope.engine.models.layer import Layer
+    from lifescope.engine.models.model import Model
     from lifescope.engine.rules.tables.functions import make_rule
     from lifescope.engine.search.coordinator import search
     from lifescope.engine.search.findings import Findings
@@ -350,11 +351,19 @@ def _draw_world(world: "World") -> bytes | None:
 
 
 def _read_classes(
-    layer: "Layer",
+    model: "Model", number: int
 ) -> tuple[dict[float, tuple[int, int, int, int]], dict[float, str]]:
     from lifescope.viewer.view.colours import Colours
+    from lifescope.viewer.view.compositor import Compositor
+    from lifescope.viewer.view.themes import theme_named
 
-    colours = Colours.of(colors=layer.colors, labels=layer.labels)
+    layer = model.view.layers[number]
+    if layer.colors is None and layer.labels is None and layer.norm is None:
+        return {}, {}
+    compositor, fields = Compositor(model, Colours(), None), model.fields()
+    compositor.widen(fields)
+    scale = compositor.scales(fields, Colours(), theme_named("light"))[number]
+    colours = compositor.with_bands_as_classes(number, fields[number], scale).colours
     return dict(colours.classes), dict(colours.labels)
 
 

@@ -9,5 +9,5 @@ from typing import Any
 
 draw_world: Callable[[Any], bytes | None]
 """The function that draws a `World` as a PNG for a notebook, or returns None if it cannot."""
-read_classes: Callable[[Any], tuple[dict[float, tuple[int, int, int, int]], dict[float, str]]]
-"""The function that returns the RGBA colours and the labels of a `Layer`'s classes, by code."""
+read_classes: Callable[[Any, int], tuple[dict[float, tuple[int, int, int, int]], dict[float, str]]]
+"""The function that returns the RGBA colours and labels, by code, of a model's numbered layer."""

@@ -43,7 +43,7 @@ def save(model: Model, number: int, path: Path) -> None:
             "save as .npy",
         )
     else:
-        classes, labels = hooks.read_classes(model.view.layers[number])
+        classes, labels = hooks.read_classes(model, number)
         _save_geotiff(field, model.view.names[number], classes, labels, path)
 
 

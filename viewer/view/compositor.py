@@ -199,13 +199,19 @@ class Compositor:
             kept = self._stacked[panel] = rasters, _stacked(rasters)
         return kept[1]
 
+    def with_bands_as_classes(self, number: int, field: Field, scale: ColourScale) -> ColourScale:
+        """Return a layer's colour scale, as classes if a `BoundaryNorm` marks those out."""
+        seen = self.seen[number]
+        if seen and seen.is_whole and _has_a_band_for_each_class(scale.colours, field):
+            classes = false_colour.classes_of_bands(scale.colours)
+            return replace(scale, colours=Colours(classes=classes))
+        return scale
+
     def _describe(self, number: int, field: Field, scale: ColourScale) -> ShownLayer:
         name, seen = self.view.caption_of(number) or field.name, self.seen[number]
         title = legends.title_of(name, field.units)
         kind = (seen.is_whole, seen.is_bool) if seen else (False, False)
-        if seen and seen.is_whole and _has_a_band_for_each_class(scale.colours, field):
-            classes = false_colour.classes_of_bands(scale.colours)
-            scale = replace(scale, colours=Colours(classes=classes))
+        scale = self.with_bands_as_classes(number, field, scale)
         return ShownLayer(
             name=name,
             units=field.units,

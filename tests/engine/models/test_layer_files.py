@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from matplotlib.colors import BoundaryNorm
 
 import lifescope as ls
 
@@ -83,3 +84,22 @@ def test_what_a_file_cannot_hold_is_refused(tmp_path, make, name, layer, message
     with pytest.raises(ls.LifescopeError, match=message):
         make().save(tmp_path / name, layer=layer)
     assert not (tmp_path / name).exists()
+
+
+@pytest.mark.parametrize("dtype", ["i1", "f4", "i8"])
+@pytest.mark.parametrize(
+    "style",
+    [
+        {"colors": ["red", "green", "blue"], "labels": ["bare", "tree", "fire"]},
+        {"cmap": "viridis", "labels": ["bare", "tree", "fire"]},
+        {"labels": {0: "bare", 1: "tree", 2: "fire"}},
+        {"cmap": "viridis", "norm": BoundaryNorm([-0.5, 0.5, 1.5, 2.5], 256)},
+    ],
+)
+def test_the_colour_table_has_the_colours_that_are_drawn(path, style, dtype):
+    simulation = over_terrain(FIRE.astype(dtype), **style)
+    simulation.save(path, layer="fire")
+    drawn = ls.render(ls.Layer(FIRE, **style), cell_size=1)[0, :, :3]
+    with rasterio.open(path) as file:
+        assert file.read(1).tolist() == FIRE.tolist()
+        assert [list(file.colormap(1)[code][:3]) for code in range(3)] == drawn.tolist()
