@@ -37,11 +37,6 @@ def save(model: Model, number: int, path: Path) -> None:
         )
     elif field.georeference.hexagons:
         raise FileError(f"{path}: a GeoTIFF cannot hold hexagons", "save as .npy")
-    elif not field.georeference.bounds:
-        raise FileError(
-            f"{path}: a GeoTIFF needs a map, and no layer is a grid or a DataArray that has one",
-            "save as .npy",
-        )
     else:
         classes, labels = hooks.read_classes(model, number)
         _save_geotiff(field, model.view.names[number], classes, labels, path)
@@ -63,7 +58,6 @@ def _save_geotiff(
     bands = np.moveaxis(np.atleast_3d(values), 2, 0)
     count, height, width = bands.shape
     place = field.georeference
-    assert place.bounds
     profile = {
         "driver": "GTiff",
         "width": width,
@@ -77,8 +71,9 @@ def _save_geotiff(
     }
     has_table = bool(classes) and count == 1 and values.dtype in (np.uint8, np.uint16)
     with warnings.catch_warnings(action="ignore"), rasterio.MemoryFile() as memory:
-        transform = rasterio.transform.from_bounds(*place.bounds, width, height)
-        with memory.open(transform=transform, **profile) as raster:
+        if place.bounds:
+            profile["transform"] = rasterio.transform.from_bounds(*place.bounds, width, height)
+        with memory.open(**profile) as raster:
             if has_table:
                 codes = range(np.iinfo(values.dtype).max + 1)
                 raster.write_colormap(1, {code: classes.get(code, _WHITE)[:3] for code in codes})

@@ -42,6 +42,7 @@ from lifescope.engine.system.interrupt import deferred_interrupt
 from lifescope.engine.system.memory import Budget
 
 _LONGEST_PHRASE = 120
+_TABLE_SUFFIXES = ".csv", ".tsv", ".xlsx", ".parquet"
 
 
 def save_run_or_layer(model: PythonModel, path: Path, layer: object) -> None:
@@ -58,6 +59,11 @@ def save_run_or_layer(model: PythonModel, path: Path, layer: object) -> None:
 
 
 def save(model: PythonModel, path: Path) -> None:
+    if path.suffix.lower() in _TABLE_SUFFIXES:
+        raise FileError(
+            f"{path}: a run is saved as .npz, and a layer as .tif or .npy",
+            "for a table of the measures, save pandas.DataFrame(simulation.measured)",
+        )
     if path.suffix.lower() != run_file.SUFFIX:
         raise FileError(
             f"{path}: a run is saved as .npz, and a layer as .tif or .npy",

@@ -78,9 +78,11 @@ class ModelSaver:
     def _ask_for_layer(self, number: int, error: str = "") -> None:
         report = self._document.latest
         name, place = report.layers[number].name, report.map_georeference
-        suffixes = layer_file.SUFFIXES if place and not place.hexagons else npy.SUFFIXES
+        has_map = bool(place and not place.hexagons)
+        suffixes = layer_file.SUFFIXES if has_map else npy.SUFFIXES
+        if not place:
+            suffixes = (*npy.SUFFIXES, *geotiff.SUFFIXES)
         path = _suggest_path(report, name if len(report.layers) > 1 else "", suffixes[0])
-        has_choice = geotiff.SUFFIXES[0] in suffixes
         dialog = FileDialog(
             "Save the layer",
             "Save",
@@ -88,7 +90,7 @@ class ModelSaver:
             partial(self._save_layer, number),
             path.name,
             suffixes,
-            text="A GeoTIFF keeps the map, and .npy keeps only the numbers." if has_choice else "",
+            text="A GeoTIFF keeps the map, and .npy keeps only the numbers." if has_map else "",
         )
         self._notices.ask(dialog, error)
 

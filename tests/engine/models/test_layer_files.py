@@ -76,7 +76,7 @@ def test_npy_holds_the_numbers(tmp_path):
         (lambda: over_terrain(FIRE), "a.tif", None, 'pass layer= as one of "height", "fire"'),
         (lambda: over_terrain(FIRE), "a.tif", "smoke", "there is no layer 'smoke'"),
         (lambda: over_terrain(FIRE), "a.npz", "fire", "end the name in .tif or .npy"),
-        (lambda: ls.Simulation(FIRE, abs), "a.tif", None, "needs a map.*save as .npy"),
+        (lambda: ls.Simulation(FIRE, abs), "a.CSV", None, r"DataFrame\(simulation.measured\)"),
         (lambda: ls.Simulation(gridkit.BoundedHexGrid(FIRE), abs), "a.tif", None, "hexagons"),
     ],
 )
@@ -103,3 +103,11 @@ def test_the_colour_table_has_the_colours_that_are_drawn(path, style, dtype):
     with rasterio.open(path) as file:
         assert file.read(1).tolist() == FIRE.tolist()
         assert [list(file.colormap(1)[code][:3]) for code in range(3)] == drawn.tolist()
+
+
+@pytest.mark.filterwarnings("ignore:Dataset has no geotransform")
+def test_a_plain_array_is_saved_as_a_tiff_with_no_map(path):
+    ls.Simulation(FIRE, abs).save(path)
+    with rasterio.open(path) as file:
+        assert file.read(1).tolist() == FIRE.tolist()
+        assert file.crs is None and file.transform.is_identity

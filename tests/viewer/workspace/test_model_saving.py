@@ -31,8 +31,8 @@ def test_save_offers_the_run_and_each_layer(drive, tmp_path):
     driver.answer("Save a layer…")
     driver.answer(Layer="fuel")
     assert driver.dialog.name == "burn-fuel-gen1.npy"
-    driver.answer(name=tmp_path / "fuel.tif")
-    assert "needs a map" in driver.dialog.error
+    driver.answer(name=tmp_path / "missing" / "fuel.tif")
+    assert "missing" in driver.dialog.error
     driver.answer(name=tmp_path / "fuel")
     assert np.load(tmp_path / "fuel.npy").min() == 1 and not driver.dialog
 
