@@ -12,6 +12,7 @@ Read `model.py` first. The public `Simulation` is in `engine/simulation.py`.
     measures.py       the user's measures, and the table of their numbers
     run_record.py     the parameters, paint and measures of one run, from which it is replayed
     outside_changes.py  notices what the user's code changes between steps
+    outside_state.py  finds what a step changes outside the state, such as a global clock
     layer.py          the public `Layer`: one array to draw, with its colours
     view.py           a model's panels and layers, and how each layer is found in a state
     state_lookup.py   finds a layer's array in a state

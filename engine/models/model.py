@@ -92,6 +92,10 @@ class Model(Protocol):
         """
         self.generation = 0
 
+    def tell_if_not_put_back(self) -> None:
+        """After going back, tell the user once if steps change something outside the state."""
+        return
+
     def rewind(self) -> None:
         """Go back to the start of the present run, keeping its record."""
         self.generation = 0

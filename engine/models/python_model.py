@@ -24,6 +24,7 @@ from lifescope.engine.models.field import Field, check_shape
 from lifescope.engine.models.measures import Columns, GivenMeasures, Measures
 from lifescope.engine.models.model import Model, ModelSnapshot
 from lifescope.engine.models.outside_changes import InputWatch, StateWatch
+from lifescope.engine.models.outside_state import OutsideState
 from lifescope.engine.models.parameters import (
     Checkbox,
     Choice,
@@ -90,6 +91,7 @@ class PythonModel(Model):
         self.returned_nothing = False
         """Whether the user's step function returned None the last time that it was called."""
         self._checks = FirstStepChecks(self)
+        self.outside_state = OutsideState(self)
         self._state_watch, self._input_watch = StateWatch(self._checksum), InputWatch(self)
         self._saved_paint: WeakSet[Patch] = WeakSet()
         """The patches that a saved run holds. Each leaves the set once no record has it."""
@@ -197,6 +199,7 @@ class PythonModel(Model):
         record.start, record.outside_edits = generation, []
         self._end_run_here()
         self.mark_saved()
+        self.tell_if_not_put_back()
 
     def adopt_run(
         self,
@@ -282,7 +285,10 @@ class PythonModel(Model):
 
     def _step_with(self, inputs: Inputs) -> None:
         self._state_watch.stop()
-        with self._checks.around_step(inputs) if self._checks.is_watching else nullcontext():
+        with (
+            self._checks.around_step(inputs) if self._checks.is_watching else nullcontext(),
+            self.outside_state.around_step() if self.outside_state.is_watching else nullcontext(),
+        ):
             state = self._state
             if not self.generation:
                 self.aliases.before_first_step(state)
@@ -421,6 +427,9 @@ class PythonModel(Model):
         self._state = self.aliases.restore(snapshot)
         self.generation = generation
 
+    def tell_if_not_put_back(self) -> None:
+        self.outside_state.tell_if_not_put_back()
+
     def rewind(self) -> None:
         if self.run_start:
             self.restore(self.run_start, self._record.start)
@@ -452,6 +461,7 @@ class PythonModel(Model):
         finally:
             if go_back:
                 go_back()
+                self.tell_if_not_put_back()
 
 
 def _check_same_shape(following: Any, state: Any) -> None:

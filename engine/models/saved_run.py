@@ -92,6 +92,7 @@ def save(model: PythonModel, path: Path) -> None:
     }
     run_file.write(path, header, arrays)
     model.mark_saved()
+    model.outside_state.tell_if_not_saved()
     if writer.left_out:
         notices.tell(
             printable(f"{path.name} leaves out {writer.left_out[0]}, which it cannot hold")

@@ -18,6 +18,8 @@ class Variable:
     """The place where this variable's value is kept: a module's globals, or a closure's cell."""
     is_assigned: bool = False
     """Whether a user's function assigns to this global or nonlocal, rather than only reading it."""
+    is_read: bool = False
+    """Whether a user's function uses the value, other than to append to it or to add to it."""
 
     @property
     def value(self) -> Any:
@@ -92,6 +94,7 @@ def variables_of(function: Any) -> list[Variable]:
         for used in _used_by(caller):
             variable = found.setdefault((id(used.holder), used.name), used)
             variable.is_assigned |= used.is_assigned
+            variable.is_read |= used.is_read
             is_same_module = getattr(used.value, "__globals__", None) is caller.__globals__
             # A decorator from another module holds the user's function in a closure.
             if is_same_module or isinstance(used.holder, CellType):
@@ -102,12 +105,25 @@ def variables_of(function: Any) -> list[Variable]:
 def _used_by(function: FunctionType) -> Iterator[Variable]:
     """Yield a `Variable` for each use of a global or a nonlocal in a function's bytecode."""
     cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-    for instruction in _instructions_in(function.__code__):
+    instructions = list(_instructions_in(function.__code__))
+    for at, instruction in enumerate(instructions):
         action, _, scope = instruction.opname.partition("_")
-        if scope == "GLOBAL":
-            yield Variable(instruction.argval, function.__globals__, action == "STORE")
-        elif scope == "DEREF" and instruction.argval in cells:
-            yield Variable(instruction.argval, cells[instruction.argval], action == "STORE")
+        name = instruction.argval
+        if scope == "GLOBAL" or (scope == "DEREF" and name in cells):
+            holder = function.__globals__ if scope == "GLOBAL" else cells[name]
+            is_read = action == "LOAD" and not _only_adds_to(name, instructions[at + 1 : at + 4])
+            yield Variable(name, holder, action == "STORE", is_read)
+
+
+def _only_adds_to(name: str, following: list[dis.Instruction]) -> bool:
+    """Return whether a variable is loaded for `x.append(…)`, `x[key].append(…)` or `x += 1`."""
+    if len(following) < 3:
+        return False
+    first, second, third = following
+    if second.opname == "BINARY_OP" and third.opname.startswith("STORE") and third.argval == name:
+        return True
+    method = third if second.opname.startswith("BINARY") else first
+    return method.opname in ("LOAD_ATTR", "LOAD_METHOD") and method.argval in ("append", "extend")
 
 
 def _instructions_in(code: CodeType) -> Iterator[dis.Instruction]:
