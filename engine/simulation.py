@@ -99,6 +99,8 @@ class Simulation:
         self._model = PythonModel(
             state, step, view, parameters, measures, name, budget, setup, seed
         )
+        if seed is not None:
+            self._model.note_chosen_seed()
 
     @property
     def state(self) -> Any:
@@ -165,6 +167,7 @@ class Simulation:
     @seed.setter
     def seed(self, seed: int | np.random.Generator | None) -> None:
         self._model.seed = random_streams.seed_from(seed)
+        self._model.note_chosen_seed()
 
     @property
     def measured(self) -> dict[str, NDArray[Any]]:

@@ -91,6 +91,7 @@ class PythonModel(Model):
         self.returned_nothing = False
         """Whether the user's step function returned None the last time that it was called."""
         self._checks = FirstStepChecks(self)
+        self._is_seed_chosen = self._has_told_of_seed = False
         self.outside_state = OutsideState(self)
         self._state_watch, self._input_watch = StateWatch(self._checksum), InputWatch(self)
         self._saved_paint: WeakSet[Patch] = WeakSet()
@@ -123,6 +124,16 @@ class PythonModel(Model):
     @property
     def uses_rng(self) -> bool:
         return any(one.supplier.may_use_rng for one in (self._step, self.setup) if one)
+
+    def note_chosen_seed(self) -> None:
+        """Record that the user's code chose the seed, and say so once if nothing uses it."""
+        self._is_seed_chosen = True
+        if not (self._has_told_of_seed or self.uses_rng):
+            self._has_told_of_seed = True
+            notices.tell(
+                "the seed has no effect on this run, as neither setup nor step takes rng; give "
+                "them the argument rng with no default, and draw from it in place of np.random"
+            )
 
     @property
     def has_setup(self) -> bool:
@@ -299,6 +310,8 @@ class PythonModel(Model):
             self.returned_nothing = returned is None
             self.generation += 1
         self._state_watch.stop()  # A tab that closed during the step may have started the watch.
+        if self._is_seed_chosen and not self._has_stepped:
+            self.note_chosen_seed()  # Only a call shows whether a decorator passes `rng` on.
         if self.first and not self._has_stepped:
             self._has_stepped = True
             self.first.release_unused_arrays(self.aliases.roots(self._state))

@@ -197,7 +197,8 @@ def test_a_model_that_does_not_repeat_is_pointed_to_rng(caplog):
         for seed in (1, 1, 1, 2):
             simulation.seed = seed
             simulation.reset().step()
-    of_step, of_setup = caplog.messages
+    of_seed, of_step, of_other_seed, of_setup = caplog.messages
+    assert "seed has no effect" in of_seed and of_other_seed == of_seed
     assert "rng and generation" in of_step and "have it copy any array" in of_setup
 
 
@@ -325,3 +326,15 @@ def test_a_statistic_that_a_step_returns_does_not_replace_an_object(step):
 @pytest.mark.parametrize("state", [1, "one", (1, 2)])
 def test_a_number_replaces_a_state_that_cannot_change_in_place(state):
     assert ls.Simulation(state, lambda _: 0.5).step().state == 0.5
+
+
+def test_a_seed_that_nothing_uses_is_pointed_out_once(caplog):
+    ls.Simulation(0.0, draw, seed=1).step()
+    ls.Simulation(setup=lambda rng: rng.random(), step=count, seed=1).step()
+    unseeded = ls.Simulation(0, count).step()
+    assert not caplog.messages
+    ls.Simulation(0, count, seed=1).step(2).reset().step().seed = 2
+    (notice,) = caplog.messages
+    assert "seed has no effect" in notice and "argument rng" in notice
+    unseeded.seed = 3
+    assert caplog.messages == [notice, notice]
