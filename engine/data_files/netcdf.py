@@ -109,7 +109,10 @@ def _stored_bytes(variable: Any) -> int:
 
 
 def _drawable(arrays: dict[str, Any]) -> dict[str, Any]:
-    """Keep the variables that have rows and columns of numbers, and only the maps if any are."""
+    """Return the numeric variables with at least two dimensions, preferring those on a map.
+
+    If any of them has dimensions named like x and y, only such variables are returned.
+    """
     grids = {
         name: array
         for name, array in arrays.items()

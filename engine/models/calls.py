@@ -52,7 +52,7 @@ class _Supplier:
     def __init__(self, function: Function, names: list[str]) -> None:
         outer = _signature_of(function, follow_wrapped=False)
         self.names = [name for name in names if outer is None or name in outer.parameters]
-        """The names that the function is given."""
+        """The arguments, out of "generation" and "rng", that are passed to the function."""
         self._withheld = [name for name in names if name not in self.names]
         self._was_called = False
 
@@ -67,7 +67,11 @@ class _Supplier:
         named: dict[str, Any],
         supply: Function,
     ) -> Any:
-        """Call the function, adding `supply(name)` to `named` for each name that it needs."""
+        """Call `function`, passing `generation` and `rng` too if it needs them.
+
+        `supply(name)` returns the value of either. If a decorated function fails for lack of one,
+        the call is repeated with it.
+        """
         before = parts.checksums(arguments) if self._withheld and not self._was_called else None
         while True:
             try:
@@ -87,7 +91,10 @@ class _Supplier:
 
 
 def _missing_from_call(decorated: Function, error: TypeError, names: list[str]) -> list[str]:
-    """Return those of `names` for whose lack a decorator could not call the function inside it."""
+    """Return those of `names` that `error` reports as missing from a decorator's inner call.
+
+    The list is empty if the error was raised inside the function that the decorator wraps.
+    """
     code = getattr(inspect.unwrap(decorated), "__code__", None)
     if any(frame.f_code is code for frame, _ in traceback.walk_tb(error.__traceback__)):
         return []

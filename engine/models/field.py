@@ -49,7 +49,10 @@ class FieldLayout(NamedTuple):
         return cls(Georeference(**georeference), orientation, name, units)
 
     def turned_like(self, others: Sequence["FieldLayout"]) -> "FieldLayout":
-        """Return the layout turned as the first of `others` that fits, if it has no coordinates."""
+        """Return this layout with the orientation of the first of `others` whose shape fits.
+
+        A layout that has coordinates of its own is returned unchanged.
+        """
         for other in () if self.has_coordinates else others:
             shape = other.georeference.shape
             if self.georeference.shape == shape[:: -1 if other.orientation.is_transposed else 1]:
@@ -58,7 +61,10 @@ class FieldLayout(NamedTuple):
         return self
 
     def placed_like(self, others: Sequence["FieldLayout"]) -> "FieldLayout":
-        """Return the layout on the map of the first of `others` that fits, if it has no map."""
+        """Return this layout with the map of the first of `others` that has one of its shape.
+
+        A layout that already has a map is returned unchanged.
+        """
         own = self.georeference
         for other in (one.georeference for one in others):
             if other.bounds and not own.bounds and other.shape == own.shape:

@@ -77,7 +77,7 @@ class Layer:
 
 
 def holds_layers(thing: object) -> bool:
-    """Return whether this is a `Layer`, a list of layers alone, or a dict of either."""
+    """Return whether `thing` is a `Layer`, a list of only layers, or a dict of either."""
     if isinstance(thing, Mapping):
         return bool(thing) and all(map(_is_stack, thing.values()))
     return _is_stack(thing)

@@ -69,7 +69,7 @@ class MeasureTable:
         """The table's columns besides the generation. The first row to be stored sets them."""
         self._generations = array("q")
         self._numbers = array("d")
-        """The rows, one after another."""
+        """The table's numbers in one flat array, row after row."""
         self.is_thinned = False
 
     @property

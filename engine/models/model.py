@@ -161,11 +161,11 @@ class Model(Protocol):
         return
 
     def choose_value(self, name: str, value: Any) -> None:
-        """Set a parameter from the window, on any thread, and keep the recorded future."""
+        """Set a parameter for the window, on any thread, without discarding later generations."""
         self.values[name] = value
 
     def choose_seed(self, seed: int) -> None:
-        """Set the seed from the window, on any thread, and keep the recorded future."""
+        """Set the seed for the window, on any thread, without discarding later generations."""
         self.seed = seed
 
     def unsaved_paint(self) -> tuple[int, Patch] | None:

@@ -26,7 +26,7 @@ class StateWatch:
         self._checksum = checksum
         self._expected: object = None
         self._next_affordable = time.perf_counter() - _FREE_SECONDS / _SHARE_OF_TIME
-        """The time at which the checksums so far will have been paid for."""
+        """The `perf_counter` time before which optional checksums are skipped, to limit cost."""
 
     @property
     def is_on(self) -> bool:
@@ -56,7 +56,10 @@ class StateWatch:
 
 
 class InputWatch:
-    """A copy of a model's parameters and seed, which follows the window but not the user's code."""
+    """Detects when the user's code sets a model's parameters or seed.
+
+    It compares them with a copy. A change from the window updates the copy too, so does not count.
+    """
 
     def __init__(self, model: "PythonModel") -> None:
         self._model = model

@@ -33,7 +33,10 @@ _LIBRARY_FOLDERS = tuple(map(sysconfig.get_path, ("stdlib", "purelib", "platlib"
 
 
 class OutsideState:
-    """Watches some of a model's steps, and tells the user once when what they changed is lost."""
+    """Detects steps that change a variable or random generator outside the model's state.
+
+    Going back cannot restore those, and a saved run does not hold them, so the user is told once.
+    """
 
     def __init__(self, model: "PythonModel") -> None:
         self._model = model

@@ -59,7 +59,7 @@ class PythonModel(Model):
     run_start: SavedState | None
     """The state from which the run's first step was taken, or None until that step."""
     _first_checksum: frozenset[int] | None
-    """The checksum of the first state, or None if the run is known not to start from that."""
+    """The first state's checksum, or None if the run is known to start from another state."""
 
     def __init__(
         self,
@@ -95,7 +95,7 @@ class PythonModel(Model):
         self.outside_state = OutsideState(self)
         self._state_watch, self._input_watch = StateWatch(self._checksum), InputWatch(self)
         self._saved_paint: WeakSet[Patch] = WeakSet()
-        """The patches that a saved run holds. Each leaves the set once no record has it."""
+        """The patches of paint that have been saved to a file. The set holds them weakly."""
 
         self.setup = None if setup is None else Setup(setup, self.parameters)
         inputs = self._present_inputs()
@@ -219,7 +219,10 @@ class PythonModel(Model):
         first: SavedState | None,
         run_start: SavedState | None,
     ) -> None:
-        """Give a new model the past of an unpickled run, whose present state it already has."""
+        """Set the generation, record and snapshots of this new model to an unpickled run's.
+
+        The model must already have that run's present state.
+        """
         self.generation, self._record = generation, record
         self.first, self.run_start = first or self.first, run_start
         self._first_checksum, self._checks = None, FirstStepChecks(self)

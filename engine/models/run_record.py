@@ -34,7 +34,7 @@ class Patch:
     cells: NDArray[np.unsignedinteger[Any]]
     """Two rows of numbers: each cell's row, and its column."""
     values: NDArray[Any]
-    """A value or a colour for each cell, or a single one, without an axis of cells, for all."""
+    """The value or colour painted in each cell, or just one for them all if `is_uniform`."""
     is_uniform: bool
 
     @classmethod
@@ -48,7 +48,7 @@ class Patch:
         return cls(layer, small, np.array(values[0]) if is_uniform else values, is_uniform)
 
     def within(self, shape: tuple[int, ...]) -> tuple[Index, NDArray[Any]]:
-        """Return those of the cells that an array of this shape has, and their values."""
+        """Return the painted cells that lie inside an array of `shape`, and their values."""
         rows, columns = self.cells.astype(np.intp)
         fits = (rows < shape[0]) & (columns < shape[1])
         return (rows[fits], columns[fits]), self.values if self.is_uniform else self.values[fits]
@@ -67,7 +67,7 @@ class RunRecord:
     end: int = 0
     """The latest generation that the run has reached."""
     inputs: list[tuple[int, Inputs]] = field(default_factory=list)
-    """Each generation whose step had other parameters or another seed than the step before."""
+    """A (generation, inputs) pair for the first step and each change of parameters or seed."""
     paint: dict[int, list[Patch]] = field(default_factory=dict)
     """The patches that were painted in each generation, in order."""
     outside_edits: list[int] = field(default_factory=list)
@@ -118,7 +118,10 @@ class RunRecord:
 
     @classmethod
     def from_description(cls, fields: Mapping[str, Any]) -> "RunRecord":
-        """Read the result of `describe`. Damage raises ValueError, TypeError or KeyError."""
+        """Make a run's record from the plain data that `describe` returned.
+
+        Damaged data raises ValueError, TypeError or KeyError.
+        """
         whole = operator.index
         record = cls(
             dict(fields["setup_values"]),

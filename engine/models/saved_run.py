@@ -46,7 +46,7 @@ _TABLE_SUFFIXES = ".csv", ".tsv", ".xlsx", ".parquet"
 
 
 def save_run_or_layer(model: PythonModel, path: Path, layer: object) -> None:
-    """Save the whole run, or one layer, as the suffix of `path` and any name of a layer say."""
+    """Save one layer if `layer` is given or `path` has a layer's suffix; else save the run."""
     if layer is not None:
         layer_file.save(model, model.view.number_of(layer), path)
     elif path.suffix.lower() not in layer_file.SUFFIXES:
@@ -100,7 +100,10 @@ def save(model: PythonModel, path: Path) -> None:
 
 
 def _aliases_in(roots: tuple[Any, ...]) -> dict[str, Any]:
-    """Name each of the roots of a model, besides its state. See `StateAliases.roots`."""
+    """Return the variables and objects through which `step` reaches the state, by name.
+
+    `roots` is the result of `StateAliases.roots`. An object is named by its class and a number.
+    """
     _, by_name, *objects = roots
     numbered = enumerate(objects)
     return dict(by_name) | {

@@ -23,7 +23,10 @@ def shared_owners(arrays: Iterable[Any]) -> dict[int, Any]:
 
 
 def shared_buffers(arrays: Iterable[Any]) -> set[int]:
-    """Return the ids of those `shared_owners` on which numpy can make a view from an offset."""
+    """Return the ids of the contiguous numpy arrays whose memory several of `arrays` share.
+
+    numpy can rebuild a view of such an array from a byte offset.
+    """
     owners = shared_owners(arrays).items()
     return {key for key, owner in owners if type(owner) is np.ndarray and owner.flags.forc}
 

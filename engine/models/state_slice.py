@@ -33,11 +33,11 @@ class StateSlice:
     """The keys, indices and attribute names that lead from the state to the whole array."""
     index: tuple[int | slice, ...]
     axes: tuple[int, ...] | None = None
-    """The order into which the part's axes are transposed, if they are."""
+    """The order of axes with which to transpose the slice, or None for no transpose."""
     shape: tuple[int, ...] | None = None
-    """The part's shape, if `index` applies to the flattened array."""
+    """The shape to give the slice if `index` applies to the flattened array, or else None."""
     layout: FieldLayout | None = None
-    """The layout of the grid or DataArray that the user gave as the part, if it was one."""
+    """The slice's layout if the user gave the slice as a grid or DataArray, or else None."""
 
     @classmethod
     def find(cls, given: Any, state: Any) -> "StateSlice | None":

@@ -46,7 +46,7 @@ _MISSING: Any = object()
 
 
 class MisfitError(FileError):
-    """A saved run holds something that the model has no counterpart of."""
+    """The error when a saved run does not match the model that is loading it."""
 
 
 def _label(part: Any) -> str:
@@ -109,10 +109,16 @@ class TreeWriter:
         """Prepare to convert the objects within `roots`, appending their arrays to `arrays`."""
         self._arrays = arrays
         self.left_out: list[str] | None = None
-        """The paths of the objects that could not be saved. While it is None, those are refused."""
+        """The paths of the objects that were skipped because they cannot be saved.
+
+        If this is None instead of a list, such an object raises an error.
+        """
         self._shared_owners = _shared_owners(roots)
         self._seen: dict[int, tuple[int, Any]] = {}
-        """The number of each object by its id, with the object, so that the id is not reused."""
+        """A (node number, object) pair for each object converted so far, by the object's id.
+
+        Holding the object stops Python from reusing its id.
+        """
 
     def node(self, part: Any, path: str) -> Node:
         """Return the node for `part`, or raise `OptionError` naming `path` if there is none."""
@@ -135,7 +141,10 @@ class TreeWriter:
         return {"id": number, "kind": "left out"}
 
     def _value(self, part: Any) -> dict[str, Any] | None:
-        """Return the node for an object that a step cannot change, or else None."""
+        """Return the JSON form of a number, enum member or other object that steps cannot change.
+
+        Return None for any other object.
+        """
         if isinstance(part, Enum):
             return {"kind": "enum", "type": _label(part), "name": part.name}
         if isinstance(part, np.generic) and not isinstance(part, np.void):
@@ -215,10 +224,10 @@ class TreeReader:
         self._shared_owners = _shared_owners(present)
         own = [one for one, _ in (*first.arrays, *first.containers)] if first else present
         self._unfilled = {id(one) for one in (*own, *map(parts.memory_owner, own))}
-        """The ids of the user's own objects, other than those that are to be refilled already."""
+        """The ids of the user's objects that have not yet been chosen to receive saved contents."""
         earlier = parts.parts_of([first.values, first.containers] if first else [])
         self._examples = {_label(one): one for one in (*earlier, *present)}
-        """An object of each class that the model has, by `_label`."""
+        """One example object of each class in the model, by the class's name in a saved run."""
         held = (
             one for part in self._examples.values() for one in parts.attributes_of(part).values()
         )
@@ -231,7 +240,10 @@ class TreeReader:
         """Each of the user's own containers that is to be refilled, with its new contents."""
 
     def snapshot(self, roots: Any) -> SavedState:
-        """Return the snapshot that gives the model these `roots`, which are results of `part`."""
+        """Return a snapshot that, when restored, puts the objects that were read into the model.
+
+        `roots` holds the state and its aliases, as `part` returned them.
+        """
         return SavedState(roots, self._fills, self.refills, [roots, *self._built], nbytes=0)
 
     def part(self, node: Node, present: Any = _MISSING) -> Any:
@@ -292,7 +304,7 @@ class TreeReader:
         return self._classes.get(node["type"]) or type(self._example_of(node))
 
     def _claim(self, present: Any) -> bool:
-        """Return whether an object is one of the user's own. Each gives True only once."""
+        """Return whether `present` is a user's object that is free to refill; mark it as taken."""
         is_own = id(present) in self._unfilled
         self._unfilled.discard(id(present))
         return is_own

@@ -61,7 +61,7 @@ class View:
         """
         stacks = _stacks_of(given, state)
         self.given = given if given is None or callable(given) else stacks
-        """A `view=` argument that makes this view again, for a later state too."""
+        """The `view=` argument from which this view can be rebuilt, even for a later state."""
         self._roots = roots
         self.layers = tuple(dict.fromkeys(layer for stack in stacks.values() for layer in stack))
         self.panels = tuple(
@@ -136,7 +136,10 @@ class View:
     # Pickling.
 
     def describe(self) -> dict[str, Any]:
-        """Return a `view=` argument and the layouts, with none of lifescope's private classes."""
+        """Return this view as a dict to pickle, which holds its `view=` argument and layouts.
+
+        The dict contains none of lifescope's private classes.
+        """
         given = self.given
         if holds_layers(given):
             plain = {
@@ -153,8 +156,9 @@ class View:
         return {"view": given, "layouts": layouts}
 
     def restore_layouts(self, layouts: dict[str, Any] | None) -> None:
-        """Take the layouts from `describe`, since a state that has been stepped may lack its map.
+        """Restore the layers' layouts from the data that `describe` saved.
 
+        They cannot be worked out again, since a state that has been stepped may have lost its map.
         `layouts` is None for an old pickle, which has none.
         """
         if layouts:

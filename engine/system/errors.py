@@ -151,7 +151,10 @@ class ChoiceError(FileError):
 
     @classmethod
     def among(cls, file: str, cause: str, names: Sequence[str]) -> "ChoiceError":
-        """Make the error for a file that holds `names`. `cause` follows the file's name."""
+        """Make the error that asks the user to choose one of the `names` in `file`.
+
+        `cause` is the text that follows the file's name in the message.
+        """
         more = ", …" * (len(names) > _NAMES_IN_MESSAGE)
         error = cls(
             f"{file} {cause} ({', '.join(names[:_NAMES_IN_MESSAGE])}{more})",

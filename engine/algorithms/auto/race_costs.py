@@ -18,7 +18,11 @@ _LONG_RUN_SECONDS = 0.5  # After this much stepping, even short blocking request
 
 
 def is_worth_racing(selector: Selector, request: Request) -> bool:
-    """Return whether the other engine could serve `request`, and has enough time to gain."""
+    """Return whether to race tiles against HashLife for `request`.
+
+    The engine that is not in use must be able to serve the request, and enough stepping must remain
+    for a switch to save time.
+    """
     lead = selector.lead
     if request.record and not lead.universe.jumps:
         return False

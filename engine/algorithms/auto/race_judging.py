@@ -33,7 +33,7 @@ _SHORTEST_WINDOW_TRIAL = 0.012  # A rival gets this many seconds if the request 
 
 
 def shortest_trial(request: Request) -> float:
-    """Return the seconds below which no trial of a rival engine falls, for this kind of request."""
+    """Return a rival engine's shortest trial in seconds, which depends on `request.blocking`."""
     return _SHORTEST_BLOCKING_TRIAL if request.blocking else _SHORTEST_WINDOW_TRIAL
 
 
@@ -76,9 +76,10 @@ _LEAST_EXTENDED_SHARE = 3  # Even the slowest rival gets this share in an extend
 
 
 def _allowed_loss(promise: float, extended_seconds: float) -> float:
-    """Return the loss, in seconds, that ends an extended trial of about `extended_seconds`.
+    """Return the seconds that racing may waste before HashLife's extended trial is ended.
 
-    The nearer HashLife is to the current engine's speed, the likelier it is to pass it.
+    The result is a multiple of `extended_seconds`, the trial's nominal length. It grows with
+    `promise`, which is HashLife's speed divided by the current engine's.
     """
     scale = min(max(_LEAST_LOSS_SCALE, _LOSS_SCALE_PER_PROMISE * promise), _MOST_LOSS_SCALE)
     return scale * extended_seconds
@@ -91,7 +92,11 @@ _FADING_SECONDS = 1  # That limit falls in inverse proportion to the rival's tim
 
 
 def _promising_share(promise: float, rival_seconds: float) -> float:
-    """Return the share of a rival engine whose trial is over, but which may yet be the faster."""
+    """Return the seconds that a rival engine may step for each second of the current engine's.
+
+    This applies after the rival's trial, if it may yet prove the faster. `promise` is its speed
+    divided by the current engine's, and `rival_seconds` is how long it has stepped.
+    """
     return min(
         _MOST_PROMISING_SHARE,
         _MOST_PROMISING_SHARE * _FADING_SECONDS / rival_seconds,
@@ -110,7 +115,7 @@ _LEAST_SAVING_PER_SECOND = 0.04  # Taking them must also save this part of the l
 
 
 class Verdict(Enum):
-    """The standing of a rival engine after one of its turns."""
+    """Whether a rival engine has won its race, has lost it, or must race on."""
 
     UNDECIDED = auto()
     WON = auto()
@@ -146,12 +151,15 @@ class Race:
         return not universe.jumps and universe.generation <= record.reached
 
     def limit_first_turn(self) -> None:
-        """Cut the rival's credit, so that the lead is timed again before a long trial is over."""
+        """Shorten the rival's first turn, so that the current engine is timed again mid-trial."""
         earned = _MINIMUM_TRIAL_SHARE * self.selector.lead.seconds
         self.credit = min(self.credit, max(self.minimum_trial, earned))
 
     def add_credit(self, seconds: float) -> None:
-        """Give the rival more time, but not the whole run for one lead's turn that was held up."""
+        """Add `seconds` to the time for which the rival engine may step, up to a limit.
+
+        The limit stops one delayed turn of the current engine from giving the rival the whole run.
+        """
         most = max(_MOST_CREDIT_GROWTH * self.rival.seconds, self.minimum_trial)
         self.credit += min(seconds, most)
 
@@ -180,7 +188,7 @@ class Race:
         return 0
 
     def verdict(self, request: Request, cost: float) -> Verdict:
-        """Judge the rival, which has just had a turn."""
+        """Return whether the rival engine has won, has lost or must race on, after its turn."""
         lead, rival = self.selector.lead, self.rival
         has_arrived = rival.universe.generation == request.goal
         if not is_timed(lead):

@@ -223,7 +223,7 @@ class NumbaBoardStepper:
         self._unmasked = unmasked
         self._has_mask = unmasked is not None
         self._kernel = cache(partial(rows_kernel, circuit, self._has_mask))
-        """A cached function from `counts` and `is_interleaved` to this board's `rows_kernel`."""
+        """A cached function that returns this board's kernel, given (counts, is_interleaved)."""
         self._circuit = circuit
         self._edges = edges
         self._row_words = circuit.planes * edges.stride

@@ -140,7 +140,7 @@ def _choose_cells(scratch: Any, margin: int) -> int:
 
 @inlined
 def _skip_still_leaves(scratch_at: int, group: Any) -> None:
-    """Remove from the cells to look up the interior of each leaf in `group` that is still."""
+    """Mark the interior cells of each still leaf in `group` as needing no table lookup."""
     scratch, still = words_at(scratch_at), ints_at(scratch_at + 8 * _STILL)
     for quarter in range(4):
         is_still = still[group[quarter] & (_STILL_SLOTS - 1)] == group[quarter]

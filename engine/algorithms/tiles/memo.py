@@ -154,7 +154,10 @@ def _fold(builder: Any, vector: Any, operation: str) -> Any:
 
 
 def _phi(builder: Any, *sources: tuple[Any, Any]) -> Any:
-    """Return the value that belongs to the block which ran last, from pairs of (value, block)."""
+    """Generate an LLVM phi instruction from pairs of (value, block), and return its result.
+
+    At run time, the result is the value paired with the block from which control came.
+    """
     merged = builder.phi(sources[0][0].type)
     for value, block in sources:
         merged.add_incoming(value, block)
