@@ -110,7 +110,7 @@ class ModelContent(Content):
         )
 
     def _draw(self) -> Drawable:
-        """Colour the cells that the window last asked for, from a sample if they are many."""
+        """Return a `Drawable` of the cells that the window last asked for, sampled if many."""
         fields, request = self._model_fields, self._request
         board = fields[0].board
         # With all of a small field at hand, the window can pan and zoom during a slow step.
@@ -150,7 +150,10 @@ class ModelContent(Content):
         return Pointed(cell, self._row_in_model(index[0]), index[1], readings, coordinates)
 
     def paint(self, layer: int, index: Index, values: Any) -> NDArray[Any]:
-        """Set the cells of a layer that `index` picks in `fields`, and return their old values."""
+        """Write `values` into a layer's cells at `index`, and return those cells' old values.
+
+        `index` gives rows and columns, with the rows counted as they are drawn.
+        """
         return self.model.paint(layer, (self._row_in_model(index[0]), index[1]), values)
 
     def value_at(self, cell: tuple[int, int], layer: int) -> Any:

@@ -41,7 +41,7 @@ class _UndoReset:
 
     undo: Undo
     unsaved_paint: tuple[int, Patch] | None = None
-    """The last unsaved paint after generation 0 of that run, with its generation."""
+    """The generation and `Patch` of the replaced run's last unsaved painting after generation 0."""
 
     def __call__(self) -> Undo:
         return self.undo()
@@ -72,13 +72,19 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         return SnapshotStore(lambda: first, _SNAPSHOT_BYTES, _MOST_SNAPSHOTS)
 
     def _follow_run(self, snapshots: SnapshotStore[ModelSnapshot | None], left: set[int]) -> None:
-        """Make this the timeline of the model's present run, which has these `snapshots`."""
+        """Update the timeline to match the model's present run, and use `snapshots` to rewind it.
+
+        `left` holds the generations at which the user's code has already handed the model back.
+        """
         model = self._model
         self.snapshots, self._furthest = snapshots, max(model.generation, model.record.end)
         self._left_by_code = left | {model.generation}
-        """The generations at which the user's code left the model, perhaps with unseen changes."""
+        """The generations at which the user's code may have changed the state undetected.
+
+        The snapshots of these generations are among the last to be discarded.
+        """
         self._has_uncopied_changes = True
-        """Whether the present state may differ from any snapshot of its generation."""
+        """Whether the state may have changed since the last step or rewind, so needs a snapshot."""
         self._snapshot_bytes = model.first.nbytes if model.first else 0
         self._has_paint_ahead = bool(self._unsaved_paint_after(model.generation))
         """Whether the run has unsaved paint in a generation after the present one."""
@@ -249,8 +255,9 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         return list(self._model.record.paint.get(self.generation, []))
 
     def _undoing_stroke(self, undo: Undo, patches: list[Patch]) -> Undo:
-        """Return an `Undo` that calls `undo`, and sets this generation's paint to `patches`.
+        """Wrap a brush stroke's `undo` so that it also restores the model's record of painting.
 
+        `patches` is what the record should hold for this generation once `undo` has run.
         The old values that `undo` paints must not be recorded, or a Reset would paint them over
         the next state that `setup` makes.
         """

@@ -46,7 +46,7 @@ class Painter(Tools):
 
     @property
     def paintable(self) -> list[int]:
-        """The numbers of the layers that are part of the state: panel by panel, the top first."""
+        """The indices of the layers that can be painted, panel by panel, the top layer first."""
         report = self._worker.report
         return [number for number in report.stacked if report.layers[number].can_be_painted]
 

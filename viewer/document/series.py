@@ -40,11 +40,14 @@ class Plot:
     is_complete: bool
     """Whether the plot skips no generation, so `least` and `most` are the series' true extremes."""
     group: str = ""
-    """The name of the model's measure that gives this quantity. A group's lines share a graph."""
+    """The name of the model's measure that this line comes from.
+
+    One measure may give several lines, which are then drawn on the same axes.
+    """
 
     @classmethod
     def of_samples(cls, name: str, group: str, xs: NDArray[np.int64], ys: Floats) -> "Plot":
-        """Return a graph whose line joins the points, whatever generations lie between them."""
+        """Return a `Plot` of the values `ys` at generations `xs`, with no gaps where `xs` skips."""
         drawn, no_gaps = np.unique(_extremes(ys)), np.empty((0, 2, 2))
         is_complete = bool(xs[-1] + 1 - xs[0] == len(xs))
         points = xs[drawn].astype(float), ys[drawn]

@@ -49,7 +49,7 @@ class Past:
     is_unsaved: bool = False
     """Whether the user has made edits that are not saved: to a world or its notes, or in paint."""
     unsaved_paint: tuple[int, Patch] | None = None
-    """The last paint in a model's run that no saved run holds, with its generation."""
+    """The generation and `Patch` of the user's last unsaved painting in a model, or None."""
     has_reset_paint: bool = False
     """Whether a Reset has removed unsaved paint, which Undo can still bring back."""
 

@@ -47,7 +47,7 @@ class Captions:
     moment: str = ""
     """The generation, frame or date as text, or "" for a still picture that has no date."""
     is_bare: bool = False
-    """Whether nothing is to be written, so that only the number of panels matters."""
+    """Whether the picture has no text or legends, so that `panels` only counts its panels."""
 
     @classmethod
     def of(
@@ -59,7 +59,10 @@ class Captions:
         generation: int,
         length: int | None = None,
     ) -> "Captions":
-        """Return the captions of a world or a model. `length` counts a recording's frames."""
+        """Return the heading, titles and legends for one exported frame of a world or a model.
+
+        `length` is the number of frames if the model plays stored frames, or else None.
+        """
         is_framed = not (drawable.lattice.hexagonal and drawable.topology.rect)
         if drawable.rule:
             legend = legend_of_states(drawable.rule, colours, theme)
@@ -90,7 +93,7 @@ class Captions:
         return cls(tuple(panels))
 
     def bare(self) -> "Captions":
-        """Return captions for the same number of panels, with nothing to write."""
+        """Return empty captions for the same number of panels, with no text or legends."""
         return Captions((PanelCaption(),) * len(self.panels), is_bare=True)
 
 
@@ -101,7 +104,10 @@ def _legends_of(drawable: Drawable, title: str, numbers: tuple[int, ...]) -> tup
 
 
 def listed(legend: Legend, title_above: str = "") -> Legend:
-    """Return a legend as a figure lists it: not too long, and without the title above it."""
+    """Return a legend shortened for an exported picture, with at most `_MOST_SWATCHES` swatches.
+
+    The legend loses its title if that repeats `title_above`, the title shown over its panel.
+    """
     if legend.title == title_above:
         legend = replace(legend, title="")
     if isinstance(legend, Swatches) and len(legend.swatches) > _MOST_SWATCHES:

@@ -72,7 +72,7 @@ class Film:
     ship_track: ShipTrack | None = None
     """The path of a spaceship that the window is following, for an exported video to follow too."""
     legend: bool = False
-    """Whether to add the name, the generation or date, the panels' titles, and legends."""
+    """Whether exported pictures show a name, the generation or date, panel titles and legends."""
 
     def __post_init__(self) -> None:
         theme_named(self.theme)

@@ -54,7 +54,7 @@ class Layout:
     em: int = 0
     """The size of the text in pixels, or 0 if the picture has no captions."""
     tallest: int = 0
-    """The height in pixels at which a column of legends is full, or 0 to leave legends out."""
+    """The height in pixels beyond which legends wrap into a new column, or 0 for no legends."""
 
     @classmethod
     def around(cls, view: Viewport, captions: Captions) -> "Layout":
@@ -116,13 +116,13 @@ def pixels_of(area: Rect, view: Viewport) -> Rect:
 
 
 def cropped(view: Viewport, pixels: Rect) -> Viewport:
-    """Return the viewport that shows just what these pixels of `view` show."""
+    """Return the viewport `view` cropped to the rectangle `pixels`, at the same scale."""
     (x, y), (left, top), scale = middle_of(pixels), view.pixel_of(0, 0), Fraction(view.scale)
     return Viewport(pixels.width, pixels.height, (x - left) / scale, (y - top) / scale, view.scale)
 
 
 class _Grid:
-    """The measurements of a picture that has a given size of text and number of columns."""
+    """Computes the layout of an exported picture, for one text size and number of panel columns."""
 
     def __init__(self, captions: Captions, em: int, columns: int, tallest: int) -> None:
         self._captions, self._em, self._tallest = captions, em, tallest
@@ -200,12 +200,15 @@ def _title_height(captions: Captions, em: int) -> int:
 
 
 class Page:
-    """Joins panels and captions into pictures in one `Layout`, drawing fixed captions only once."""
+    """Composes each exported picture from its panels' images and its captions, using one `Layout`.
+
+    All captions but the generation or date are cached, and are redrawn only when they change.
+    """
 
     def __init__(self, layout: Layout, theme: Theme) -> None:
         self._layout = layout
         self.theme = replace(theme, outside=theme.background) if layout.em else theme
-        """The theme in which to draw the cells, so that what lies round them matches the page."""
+        """The theme for the cells. If there are captions, `outside` is the background colour."""
         self._backdrop: tuple[Captions, Image.Image] | None = None
 
     def image_of(self, cells: Sequence[Image.Image], captions: Captions) -> Image.Image:

@@ -46,7 +46,7 @@ class _SwatchBlock:
     """A list of named swatches under a title."""
 
     title: str | None
-    """The title, or "" for a blank line in its place, or None for no such line."""
+    """The title above the swatches. "" leaves a blank line there, and None leaves no line."""
     swatches: Sequence[Swatch]
     em: int
 
@@ -191,7 +191,10 @@ class LegendColumns:
 
 
 def _blocks_of(legend: Legend, em: int, tallest: int) -> Iterator[_Block]:
-    """Yield a legend's block, or several of equal length if it has too many swatches for one."""
+    """Yield the blocks that draw a legend: one colour bar, or one or more lists of swatches.
+
+    A list that would be more than `tallest` pixels high is split into lists of similar length.
+    """
     if not isinstance(legend, Swatches):
         yield _BarBlock(legend, em)
         return

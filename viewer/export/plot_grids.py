@@ -24,7 +24,7 @@ _MOST_HEXAGONS = 250_000  # Beyond this they are smaller than pixels, and are dr
 
 @dataclass(frozen=True)
 class CellGrid:
-    """The positions of a rectangle of cells on the axes."""
+    """A mapping from the rows and columns of a rectangle of cells to x and y on matplotlib axes."""
 
     middle_of: Callable[[Any, Any], tuple[Any, Any]]
     """A function that gives the axes' x and y for arrays of cells' rows and columns."""
@@ -39,7 +39,10 @@ class CellGrid:
 
     @classmethod
     def of_lattice(cls, lattice: Lattice, cells: Rect, is_origin_lower: bool = False) -> "CellGrid":
-        """Return a grid in which the middle of a square cell is at its column and row."""
+        """Return the `CellGrid` for cells that are not on a map.
+
+        A square cell is centred on x = column, y = row. Hexagons' centres are also one unit apart.
+        """
 
         def middle_of(row: Any, column: Any) -> tuple[Any, Any]:
             if not lattice.hexagonal:
@@ -71,14 +74,20 @@ class CellGrid:
         return artist
 
     def _corners(self) -> NDArray[np.floating]:
-        """Return three outer corners: the first row's start and end, and the last row's start."""
+        """Return the (x, y) of three outer corners of the grid, in the axes' data coordinates.
+
+        They are at the start of the first row, the end of that row, and the start of the last row.
+        """
         along, down = self._steps()
         start = np.array(self.middle_of(self.cells.y, self.cells.x), float) - (along + down) / 2
         width, height = map(float, self.cells[2:])
         return np.array([start, start + along * width, start + down * height])
 
     def _steps(self) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
-        """Return the mean steps on the axes from a cell to the next column and to the next row."""
+        """Return the (x, y) vectors from a cell's centre to the next column and to the next row.
+
+        The second is a mean over two rows, since alternate rows of hexagons may be indented.
+        """
         cells = (0, 0), (0, 1), (2, 0)
         here, right, below = (np.array(self.middle_of(*cell), float) for cell in cells)
         return right - here, (below - here) / 2

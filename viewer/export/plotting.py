@@ -43,11 +43,14 @@ _MARGIN = 2  # The number of empty cells that are shown round a pattern.
 _PANELS_IN_A_ROW, _CLASSES_IN_A_ROW, _CLASSES_IN_A_COLUMN = 3, 4, 16
 
 _Drawn = list[tuple[Any, Legend]]
-"""Artists, each with its legend."""
+"""A list of the matplotlib artists that have been drawn, each paired with its legend."""
 
 
 def plot(subject: Subject, ax: Any, film: Film) -> Any:
-    """Draw on `ax`, or on new axes, and return them. `film` holds the user's options."""
+    """Draw a world or a model on the matplotlib axes `ax`, or on new axes, and return the axes.
+
+    `film` holds the user's options, such as the colours.
+    """
     if isinstance(subject, World):
         film.colours.check_suits(automaton_of(subject).rule)
         return _plot_world(automaton_of(subject), ax, film)
@@ -55,9 +58,10 @@ def plot(subject: Subject, ax: Any, film: Film) -> Any:
 
 
 def _axes_for(ax: Any, count: int, aspect: float = 1) -> tuple[Any, list[Axes]]:
-    """Return the axes to give back to the user, and a list of them with one for each panel.
+    """Return matplotlib axes for `count` panels, both as `plot` returns them and as a flat list.
 
-    `aspect` is a panel's width over its height. Wide panels are stacked, and tall ones lined up.
+    If `ax` is None, a new figure is made, with wide panels stacked and tall ones side by side.
+    `aspect` is a panel's width over its height.
     """
     if ax is None:
         from matplotlib import pyplot

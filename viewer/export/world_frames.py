@@ -113,7 +113,10 @@ class WorldFrames:
                 yield Frame(drawable, view, self._captions_of(world, unseen), self._layout)
 
     def _captions_of(self, world: Automaton, unseen: int = 0) -> Captions:
-        """Return the captions of a frame, without counting `unseen` frames that were run first."""
+        """Return the captions of the exported frame that shows `world`.
+
+        The generation in the caption leaves out `unseen` warm-up frames, which are not exported.
+        """
         film, generation = self._film, world.generation - unseen * int(self._film.every)
         theme = theme_named(film.theme)
         captions = Captions.of(

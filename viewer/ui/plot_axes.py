@@ -86,7 +86,7 @@ def _jitters(line: Plot) -> bool:
 
 
 def _size_before_cancelling(values: Floats, is_single: bool) -> float:
-    """Estimate the size of the numbers whose differences gave `values`.
+    """Estimate the magnitude of the large floats that were subtracted to give the small `values`.
 
     A small difference of large floats is a multiple of their last bit, so its own low bits are 0.
     """
@@ -97,7 +97,10 @@ def _size_before_cancelling(values: Floats, is_single: bool) -> float:
 
 
 def _outruns(line: Plot, noise: float) -> bool:
-    """Return whether a line anywhere changes faster than errors of `noise` a step can explain."""
+    """Return whether a plotted line changes, between any two points, by more than rounding error.
+
+    `noise` is the rounding error that each generation may add.
+    """
     changes = np.abs(np.diff(line.ys.clip(-LARGEST, LARGEST)))
     return bool((changes > noise * (_SUM_NOISE + np.diff(line.xs))).any())
 

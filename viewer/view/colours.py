@@ -98,7 +98,10 @@ class Colours:
                 raise OptionError(f"{name} must be above 0 on a log scale, not {limit:g}")
 
     def filled_from(self, given: "Colours") -> "Colours":
-        """Return a layer's colours, with those `given` to `show` for whatever it leaves out."""
+        """Return this layer's colour settings, with any that are unset taken from `given`.
+
+        `given` holds the settings that the user passed to `show` or `render`.
+        """
         has_palette = self.mapped or self.listed or self.classes
         has_scale = self.mapped or self.norm or (self.vmin, self.vmax) != (None, None)
         takes_classes = self.classes or self.labels or not has_scale

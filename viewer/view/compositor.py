@@ -65,7 +65,7 @@ class Compositor:
     def __init__(
         self, model: Model, colours: Colours, seen: Sequence[Limits | None] | None = None
     ) -> None:
-        """Find each layer's first limits, unless they are given as `seen`.
+        """Find each layer's lowest and highest value, unless `seen` already gives them.
 
         `colours` are those passed to `show` or `render`. The `colours` that later calls are given
         may differ only in their `changes`.
@@ -75,7 +75,7 @@ class Compositor:
         self._paintable = [model.can_paint(*one) for one in enumerate(fields)]
         self._coloured: dict[int, _Coloured] = {}
         self._stacked: dict[int, tuple[list[Raster], Raster]] = {}
-        """The rasters of each panel's layers, and the raster that was last made from them."""
+        """A cache, by panel number, of the visible layers' rasters and their composite."""
         self.seen = list(seen or [None] * len(fields))
         """The lowest and highest number found so far in each layer."""
         if seen is None:
@@ -184,7 +184,7 @@ class Compositor:
         )
 
     def _colour(self, number: int, field: Field, inputs: _RasterInputs, stride: int) -> None:
-        """Make a layer's raster, unless the one that is kept will do."""
+        """Colour a layer's array and cache the raster, unless the cached raster is still valid."""
         kept = self._coloured.get(number)
         is_same = kept and (self.view.fixed[number] or kept.field() is field)
         if not (kept and is_same and kept.inputs == inputs and (kept.is_exact or stride > 1)):
@@ -230,7 +230,10 @@ class Compositor:
         return all(one.is_exact for one in self._coloured.values())
 
     def refine(self, fields: list[Field]) -> Iterator[None]:
-        """Make the last rasters again from every cell, and yield often to allow a pause."""
+        """Recompute from every cell each cached raster that was made from only a sample.
+
+        Yield None often, so that the caller can pause the work.
+        """
         for number, kept in list(self._coloured.items()):
             if not kept.is_exact:
                 field = upright(fields[number], self._given)
@@ -258,9 +261,11 @@ def colours_of_layers(view: View, given: Colours) -> list[Colours]:
 
 
 def _has_a_band_for_each_class(colours: Colours, field: Field) -> bool:
-    """Return whether a `BoundaryNorm` marks out classes in an array that has held whole numbers.
+    """Return whether to show the bands of a layer's `BoundaryNorm` as classes, not as a colour bar.
 
-    Floats are taken for a quantity if the bands' edges are whole, since fractions may yet appear.
+    The caller has checked that the layer has held only whole numbers. Each band must hold exactly
+    one whole number. A float array keeps its colour bar if the first band starts at a whole number,
+    since the array may yet hold fractions.
     """
     if not (colours.norm and colours.norm.codes):
         return False

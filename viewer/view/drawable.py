@@ -40,7 +40,7 @@ class Drawable:
     for a model's array.
     """
     panels: tuple[PanelImage, ...] = ()
-    """A model's panels, the first of which has `raster`. A world has none."""
+    """The image of each of a model's panels, or () for a world. `raster` is the first panel's."""
     layers: tuple[ShownLayer, ...] = ()
     """A model's layers, hidden ones included, with their legends. A world has none."""
     date: str = ""

@@ -84,7 +84,10 @@ class ColourScale:
         return cls(Colours(colours.mapped, listed, norm=norm), limits)
 
     def changed(self, change: LayerChange) -> "ColourScale":
-        """Return the scale with the user's changes. Limits that it cannot use are ignored."""
+        """Return a copy of this colour scale with the limits, opacity and visibility in `change`.
+
+        The old limits are kept if the new ones are too close together or the norm rejects them.
+        """
         (low, high), norm = self.limits, self.colours.norm
         limits = Limits(
             low if change.vmin is None else change.vmin,

@@ -35,12 +35,15 @@ class ColourBar:
     title: str
     limits: Limits
     colours: tuple[Rgba, ...]
-    """The colours of equal bands, from the lower limit up. Alpha is the layer's opacity."""
+    """The colours of the bar's equally long bands, lowest first. Alpha is the layer's opacity."""
     ticks: tuple[Tick, ...]
     offset: str
     """Text such as "1000 +" if the ticks are counted from a round number, or else ""."""
     knots: tuple[float, ...]
-    """The numbers at two or more evenly spaced positions, the first and last being the limits."""
+    """The data values at two or more evenly spaced points along the bar, including both ends.
+
+    Unless `is_log`, positions and values are converted by interpolating between these points.
+    """
     is_log: bool = False
 
     def position_of(self, number: float) -> float:
@@ -91,7 +94,7 @@ class ShownLayer:
     """All that the window, or a picture's legend, knows of one layer at one generation."""
 
     name: str
-    """The layer's name, which is "" only for a lone layer that nothing names."""
+    """The layer's name. It is "" only if the model has a single layer, and that is unnamed."""
     units: str
     legend: Legend | None
     """The layer's legend, or None if its array holds colours itself."""

@@ -54,7 +54,8 @@ class Closer:
     def _savable(self) -> list[Document]:
         """Return the open documents that can have unsaved edits.
 
-        A model counts only once it has been painted in, since pausing it waits for its step.
+        A model that the user has never painted in is left out, because pausing it to check for
+        edits would mean waiting for its current step to finish.
         """
         return [
             one

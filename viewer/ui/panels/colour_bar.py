@@ -35,7 +35,7 @@ class _Drag(NamedTuple):
     """A drag of one end of a colour bar."""
 
     start: ColourBar
-    """The bar when the drag began. Its scale converts the pointer's position into a number."""
+    """The colour bar as it was when the drag began, which converts pointer positions to values."""
     moves_high: bool
 
 

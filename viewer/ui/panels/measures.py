@@ -53,7 +53,10 @@ def _last_value(line: Plot) -> str:
 
 
 def _class_colours(lines: Sequence[Plot], report: Report) -> tuple[Rgba, ...]:
-    """Return the colours of the classes that the lines are named after, or () unless all are."""
+    """Return a colour for each plotted line, taken from the legend's swatch of the same name.
+
+    Return () if any line has no such swatch, or if two lines would have the same colour.
+    """
     legends = [one.legend for one in report.layers if isinstance(one.legend, Swatches)]
     known = {one.label.casefold(): one.colour for legend in legends for one in legend.swatches}
     colours = tuple(known[name] for line in lines if (name := line.name.casefold()) in known)
@@ -62,7 +65,10 @@ def _class_colours(lines: Sequence[Plot], report: Report) -> tuple[Rgba, ...]:
 
 @lru_cache(maxsize=32)
 def _line_colours(classes: tuple[Rgba, ...], count: int, theme: Theme) -> list[Colour]:
-    """Return `count` colours that stand out on the panel, based on `classes` if it has any."""
+    """Return colours for `count` plotted lines that contrast with the panel's background.
+
+    `classes` holds the swatch colours to start from, one for each line, or is empty.
+    """
     background = np.array(theme.outside)
     if classes:
         colours = contrast.apart_from(np.array(classes)[:, :3] / 255, background)

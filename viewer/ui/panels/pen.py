@@ -75,7 +75,10 @@ def _draw_layer(painter: Painter, layers: tuple[ShownLayer, ...]) -> bool:
 
 
 def _draw_value(painter: Painter, layer: ShownLayer, theme: Theme) -> bool:
-    """Draw a field for the pen's value, and any classes. Return whether the value was changed."""
+    """Draw an input box for the value that the pen paints, and a list of any classes to pick from.
+
+    Return whether the user changed the value.
+    """
     pen = painter.pen
     if layer.legend is None or isinstance(pen, list):
         _label("Colour")
