@@ -20,7 +20,7 @@ from lifescope.engine.formats.origin import Origin
 from lifescope.engine.models.frame_series import FrameSeries
 from lifescope.engine.models.recording import Recording
 from lifescope.engine.system import atomic, notices
-from lifescope.engine.system.errors import FileError, LifescopeError
+from lifescope.engine.system.errors import Advice, FileError, LifescopeError
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World
 
@@ -58,7 +58,7 @@ def open_data(source: str | Path, memory: int | str | None = None) -> Recording:
             run_file.refuse(path)
             raise FileError(
                 f"{source} is not a GeoTIFF, a NetCDF file, a .npy file or an image",
-                "to open a pattern, leave out --data",
+                Advice.OPEN_AS_PATTERN,
             )
     budget = Budget.of(memory)
     return _recording_of(read(budget), path, member, budget)

@@ -11,6 +11,7 @@ are beside it in the view or the state. A bare array from a lone function is dra
 """
 
 import math
+import operator
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -105,7 +106,7 @@ class View:
             layout.name if layout else "",
             title,
             function if function.isidentifier() else "",
-            str(key) if isinstance(source, KEYS) else "",
+            describe_value(operator.index(key)) if isinstance(key, int | np.integer) else "",
         )
         return next(filter(None, names), "")
 

@@ -67,6 +67,7 @@ class Advice(Enum):
     USE_HASHLIFE = 'pass engine="hashlife"'
     KNOWN_PATTERN = 'pass a path, or a name such as "glider"'
     GIVE_AS_RULE = "pass it as rule=, together with a pattern or a soup"
+    OPEN_AS_PATTERN = "to open a pattern, call load"
 
 
 WayOut = Advice | str

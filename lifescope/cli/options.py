@@ -26,6 +26,7 @@ COMMAND_LINE_ADVICE = {
     Advice.USE_HASHLIFE: "use --engine hashlife",
     Advice.KNOWN_PATTERN: "`lifescope list` shows the names",
     Advice.GIVE_AS_RULE: "give it to --rule, together with a pattern or --soup",
+    Advice.OPEN_AS_PATTERN: "to open a pattern, leave out --data",
 }
 """The text that the command line prints for each `Advice` at the end of an error message.
 

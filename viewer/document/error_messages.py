@@ -25,6 +25,7 @@ WINDOW_ADVICE = {
     Advice.USE_HASHLIFE: "start lifescope with the engine hashlife",
     Advice.KNOWN_PATTERN: "the Library panel shows the names",
     Advice.GIVE_AS_RULE: "drop the file on a world to use it as that world's rule",
+    Advice.OPEN_AS_PATTERN: "to open a pattern, start lifescope without --data",
 }
 """The suggestion that ends an error message in the window, for each kind of `Advice`."""
 

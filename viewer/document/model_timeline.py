@@ -155,7 +155,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
                 self._follow_new_run()
                 self._undo += undos
                 if paint:
-                    way_back = "; Ctrl+Z brings it back until you take a step" if undos else ""
+                    way_back = "; Undo brings it back until you take a step" if undos else ""
                     notices.tell(f"Reset removed unsaved paint of later generations{way_back}")
 
     def _unsaved_paint_after(self, generation: int) -> tuple[int, Patch] | None:

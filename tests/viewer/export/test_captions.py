@@ -33,8 +33,11 @@ def frames_of(thing, **options):
 
 
 def growing(**options):
+    def step(heat, rng):  # A model that takes `rng` may be run twice for a film.
+        return heat * 10
+
     view = [ls.Layer(RAMP, name="height"), ls.Layer(name="heat", cmap="magma", opacity=0.5)]
-    return ls.Simulation(RAMP / 100, lambda heat: heat * 10, view, name="Plate", **options)
+    return ls.Simulation(RAMP / 100, step, view, name="Plate", **options)
 
 
 @pytest.mark.parametrize("theme", THEMES, ids=lambda theme: theme.name)

@@ -91,7 +91,7 @@ def test_paint_that_reset_removed_is_announced_and_asked_about_while_it_can_come
     driver.press("Space")
     paint(driver)
     driver.press("R")
-    assert "Ctrl+Z brings it back" in driver.workspace.notices.failure
+    assert "Undo brings it back" in driver.workspace.notices.failure
     driver.press("R", "Ctrl+W")
     assert "undo the Reset" in driver.dialog.text and driver.tabs == ["burn*"]
     driver.workspace.notices.cancel_all()
