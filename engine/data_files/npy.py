@@ -1,4 +1,7 @@
-"""Reads a `.npy` file as a picture or a film, by the same rule of shapes as `lifescope.show`."""
+"""Reads a `.npy` file as one image or as a sequence of frames, depending on the array's shape.
+
+As in `lifescope.show`, a last axis of 3 or 4 is colour, and any other 3-D array is a sequence.
+"""
 
 from pathlib import Path
 from typing import Any

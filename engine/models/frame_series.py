@@ -23,7 +23,10 @@ class FrameSeries:
 
     length: int
     read: Callable[[int], Any]
-    """The function that returns the frame with a given number, as anything `Field.of` takes."""
+    """A function that takes a frame's number, and returns that frame's grid of values.
+
+    The grid may be an array, or anything else that `Field.of` accepts.
+    """
     bytes_per_read: int = 0
     """The bytes that must be loaded or computed to get one frame, or 0 if all are in memory."""
 

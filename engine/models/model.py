@@ -72,7 +72,7 @@ class Model(Protocol):
 
     @property
     def has_setup(self) -> bool:
-        """Whether a function of the user's makes the first state of each run."""
+        """Whether the user gave a `setup` function, which makes the simulation's starting state."""
         return False
 
     def step(self) -> None:

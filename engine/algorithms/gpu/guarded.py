@@ -321,9 +321,9 @@ class GuardedBoard(Universe):
         return board
 
     def _make_on_cpu(self, journal: Journal, stop: Stop) -> Universe | None:
-        """Wait for compiled code to load, and make a CPU board from the cells in `journal`.
+        """Rebuild the grid on the CPU, from the last copy of the GPU's cells that `journal` holds.
 
-        Return None if `stop()` turns true during the wait.
+        First wait for the CPU's stepping code to load, and return None if `stop()` turns true.
         """
         numba = loading.load(
             loading.LARGER_THAN_LIFE if isinstance(self._rule, LargerThanLife) else loading.BOARD

@@ -214,7 +214,10 @@ def _read(kind: str, section: Section) -> tuple["Diagram | TransitionList", bool
 
 
 def _bits_at(planes: int, offset_rows: int | None) -> dict[Offset, list[Wire]]:
-    """Map each (dx, dy) of the 3×3 neighbourhood to a `Wire` for each bit of that cell's state."""
+    """Return the inputs of a rule's logic circuit, for each (dx, dy) of the 3×3 neighbourhood.
+
+    Each of those cells has one input, a `Wire`, for each bit of its state.
+    """
     bits = {
         (dx, dy): [cell(plane, dx).at(dy) for plane in range(planes)]
         for dx, dy in product((-1, 0, 1), repeat=2)
