@@ -30,7 +30,7 @@ LARGER_THAN_LIFE = "lifescope.engine.algorithms.larger_than_life.numba_stepper"
 HASHLIFE = "lifescope.engine.algorithms.hashlife.stepper"
 SEARCH = "lifescope.engine.search.fast.counter"
 
-_COMPILERS_AT_ONCE = 2  # Each is a process of about 200 MB.
+_COMPILERS_AT_ONCE = 2  # Each is a process of 150 MB or more.
 
 _logger = logging.getLogger("lifescope")
 _has_warned = threading.Event()

@@ -37,17 +37,21 @@ _CHILD_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}  # numpy would start a thread
 
 
 def folder() -> Path:
-    """Return the folder that holds the cache of compiled code."""
+    """Return the folder for the cache of compiled code; raise `OSError` if there is none."""
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         return Path(chosen, "lifescope")
-    return platformdirs.user_cache_path("lifescope", appauthor=False) / "compiled"
+    try:
+        return platformdirs.user_cache_path("lifescope", appauthor=False) / "compiled"
+    except RuntimeError as error:  # A job in a container may have no home folder.
+        raise OSError(error) from error
 
 
 def is_writable() -> bool:
     """Make the cache's folder if it is missing, and return whether files can be written in it."""
     with suppress(OSError):
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    return os.access(folder(), os.W_OK)
+        return os.access(folder(), os.W_OK)
+    return False
 
 
 def load_cached(wanted: list[EntryPoint]) -> list[EntryPoint]:

@@ -79,7 +79,7 @@ def _fill_cache() -> str:
 
     if cache.is_writable():
         return f"{cache.folder()} holds the compiled code of every engine"
-    return f"{cache.folder()} cannot be written, so runs compile again; set NUMBA_CACHE_DIR"
+    return "its folder cannot be written, so runs compile again; set NUMBA_CACHE_DIR"
 
 
 def _soup_speed(engine: str) -> str:

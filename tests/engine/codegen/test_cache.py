@@ -171,6 +171,16 @@ def test_a_read_only_home_costs_only_time(project):
     assert not any(project.home.iterdir())
 
 
+def test_a_user_with_no_home_folder_loses_only_time(project):
+    script = """
+        import os, pwd
+        del os.environ["HOME"]
+        pwd.getpwuid = {}.__getitem__  # As for a user ID that /etc/passwd does not list.
+        show()
+    """
+    assert project.run(script) == ["1111 compiled"]
+
+
 def test_the_users_own_settings_for_numba_do_not_reach_the_compiler(project):
     assert project.run() == ["1111 compiled"]
     (entry,) = project.cache.iterdir()
