@@ -353,6 +353,7 @@ def _draw_world(world: "World") -> bytes | None:
 def _read_classes(
     model: "Model", number: int
 ) -> tuple[dict[float, tuple[int, int, int, int]], dict[float, str]]:
+    """Return the RGBA colour and the label of each class in a model's layer, by class code."""
     from lifescope.viewer.view.colours import Colours
     from lifescope.viewer.view.compositor import Compositor
     from lifescope.viewer.view.themes import theme_named

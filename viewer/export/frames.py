@@ -43,7 +43,10 @@ class FrameSource(Protocol):
     count: int
     """The number of frames in the film."""
     size: Size
-    """The width and height of a frame. Captions may change them a little, once limits are known."""
+    """The width and height of a frame, in pixels. It is an estimate if the frames have legends.
+
+    The width of a colour bar's labels is known only once the film's range of values is.
+    """
 
     def frames(self) -> Frames:
         """Yield the frames to export, in order. The caller must close the generator afterwards."""

@@ -33,10 +33,11 @@ from lifescope.engine.grid.geometry import Rect
 from lifescope.engine.system.errors import LimitError
 from lifescope.engine.system.memory import Budget
 
-# The seconds of stepping that repay each kind of wait for compiled code.
-_RULE_COST = 0.02  # Compiling one rule's kernel.
-_LOADING_COST = 0.06  # Loading LLVM and an engine's cached code, and compiling a kernel.
-_COMPILING_COST = 0.5  # Filling the cache. That takes longer, but serves later processes too.
+_RULE_COST = 0.02  # This many seconds of stepping repay compiling one rule's kernel.
+_LOADING_COST = 0.06  # This many seconds of stepping repay loading LLVM and cached code too.
+# This many seconds of stepping justify compiling an engine's code. Compiling takes longer, but the
+# cached result serves later processes too.
+_COMPILING_COST = 0.5
 
 _IDLE_SHARE = 0.1  # A world that steps for less of the time than this is fast enough as it is.
 _SETTLING_SECONDS = 0.5
