@@ -33,7 +33,6 @@ _HASH_BYTES = 16
 _KERNEL_FILES = 1000  # A script may try millions of rules, so their kernels share this many files.
 _COMPILER_FILES = "compiler.py", "functions.py", "machine.py"
 _COMPILE_IN_CHILD = "lifescope.engine.codegen.compiler:compile_in_child"
-_CHILD_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}  # numpy would start a thread for each core.
 
 
 def folder() -> Path:
@@ -82,14 +81,14 @@ def kernel_code(source: str) -> bytes:
 
 def _compile(wanted: list[EntryPoint]) -> list[bytes]:
     """Return the object code of these `@compiled` functions, made by a child process if it can."""
-    from lifescope.engine.system.child_process import ChildProcess
+    from lifescope.engine.system.child_process import ONE_NUMPY_THREAD, ChildProcess
 
     names = [(one.function.__module__, one.function.__name__) for one in wanted]
     # There may be no Python to start, or a later numba may not take the child's shortcuts. Or the
     # source files may have changed since this process imported them, and so give other results.
     with (
         suppress(Exception),
-        closing(ChildProcess(quiet=True, environment=_CHILD_ENVIRONMENT)) as child,
+        closing(ChildProcess(quiet=True, environment=ONE_NUMPY_THREAD)) as child,
     ):
         results = child.call(_COMPILE_IN_CHILD, names)
         return [results[fingerprint(one)] for one in wanted]

@@ -46,6 +46,9 @@ module.
 LOWEST_PRIORITY = 19
 """The niceness of a child process that uses only the CPU time that other programs leave."""
 
+ONE_NUMPY_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+"""The environment variables that keep a child's numpy from starting a thread for each core."""
+
 _MESSAGE, _RESULT, _ERROR = "message", "result", "error"  # The kinds of reply from a child.
 _HEADER_BYTES = 8
 

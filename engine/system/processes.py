@@ -7,12 +7,16 @@ from functools import partial
 from typing import Any
 
 from lifescope.engine.system import resources
-from lifescope.engine.system.child_process import LOWEST_PRIORITY, ChildLost, ChildProcess
+from lifescope.engine.system.child_process import (
+    LOWEST_PRIORITY,
+    ONE_NUMPY_THREAD,
+    ChildLost,
+    ChildProcess,
+)
 from lifescope.engine.system.errors import OptionError, quoted
 
 _TRIES = 3  # A worker that dies is replaced, in case it was not the call that killed it.
 _LOW_PRIORITY = LOWEST_PRIORITY
-_ONE_THREAD_EACH = {"OPENBLAS_NUM_THREADS": "1"}  # numpy would start a thread for each core.
 
 
 def default_count() -> int:
@@ -73,7 +77,7 @@ class ProcessExecutor(ThreadPoolExecutor):
                 raise BrokenExecutor("the workers were ended")
             if thread not in self._children_by_thread:
                 try:
-                    child = ChildProcess(niceness=self._niceness, environment=_ONE_THREAD_EACH)
+                    child = ChildProcess(niceness=self._niceness, environment=ONE_NUMPY_THREAD)
                 except OSError as error:
                     raise BrokenExecutor(f"no worker could be started: {error}") from error
                 self._children_by_thread[thread] = child
