@@ -8,7 +8,9 @@ from hypothesis import given, seed
 from hypothesis import strategies as st
 
 from lifescope.viewer.ui import plot_axes
+from lifescope.viewer.ui.panels.measures import line_colours
 from lifescope.viewer.view.limits import Limits
+from lifescope.viewer.view.themes import theme_named
 
 
 def line(values):
@@ -84,3 +86,11 @@ def test_an_axis_spans_its_values_and_each_label_gives_its_tick(values, most_tic
     assert 2 <= len(set(ticks.values())) == len(ticks) <= max(most_ticks, 5)
     for tick, label in ticks.items():
         assert abs(float(label.replace(",", "")) - tick) < (high - low) / 100
+
+
+def test_a_line_has_its_classs_colour_even_if_another_line_has_no_class():
+    green, blue, light = (0, 100, 0, 255), (25, 90, 210, 255), theme_named("light")
+    bare, grass, water, moss = colours = line_colours((None, green, blue, green), light)
+    assert np.allclose([grass, water], np.divide([green[:3], blue[:3]], 255))
+    assert min(np.abs(np.subtract(one, water)).max() for one in (bare, moss)) > 0.2
+    assert len(set(colours)) == 4 and len(set(line_colours((None,) * 12, light))) == 12

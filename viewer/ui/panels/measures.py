@@ -31,7 +31,7 @@ def draw(report: Report, theme: Theme, room: float) -> None:
     is_aligned = implot.begin_aligned_plots("measures")
     for number, (name, lines) in enumerate(groups):
         top = imgui.get_cursor_pos_y()
-        colours = _line_colours(_class_colours(lines, report), len(lines), theme)
+        colours = line_colours(_class_colours(lines, report), theme)
         if [line.name for line in lines] == [name]:
             widgets.caption(name, _last_value(lines[0]), theme)
         else:
@@ -52,31 +52,32 @@ def _last_value(line: Plot) -> str:
     return describe_number(float(line.ys[-1]), separator=",")
 
 
-def _class_colours(lines: Sequence[Plot], report: Report) -> tuple[Rgba, ...]:
-    """Return a colour for each plotted line, taken from the legend's swatch of the same name.
-
-    Return () if any line has no such swatch, or if two lines would have the same colour.
-    """
+def _class_colours(lines: Sequence[Plot], report: Report) -> tuple[Rgba | None, ...]:
+    """Return, for each plotted line, the colour of the legend's swatch of the same name, if any."""
     legends = [one.legend for one in report.layers if isinstance(one.legend, Swatches)]
     known = {one.label.casefold(): one.colour for legend in legends for one in legend.swatches}
-    colours = tuple(known[name] for line in lines if (name := line.name.casefold()) in known)
-    return colours if len(set(colours)) == len(lines) else ()
+    return tuple(known.get(line.name.casefold()) for line in lines)
 
 
 @lru_cache(maxsize=32)
-def _line_colours(classes: tuple[Rgba, ...], count: int, theme: Theme) -> list[Colour]:
-    """Return colours for `count` plotted lines that contrast with the panel's background.
+def line_colours(classes: tuple[Rgba | None, ...], theme: Theme) -> list[Colour]:
+    """Return a different colour for each plotted line, which contrasts with the panel's background.
 
-    `classes` holds the swatch colours to start from, one for each line, or is empty.
+    `classes` holds the colour of each line's class in the legend, or None for a line without one.
     """
     background = np.array(theme.outside)
-    if classes:
-        colours = contrast.apart_from(np.array(classes)[:, :3] / 255, background)
-    else:
-        others = contrast.well_separated(count + 1, background, np.array(theme.accent))
-        # The second colour in `others` is a blue that looks too like the theme's accent.
-        colours = np.vstack([theme.accent, np.delete(others, 1, axis=0)])[:count]
-    return [(red, green, blue) for red, green, blue in colours.tolist()]
+    own = {classes.index(colour): colour for colour in classes if colour}
+    taken = contrast.apart_from(np.reshape([*own.values()], (-1, 4))[:, :3] / 255, background)
+    others = contrast.well_separated(
+        len(classes) + len(own) + 1, background, np.array(theme.accent)
+    )
+    # The second colour in `others` is a blue that looks too like the theme's accent.
+    spare = np.vstack([theme.accent, np.delete(others, 1, axis=0)])
+    for colour in taken:
+        spare = np.delete(spare, np.square(spare - colour).sum(axis=1).argmin(), axis=0)
+    by_line, unused = dict(zip(own, taken.tolist(), strict=True)), iter(spare.tolist())
+    colours = (by_line.get(number) or next(unused) for number in range(len(classes)))
+    return [(red, green, blue) for red, green, blue in colours]
 
 
 def _draw_key(lines: Sequence[Plot], colours: Sequence[Colour], theme: Theme) -> None:
