@@ -103,6 +103,8 @@ class RulePanel:
                 imgui.text_disabled(rule)
             else:
                 widgets.tooltip(rule)
+                imgui.same_line(imgui.get_window_width() - paint.width_of("…") - 18)
+                imgui.text_disabled("…")
         self._draw_tables(workspace)
         imgui.end_child()
 

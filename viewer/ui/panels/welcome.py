@@ -56,6 +56,8 @@ def draw(workspace: Workspace) -> None:
         _draw_startup_checkbox(workspace.settings)
     imgui.end_child()
     if is_pinned:
+        left, top = imgui.get_cursor_screen_pos()
+        widgets.edge_line(left, top - 5, width, 1, paint.packed(theme.grid))
         _draw_startup_checkbox(workspace.settings)
 
 
