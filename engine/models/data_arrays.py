@@ -129,7 +129,10 @@ class Orientation(NamedTuple):
         return is_forwards and not self.is_transposed
 
     def coordinates_at(self, row: int, column: int) -> str:
-        """Return a cell's coordinates as text, such as "lon 4.5, lat 52.25", or else ""."""
+        """Return a cell's coordinates as text, such as "lon 4.5, lat 52.25".
+
+        The text is empty if the array has no coordinates along its rows or its columns.
+        """
         pairs = zip(self.axes[::-1], (column, row), strict=True)
         return ", ".join(axis.text_at(index) for axis, index in pairs if axis)
 

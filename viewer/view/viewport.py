@@ -62,8 +62,9 @@ class Viewport:
         return (middle_x - left) / scale, (middle_y - top) / scale
 
     def pixel_of(self, x: int | Fraction, y: int | Fraction) -> tuple[Fraction, Fraction]:
-        """Convert a point in layout coordinates to pixels from the view's top left.
+        """Convert a point on the grid to pixels from the view's top left.
 
+        The point is in layout coordinates, in which a square cell is 1 by 1.
         The result is shifted slightly, so that the world's origin falls on a whole pixel.
         """
         scale = Fraction(self.scale)

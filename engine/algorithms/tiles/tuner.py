@@ -100,7 +100,7 @@ class ThreadTuner:
         return max(1, min(len(self._measured), int(self._generation_tiles) // _MIN_THREAD_TILES))
 
     def _fastest(self, most: int) -> int:
-        """Return the number of threads, up to `most`, that was fastest when last measured."""
+        """Return how many threads, up to `most`, stepped tiles fastest when last measured."""
         return max(range(1, most + 1), key=lambda threads: self._measured[threads].speed)
 
     def _next_to_try(self, fastest: int, most: int) -> int:

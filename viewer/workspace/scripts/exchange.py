@@ -46,7 +46,7 @@ class ScriptInput:
 
 @dataclass(frozen=True)
 class ScriptEdit:
-    """What putting a script's result into the world did."""
+    """A record of how the world's cells and selection changed when a script's result was put in."""
 
     selection: Rect | None
     """The area to select, which holds the whole result."""

@@ -1,4 +1,4 @@
-"""Finds a script's hint, key and parameters in its syntax tree, so that none of its code runs."""
+"""Parses a script, without running it, for its tooltip, keyboard shortcut and parameters."""
 
 import ast
 import codecs

@@ -117,7 +117,7 @@ def _input(shape: Shape, dtype: DType) -> Operation:
 
 
 class Graph(NamedTuple):
-    """A graph without its values, with the nodes numbered in the order that the step made them."""
+    """The array operations of a user's step function, in order, without the arrays' contents."""
 
     operations: tuple[Operation, ...]
     operands: tuple[tuple[int, ...], ...]
