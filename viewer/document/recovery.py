@@ -259,11 +259,12 @@ class Autosaver:
         """Have `autosave` written to the recovery file in the background. None deletes the file."""
         self._task.submit(autosave)
 
-    def flush(self) -> None:
-        """Block until any pending write or deletion of the recovery file has finished."""
+    def flush(self) -> bool:
+        """Wait for any pending write or deletion, and return whether the last one succeeded."""
         self._hurry.set()
         self._task.wait()
         self._hurry.clear()
+        return not self._is_failing
 
     def close(self) -> None:
         """Finish writing the recovery file, and unlock it so that a later launch can restore it."""

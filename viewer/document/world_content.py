@@ -17,7 +17,7 @@ from lifescope.engine.system.errors import LimitError, describe_count
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
 from lifescope.viewer.document.content import Content
-from lifescope.viewer.document.edit_log import Design, EditLog
+from lifescope.viewer.document.edit_log import Change, Design, EditLog
 from lifescope.viewer.document.error_messages import describe_error
 from lifescope.viewer.document.population import PopulationCounter
 from lifescope.viewer.document.recovery import Autosave, Autosaver, RecoveryFile
@@ -230,7 +230,8 @@ class WorldContent(Content):
             return
         self._autosaved = version
         draft, origin = timeline.past().draft if is_wanted else None, self.origin
-        self._autosave_draft(draft)
+        if draft and draft is not self._autosaved_draft and not self._autosave_draft(draft):
+            return  # The main recovery file may be the only one that holds the draft's edits.
         if draft and origin:
             # The draft's edits are restored in another tab, so the restored world could not tell
             # that its source file lacks them. Mark that file as unsafe to overwrite.
@@ -244,16 +245,17 @@ class WorldContent(Content):
         if self._autosaved_draft and not draft:
             # After an undo, the draft's edits may be the latest ones. Their own recovery file must
             # stay until the main one holds them.
-            self._autosaver.flush()
+            if not self._autosaver.flush():
+                return
             self._draft_autosaver.keep(None)
         self._autosaved_draft = draft
 
-    def _autosave_draft(self, draft: Design) -> None:
-        if draft and draft is not self._autosaved_draft:
-            name = f"{self.automaton.name} at {describe_count(draft.generation)}"
-            log = self.timeline.log_of(draft)
-            self._draft_autosaver.keep(Autosave(name, self.automaton.georeference, None, log))
-            self._draft_autosaver.flush()  # Finish first, as the newest file is restored in front.
+    def _autosave_draft(self, draft: Change | EditLog) -> bool:
+        """Write the edits up to `draft` to their own recovery file. Return whether that worked."""
+        name = f"{self.automaton.name} at {describe_count(draft.generation)}"
+        log = self.timeline.log_of(draft)
+        self._draft_autosaver.keep(Autosave(name, self.automaton.georeference, None, log))
+        return self._draft_autosaver.flush()
 
     def direct_access(self) -> AbstractContextManager[None]:
         self.automaton.allow(self.own_budget)

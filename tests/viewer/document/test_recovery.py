@@ -1,5 +1,6 @@
 """Unsaved edits outlive the window."""
 
+import errno
 import json
 import shutil
 import signal
@@ -78,6 +79,29 @@ def test_a_drawing_and_a_touch_to_its_ash_both_come_back(drive, launch):
     second.answer()
     restored = {one.latest.name: state_of(one.content.world) for one in second.workspace.tabs.open}
     assert restored == {"acorn at 0": drawn[0], "acorn": drawn[1]}
+
+
+@pytest.mark.parametrize("undoes", [False, True])
+def test_a_full_disk_does_not_cost_the_drawing_that_was_already_kept(drive, monkeypatch, undoes):
+    def refuse_the_drawing(file, header, **arrays):
+        if json.loads(str(header))["edits"][0]["generation"] == 0:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        savez(file, header=header, **arrays)
+
+    def generations_kept():
+        return {edit.generation for path in files() for edit in recovery.read(path).log.edits}
+
+    driver, savez = drive(ls.load("acorn")), np.savez
+    driver.drag((900, 0))
+    eventually(files)
+    driver.go_to(3000)
+    if undoes:
+        driver.drag((900, 0))
+        eventually(lambda: generations_kept() == {0, 3000})
+    monkeypatch.setattr(np, "savez", refuse_the_drawing)
+    driver.press("Ctrl+Z") if undoes else driver.drag((900, 0))
+    driver.close()
+    assert 0 in generations_kept()
 
 
 class Tensor:
