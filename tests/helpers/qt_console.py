@@ -64,8 +64,11 @@ class QtConsole:
         self.start(None)
 
     def answer(self):
-        """Wait for the code to end, and return the text that the console then shows."""
-        return json.loads(self.process.stdout.readline())
+        """Wait for the code to end, and return the console's text, with a newline before each line.
+
+        Output that reaches the console after the kernel's reply can be put on the first line.
+        """
+        return "\n" + json.loads(self.process.stdout.readline())
 
     def run(self, code):
         self.start(code)
