@@ -17,12 +17,29 @@ class SpeedChoice:
 
     The slower way is tried again from time to time, since the work in a step may change. A trial
     waits until it would waste only a small share of the run, and each waits longer than the last.
+
+    A step is *uneven* if its amount of work depends on the state, as a `while` loop's does. Times
+    from different generations cannot then be compared, so a trial takes each generation both ways.
     """
 
     def __init__(self) -> None:
         self._seconds = {way: deque[float](maxlen=_SAMPLES) for way in (True, False)}
         self._since_trial, self._delay = 0.0, _FIRST_DELAY
+        self._plan_count, self._is_uneven = 0, False
         self.is_always_compiled = False
+
+    @property
+    def must_time_both(self) -> bool:
+        """Whether a generation that has been computed by compiled code must also run in numpy."""
+        is_in_trial = len(self._seconds[True]) < _SAMPLES and not self.is_always_compiled
+        return self._is_uneven and is_in_trial
+
+    def note_plan_count(self, count: int) -> None:
+        """Note how many plans a traced generation ran. A varying count shows an uneven step."""
+        if not self._is_uneven and 0 != self._plan_count != count:
+            self._is_uneven = True
+            self._seconds[True].clear()
+        self._plan_count = count
 
     def choose(self) -> bool:
         """Return whether the next step should be compiled."""
@@ -33,12 +50,14 @@ class SpeedChoice:
                 return way
         compiled, plain = min(self._seconds[True]), min(self._seconds[False])
         faster = compiled <= plain
-        waste = abs(compiled - plain) + min(compiled, plain) / 8
+        least, most = (compiled, plain) if faster else (plain, compiled)
+        waste = most if self._is_uneven else most - least + least / 8
         if self._since_trial < self._delay * _SAMPLES * waste:
             return faster
         self._since_trial, self._delay = 0.0, 2 * self._delay
-        self._seconds[not faster].clear()
-        return not faster
+        way = self._is_uneven or not faster
+        self._seconds[way].clear()
+        return way
 
     def postpone_trial(self, seconds: float) -> None:
         """Delay the next trial of the slower way, after compiling or comparing took `seconds`."""
@@ -46,5 +65,6 @@ class SpeedChoice:
 
     def record(self, is_compiled: bool, seconds: float, samples: int = 1) -> None:
         """Record a step's time as `samples` of the `_SAMPLES` measurements that a trial needs."""
-        self._seconds[is_compiled].extend([seconds] * samples)
+        if not self._is_uneven or self.must_time_both:
+            self._seconds[is_compiled].extend([seconds] * samples)
         self._since_trial += seconds

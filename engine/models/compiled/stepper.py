@@ -123,6 +123,8 @@ class CompiledStepper:
             call = self.tracer.compute(arguments)
         except CannotTrace:
             call = None
+        if call and call.plans:
+            self.choice.note_plan_count(len(call.plans))
         if call and (
             unchecked := self._comparisons.unchecked_in(call, arguments.inputs, self._steps)
         ):
@@ -133,11 +135,17 @@ class CompiledStepper:
             returned = self._in_numpy(arguments, leaves)
             self._comparisons.add(unchecked)
             return returned
-        if call:
+        if not call:
+            returned = self._in_numpy(arguments)
+        elif self.choice.must_time_both:
+            del call  # Its results are not wanted, and numpy needs the memory.
+            seconds = time.perf_counter() - started
+            returned = self._in_numpy(arguments)
+            self.choice.record(True, seconds)
+            return returned
+        else:
             returned = call.outcome.write_back(self._back_end.copy)
             self._back_end.end_generation(keeps_arrays=not call.has_large_temporaries)
-        else:
-            returned = self._in_numpy(arguments)
         self.choice.record(True, time.perf_counter() - started)
         return returned
 

@@ -138,6 +138,34 @@ def test_the_faster_way_is_chosen_and_trials_cost_little(compiled, plain):
     assert total < 1.05 * 5000 * min(compiled, plain)
 
 
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(("compiled", "plain"), [(1.5, 1), (1, 1.5), (1, 10)])
+def test_the_faster_way_is_chosen_though_the_work_varies_widely(compiled, plain, seed):
+    choice, total, amounts = SpeedChoice(), 0, np.random.default_rng(seed).integers(1, 30, 3000)
+    for work in amounts:
+        if way := choice.choose():
+            choice.note_plan_count(work)
+        for taken in (False, True) if way and choice.must_time_both else (way,):
+            choice.record(taken, seconds := work * (compiled if taken else plain))
+            total += seconds
+    assert total < 1.05 * amounts.sum() * min(compiled, plain)
+
+
+def test_taking_a_generation_both_ways_changes_neither_its_cells_nor_its_draws():
+    def step(sand, rng):
+        sand += rng.random(sand.shape) < 0.3
+        while sand.max() > 3:
+            sand -= sand > 2
+
+    start = np.random.default_rng(1).integers(0, 9, (64, 64))
+    compiled, plain = (
+        ls.Simulation(start.copy(), step, seed=1, engine=e) for e in ("cpu", "numpy")
+    )
+    compiled.step(2)
+    assert model_of(compiled).compiled.choice._is_uneven
+    assert np.array_equal(compiled.step(10).state, plain.step(12).state)
+
+
 def test_the_choice_follows_a_change_in_the_work():
     choice = SpeedChoice()
     for generation in range(3000):
