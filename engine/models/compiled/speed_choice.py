@@ -10,6 +10,8 @@ _SAMPLES = 2
 # The first trial of the slower way waits until the run has taken this many times the seconds that
 # the trial would waste.
 _FIRST_DELAY = 64
+# Timing a step takes microseconds, so short steps in numpy are timed only once in this long.
+_TIMING_INTERVAL = 0.001
 
 
 class SpeedChoice:
@@ -58,6 +60,15 @@ class SpeedChoice:
         way = self._is_uneven or not faster
         self._seconds[way].clear()
         return way
+
+    def grant_untimed_steps(self) -> int:
+        """Return how many of the next steps are to run in numpy, without `choose` or `record`."""
+        if any(len(seconds) < _SAMPLES for seconds in self._seconds.values()):
+            return 0
+        plain = min(self._seconds[False])
+        count = int(_TIMING_INTERVAL / plain) if plain < min(self._seconds[True]) else 0
+        self._since_trial += count * plain
+        return count
 
     def postpone_trial(self, seconds: float) -> None:
         """Delay the next trial of the slower way, after compiling or comparing took `seconds`."""

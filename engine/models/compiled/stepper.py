@@ -79,7 +79,7 @@ class CompiledStepper:
         before, self._cells = self._cells, largest_array_in(state)
         if before != self._cells:
             self._steps, self._comparisons = 0, ComparisonLog()
-            self._tables, self.choice = TableMaker(), SpeedChoice()
+            self._tables, self.choice, self._untimed_steps = TableMaker(), SpeedChoice(), 0
 
     def note_user_code(self) -> None:
         """Trace the next step afresh, because the user's code may have changed a small array."""
@@ -109,8 +109,12 @@ class CompiledStepper:
             self._cells = largest_array_in(state)  # A state may grow during a run.
         if self.is_small and self._steps:
             returned = self._step(state, generation, inputs)
+        elif self._untimed_steps:
+            self._untimed_steps -= 1
+            returned = self._step(state, generation, inputs)
         elif self.is_small or not self.choice.choose():
             returned = self._in_numpy(Arguments(state, generation, inputs))
+            self._untimed_steps = self.choice.grant_untimed_steps()
         else:
             returned = self._compiled(Arguments(state, generation, inputs))
         self._steps += 1

@@ -166,6 +166,18 @@ def test_taking_a_generation_both_ways_changes_neither_its_cells_nor_its_draws()
     assert np.array_equal(compiled.step(10).state, plain.step(12).state)
 
 
+@pytest.mark.parametrize(
+    ("compiled", "plain", "count"), [(1e-4, 3e-5, 33), (3e-5, 1e-4, 0), (0.1, 0.03, 0)]
+)
+def test_only_short_steps_that_are_faster_in_numpy_go_untimed(compiled, plain, count):
+    choice = SpeedChoice()
+    for _ in range(4):
+        assert choice.grant_untimed_steps() == 0
+        way = choice.choose()
+        choice.record(way, compiled if way else plain)
+    assert choice.grant_untimed_steps() == count
+
+
 def test_the_choice_follows_a_change_in_the_work():
     choice = SpeedChoice()
     for generation in range(3000):
