@@ -127,7 +127,7 @@ class CompiledStepper:
             call = self.tracer.compute(arguments)
         except CannotTrace:
             call = None
-        if call and call.plans:
+        if call and not call.repetition:
             self.choice.note_plan_count(len(call.plans))
         if call and (
             unchecked := self._comparisons.unchecked_in(call, arguments.inputs, self._steps)
