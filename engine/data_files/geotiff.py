@@ -25,7 +25,7 @@ from lifescope.engine.models.field import Field
 from lifescope.engine.models.frame_series import FrameSeries
 from lifescope.engine.models.layer import Layer
 from lifescope.engine.system import notices
-from lifescope.engine.system.errors import FileError, LifescopeError, printable
+from lifescope.engine.system.errors import printable, reporting_damage
 from lifescope.engine.system.extras import require
 from lifescope.engine.system.memory import Budget
 
@@ -106,13 +106,12 @@ def read(path: Path, budget: Budget) -> Quantity:
 def _reading(path: Path, **settings: int) -> Iterator[Any]:
     """Yield the module rasterio with GDAL's `settings`, and turn its errors into `FileError`."""
     rasterio = require("rasterio", "gridkit", "GeoTIFF")
-    try:
-        with warnings.catch_warnings(action="ignore"), rasterio.Env(**settings):
-            yield rasterio
-    except (LifescopeError, MemoryError):
-        raise
-    except Exception:  # GDAL's own errors have no public base class.
-        raise FileError(f"{path}: the GeoTIFF is damaged or cut short") from None
+    with (
+        reporting_damage(path, "GeoTIFF"),
+        warnings.catch_warnings(action="ignore"),
+        rasterio.Env(**settings),
+    ):
+        yield rasterio
 
 
 def _placement(file: Any) -> tuple[tuple[float, float, float, float] | None, slice, slice]:

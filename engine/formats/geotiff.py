@@ -41,7 +41,7 @@ from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.rules import Rule
 from lifescope.engine.rules.notation import parse_stored
 from lifescope.engine.system import atomic, notices
-from lifescope.engine.system.errors import FileError, LifescopeError, printable
+from lifescope.engine.system.errors import FileError, printable, reporting_damage
 from lifescope.engine.system.extras import require
 from lifescope.engine.system.memory import Budget
 from lifescope.engine.system.numbers import MAX_DIGITS
@@ -110,29 +110,25 @@ def _rasterio() -> Any:
 
 def read(path: Path, budget: Budget) -> ArrayContents:
     rasterio = _rasterio()
-    try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            rasterio.open(path.absolute(), driver="GTiff") as file,
-        ):
-            if file.count != 1:
-                raise FileError(f"{path} has {file.count} bands; save the one with the cells alone")
-            if file.transform.b or file.transform.d:
-                raise FileError(f"{path} is rotated; warp it to be north-up first")
-            budget.check(file.width * file.height * np.dtype(file.dtypes[0]).itemsize, str(path))
-            # A mask band marks missing cells as a nodata value does.
-            has_mask_band = rasterio.enums.MaskFlags.per_dataset in file.mask_flag_enums[0]
-            has_only_mask = has_mask_band and not (file.overviews(1) or file.subdatasets)
-            cells = file.read(1, masked=has_mask_band)
-            georeference = Georeference(
-                cells.shape, cells.dtype, tuple(file.bounds), file.crs, file.nodata
-            )
-            tags = file.tags()
-            has_control_points = bool(file.gcps[0])
-    except (LifescopeError, MemoryError):
-        raise
-    except Exception:  # GDAL's own errors have no public base class.
-        raise FileError(f"{path}: the GeoTIFF is damaged or cut short") from None
+    with (
+        reporting_damage(path, "GeoTIFF"),
+        warnings.catch_warnings(action="ignore"),
+        rasterio.open(path.absolute(), driver="GTiff") as file,
+    ):
+        if file.count != 1:
+            raise FileError(f"{path} has {file.count} bands; save the one with the cells alone")
+        if file.transform.b or file.transform.d:
+            raise FileError(f"{path} is rotated; warp it to be north-up first")
+        budget.check(file.width * file.height * np.dtype(file.dtypes[0]).itemsize, str(path))
+        # A mask band marks missing cells as a nodata value does.
+        has_mask_band = rasterio.enums.MaskFlags.per_dataset in file.mask_flag_enums[0]
+        has_only_mask = has_mask_band and not (file.overviews(1) or file.subdatasets)
+        cells = file.read(1, masked=has_mask_band)
+        georeference = Georeference(
+            cells.shape, cells.dtype, tuple(file.bounds), file.crs, file.nodata
+        )
+        tags = file.tags()
+        has_control_points = bool(file.gcps[0])
     generation = tags.get(_GENERATION_TAG, "0")
     if tags.get(_VERSION_TAG, _VERSION) != _VERSION or not _GENERATION.fullmatch(generation):
         raise FileError(f"{path} has tags that this version of lifescope cannot read; upgrade it")

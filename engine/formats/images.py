@@ -21,7 +21,12 @@ from lifescope.engine.formats.source import ReadContext
 from lifescope.engine.grid.blocks import Blocks
 from lifescope.engine.pattern_data import PatternData
 from lifescope.engine.system import notices
-from lifescope.engine.system.errors import FileError, LifescopeError, LimitError, printable
+from lifescope.engine.system.errors import (
+    FileError,
+    LimitError,
+    printable,
+    reporting_damage,
+)
 from lifescope.engine.system.memory import Budget
 
 # The first bytes of a file in each of `_FORMATS`, in their order. A TIFF starts in two ways.
@@ -91,17 +96,13 @@ def reworded_errors(name: str) -> Iterator[None]:
     """Turn Pillow's errors inside the block into lifescope's, and silence its warnings."""
     from PIL import Image
 
-    try:
-        with warnings.catch_warnings(action="ignore"):
+    with reporting_damage(name, "picture"), warnings.catch_warnings(action="ignore"):
+        try:
             yield
-    except Image.DecompressionBombError:
-        raise LimitError(
-            f"{name}: the picture has too many pixels; shrink it, or give a pattern as RLE"
-        ) from None
-    except (LifescopeError, MemoryError):
-        raise
-    except Exception:  # Each of Pillow's decoders raises whatever its parser meets.
-        raise FileError(f"{name}: the picture is damaged or cut short") from None
+        except Image.DecompressionBombError:
+            raise LimitError(
+                f"{name}: the picture has too many pixels; shrink it, or give a pattern as RLE"
+            ) from None
 
 
 def _too_many_colours(name: str) -> FileError:

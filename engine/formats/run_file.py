@@ -9,8 +9,7 @@ is unpickled, and no memory is taken for a member until its size has been checke
 
 import json
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +18,7 @@ from numpy.typing import NDArray
 
 from lifescope.engine.formats import npz
 from lifescope.engine.system import atomic
-from lifescope.engine.system.errors import FileError, LifescopeError
+from lifescope.engine.system.errors import FileError, reporting_damage
 from lifescope.engine.system.memory import Budget
 
 if TYPE_CHECKING:
@@ -68,7 +67,7 @@ def read(path: Path, budget: Budget) -> tuple[dict[str, Any], list[NDArray[Any]]
     import zipfile
 
     _check_is_run(path)
-    with reporting_damage(path), zipfile.ZipFile(path) as archive:
+    with reporting_damage(path, "saved run"), zipfile.ZipFile(path) as archive:
         members = archive.infolist()
         # Only with these compression methods does zipfile stop at a member's declared size.
         if {one.compress_type for one in members} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
@@ -119,14 +118,3 @@ def _read_array(archive: "ZipFile", name: str) -> NDArray[Any]:
         member.seek(0)
         # zipfile compares the member's checksum on reaching its last byte.
         return np.lib.format.read_array(member, allow_pickle=False)
-
-
-@contextmanager
-def reporting_damage(path: Path) -> Iterator[None]:
-    """Turn an unexpected error in the `with` block into a `FileError` about a damaged file."""
-    try:
-        yield
-    except (LifescopeError, MemoryError):
-        raise
-    except Exception:  # zipfile, numpy and json each raise their own errors for damage.
-        raise FileError(f"{path}: the saved run is damaged or cut short") from None

@@ -38,7 +38,13 @@ from lifescope.engine.models.state_tree import (
     outline_of,
 )
 from lifescope.engine.system import notices, variables
-from lifescope.engine.system.errors import FileError, OptionError, printable, quoted
+from lifescope.engine.system.errors import (
+    FileError,
+    OptionError,
+    printable,
+    quoted,
+    reporting_damage,
+)
 from lifescope.engine.system.interrupt import deferred_interrupt
 from lifescope.engine.system.memory import Budget
 
@@ -155,7 +161,7 @@ def restore(model: PythonModel, path: Path) -> None:
 def _reporting_bad_file(path: Path) -> Iterator[None]:
     """Turn errors in the `with` block into a `FileError`: the file is damaged or does not fit."""
     try:
-        with run_file.reporting_damage(path):
+        with reporting_damage(path, "saved run"):
             yield
     except (MismatchError, OptionError) as error:
         raise FileError(

@@ -8,7 +8,8 @@ Each message is one line that gives the place, the cause and advice on what to d
 import errno
 import reprlib
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from enum import Enum
 from pathlib import Path
@@ -235,3 +236,18 @@ def is_closed_pipe(error: BaseException) -> bool:
     if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
         return error.filename is None
     return isinstance(error, BrokenPipeError)
+
+
+@contextmanager
+def reporting_damage(file: object, kind: str) -> Iterator[None]:
+    """Turn an unexpected error in the `with` block into a `FileError` that calls `file` damaged.
+
+    `kind` is a noun such as "GeoTIFF". Libraries such as GDAL, Pillow and zipfile raise whatever
+    error their parsers meet, so every class of error is caught but lifescope's and `MemoryError`.
+    """
+    try:
+        yield
+    except (LifescopeError, MemoryError):
+        raise
+    except Exception:
+        raise FileError(f"{file}: the {kind} is damaged or cut short") from None
