@@ -97,14 +97,13 @@ class RulePanel:
         for name, rule in sorted(NAMES.items(), key=lambda pair: pair[0].lower()):
             if imgui.selectable(name, rule == workspace.editor.rule.name)[0]:
                 _change_rule(workspace, rule)
-            left = imgui.get_window_width() - paint.width_of(rule) - 18
-            if left > paint.width_of(name) + 10:
-                imgui.same_line(left)
-                imgui.text_disabled(rule)
-            else:
+            right = imgui.get_window_width() - 18
+            shown = rule
+            if right - paint.width_of(rule) <= paint.width_of(name) + 10:
                 widgets.tooltip(rule)
-                imgui.same_line(imgui.get_window_width() - paint.width_of("…") - 18)
-                imgui.text_disabled("…")
+                shown = "…"
+            imgui.same_line(right - paint.width_of(shown))
+            imgui.text_disabled(shown)
         self._draw_tables(workspace)
         imgui.end_child()
 
