@@ -260,7 +260,7 @@ class Autosaver:
         self._task.submit(autosave)
 
     def flush(self) -> bool:
-        """Wait for any pending write or deletion, and return whether the last one succeeded."""
+        """Wait until the recovery file is written or deleted; return whether that succeeded."""
         self._hurry.set()
         self._task.wait()
         self._hurry.clear()

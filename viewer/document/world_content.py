@@ -255,6 +255,7 @@ class WorldContent(Content):
         name = f"{self.automaton.name} at {describe_count(draft.generation)}"
         log = self.timeline.log_of(draft)
         self._draft_autosaver.keep(Autosave(name, self.automaton.georeference, None, log))
+        # This file must be written before the main one, as the newest file is restored in front.
         return self._draft_autosaver.flush()
 
     def direct_access(self) -> AbstractContextManager[None]:

@@ -10,7 +10,7 @@ _SAMPLES = 2
 # The first trial of the slower way waits until the run has taken this many times the seconds that
 # the trial would waste.
 _FIRST_DELAY = 64
-# Timing a step takes microseconds, so short steps in numpy are timed only once in this long.
+# Timing a step takes microseconds, so short steps in numpy are timed once in this many seconds.
 _TIMING_INTERVAL = 0.001
 
 
@@ -37,8 +37,8 @@ class SpeedChoice:
         return self._is_uneven and is_in_trial
 
     def note_plan_count(self, count: int) -> None:
-        """Note how many plans a traced generation ran. A varying count shows an uneven step."""
-        if not self._is_uneven and 0 != self._plan_count != count:
+        """Note how many plans a traced generation ran, to detect a step whose work varies."""
+        if not self._is_uneven and self._plan_count not in (0, count):
             self._is_uneven = True
             self._seconds[True].clear()
         self._plan_count = count

@@ -6,6 +6,7 @@
                       │                                 └─ the graph is of a new kind
                       └─ it cannot be traced ─► numpy          ─► call step in numpy, and compare
 
+To compare speeds, a step whose work varies is sometimes computed and then taken in numpy too.
 Nothing is changed before the results are written, so an error leaves the state as it was.
 """
 
@@ -142,7 +143,7 @@ class CompiledStepper:
         if not call:
             returned = self._in_numpy(arguments)
         elif self.choice.must_time_both:
-            del call  # Its results are not wanted, and numpy needs the memory.
+            del call  # The compiled results were only timed, and numpy needs their memory.
             seconds = time.perf_counter() - started
             returned = self._in_numpy(arguments)
             self.choice.record(True, seconds)
