@@ -54,7 +54,7 @@ def step_words(
 def _look_up(lookup: Lookup, outputs: list[Words]) -> list[Words]:
     """Return the next generation's bit planes, by looking cells up in the rule's tables.
 
-    Words in which no cell may change are skipped.
+    Cells are packed 64 to a word, and words in which no cell may change are skipped.
     """
     may_change, own, keys = lookup.split_inputs(outputs)
     chosen = np.flatnonzero(may_change)

@@ -99,13 +99,16 @@ def _compile(wanted: list[EntryPoint]) -> list[bytes]:
 
 
 class _CacheFile(NamedTuple):
-    """The place in the cache for one piece of object code: a file's name, and the code's key."""
+    """The cache file for one piece of object code.
+
+    `key` is a hash of all that the code depends on, by which a stale file is recognised.
+    """
 
     name: str
     key: bytes
 
     def read(self) -> bytes | None:
-        """Return the object code in the cache's file, or None if it is absent, stale or damaged."""
+        """Return the object code in this cache file, or None if it is absent, stale or damaged."""
         try:
             data = (folder() / self.name).read_bytes()
         except OSError:
@@ -114,7 +117,7 @@ class _CacheFile(NamedTuple):
         return object_code if checksum == _hash(self.key + object_code) else None
 
     def write(self, object_code: bytes) -> None:
-        """Store object code in the cache's file, unless the file cannot be written."""
+        """Store object code in this cache file, unless the file cannot be written."""
         if is_writable():
             # The checksum would show up a file that a power cut had left incomplete.
             replacing = atomic.replacing(folder() / self.name, waits_for_disk=False)

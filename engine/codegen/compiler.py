@@ -65,7 +65,7 @@ def _skip_needless_work() -> None:
     """Set up numba, for the whole process, to do no more than translate Python to LLVM IR.
 
     This halves the time to compile. It uses numba's private names, and if a later numba lacks
-    them, `cache.py` falls back on `compile_all` alone.
+    them, `cache.py` compiles without this setup.
     """
     gc.disable()
     # numba would import scipy's linear algebra, only to find out whether it is installed.
@@ -132,7 +132,7 @@ def _numba_version(marked: Marked, versions: dict[Marked, Any]) -> Any:
 
 
 def _numba_intrinsic(write_instructions: Any, result_type: Any) -> Any:
-    """Make a numba intrinsic from a function that was marked with our `@intrinsic`."""
+    """Make a numba intrinsic from a Python function that writes LLVM instructions."""
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         return write_instructions(builder, *cgutils.unpack_tuple(builder, values[0]))
@@ -167,10 +167,10 @@ def _object_code(entry_point: EntryPoint, function: Any) -> bytes:
 
 
 def _wrapper(entry_point: EntryPoint, symbol: str) -> Any:
-    """Write the function `ENTRY_SYMBOL`, which calls the numba function that is named `symbol`.
+    """Return an LLVM module with the function that Python calls to run the numba function `symbol`.
 
-    A numba function takes pointers for its result and for an exception, and then its own arguments.
-    It returns a status.
+    That wrapper is named `ENTRY_SYMBOL`. The numba function takes pointers for its result and for
+    an exception, and then its own arguments. It returns a status.
     """
     module, pointer = ir.Module(), ir.PointerType()
     inner_type = ir.FunctionType(_STATUS, [pointer, pointer, *[_WORD] * entry_point.arguments])

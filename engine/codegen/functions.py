@@ -41,7 +41,7 @@ class Marked:
     is_inlined: bool = False
     """Whether the compiler must copy the function's code into each function that calls it."""
     intrinsic_type: str | None = None
-    """The numba type of the result, if the function writes LLVM instructions; otherwise None."""
+    """The numba type that a function marked `@intrinsic` returns, or None for other functions."""
 
 
 class EntryPoint(Marked):

@@ -95,7 +95,10 @@ class KernelBuilder:
         self.arguments = function.args
         self.builder = ir.IRBuilder(function.append_basic_block())
         self.arrays: dict[str, NDArray[Any]] = {}
-        """The arrays that the kernel reads, by the name of the variable for each one's address."""
+        """The numpy arrays that a generated kernel reads.
+
+        Each is stored under the name of the LLVM global variable that will hold its address.
+        """
         self._addresses: dict[int, Any] = {}
 
     def address_of(self, array: NDArray[Any]) -> Any:
@@ -119,7 +122,7 @@ class KernelBuilder:
         return self.builder.ptrtoint(array, WORD)
 
     def offset(self, address: Any, words: Any, times: int = 1) -> Any:
-        """Return the address that lies `words * times` words after `address`."""
+        """Generate code for the address that lies `words * times` 64-bit words after `address`."""
         words = WORD(words) if isinstance(words, int) else words
         return self.builder.add(address, self.builder.mul(words, WORD(8 * times)))
 

@@ -43,5 +43,5 @@ class MachineCode:
         self.address: int = self._engine.get_function_address(symbol)
 
     def set_variable(self, name: str, value: int) -> None:
-        """Write to one of the loaded code's global variables, which must be an int64."""
+        """Write to a global variable of this machine code. The variable must be an int64."""
         ctypes.c_int64.from_address(self._engine.get_global_value_address(name)).value = value

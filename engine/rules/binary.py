@@ -40,7 +40,7 @@ class Binary(Rule):
 
     spelling: str
     outcomes: bytes
-    """The truth table: a cell's next state, as a byte for each of the 512 neighbourhoods."""
+    """A two-state rule's next state, as a byte for each of the 512 neighbourhoods of 3×3 cells."""
     neighbourhood: Neighbourhood = Neighbourhood.MOORE
 
     @property
@@ -166,7 +166,10 @@ def _meets(conditions: str, neighbourhood: Neighbourhood) -> TruthTable:
 
 
 def _check_letters(count: int, letters: str, neighbourhood: Neighbourhood) -> None:
-    """Raise `RuleError` unless each letter names an arrangement of `count` neighbours."""
+    """Raise `RuleError` unless each letter names an arrangement of `count` live neighbours.
+
+    The letters are those of Hensel's notation, such as the "a" in B2a/S12.
+    """
     if letters and neighbourhood is Neighbourhood.VON_NEUMANN:
         raise RuleError("has letters, which cannot be used with V")
     allowed = neighbourhoods.hensel_letters(count, neighbourhood)
@@ -183,7 +186,10 @@ def _check_letters(count: int, letters: str, neighbourhood: Neighbourhood) -> No
 
 
 def has_hexagonal_letters(rule: Rule) -> bool:
-    """Return whether a rule is written with the letters o, m and p, which Golly cannot read."""
+    """Return whether a rule names arrangements of hexagonal neighbours, as B2o/S2m34H does.
+
+    The letters for them are o, m and p, which Golly cannot read.
+    """
     base = getattr(rule, "base", rule)  # Generations and History rules have a two-state base.
     return isinstance(base, Binary) and bool(re.match(r"B.*[omp]", base.name))
 

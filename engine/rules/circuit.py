@@ -113,7 +113,7 @@ ONE = Wire()
 ODD_GENERATION = Wire()
 """An input of a rule's logic circuit that is 1 while stepping from an odd generation.
 
-Unlike `ODD_ROW`, it may be used anywhere in the circuit.
+Any gate may use it, even one that combines several rows of cells.
 """
 ODD_ROW = Wire()
 """An input to a rule's logic circuit. It is 1 in a finite grid's odd rows; the top row is row 0.
@@ -134,13 +134,13 @@ def cell(plane: int, dx: int) -> Wire:
 
 
 def choose(condition: Wire, if_set: Wire, if_clear: Wire) -> Wire:
-    """Return a `Wire` that equals `if_set` where `condition` is set, and `if_clear` elsewhere."""
+    """Return a logic signal that is `if_set` where `condition` is set, and `if_clear` elsewhere."""
     # Compilers turn this form into one select instruction.
     return if_clear ^ ((if_set ^ if_clear) & condition)
 
 
 def any_of(wires: Iterable[Wire]) -> Wire:
-    """Return a `Wire` that is the OR of the given ones, built as a balanced tree of gates."""
+    """Return a logic signal that is the OR of the given ones, by a balanced tree of gates."""
     listed = list(wires) or [ZERO]
     half = len(listed) // 2
     return any_of(listed[:half]) | any_of(listed[half:]) if half else listed[0]
@@ -149,7 +149,7 @@ def any_of(wires: Iterable[Wire]) -> Wire:
 def add(first: Wire, second: Wire, third: Wire, differ: Wire | None = None) -> tuple[Wire, Wire]:
     """Add three bits, and return the ones bit and the twos bit of the sum (a full adder).
 
-    Pass `first ^ second` as `differ` if that `Wire` exists already, to save a gate.
+    Pass `first ^ second` as `differ` if that logic signal exists already, to save a gate.
     """
     differ = differ or first ^ second
     return differ ^ third, choose(differ, third, first)

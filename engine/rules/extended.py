@@ -44,7 +44,7 @@ class CaseBuilder:
             for dy in (-1, 0, 1)
         }
         self.own = [cell(plane, 0).at(0) for plane in planes]
-        """A `Wire` for each bit of the state of the cell that is being stepped, lowest first."""
+        """A logic signal for each bit of the state of the cell being stepped, lowest first."""
         self._own_decoder = StateDecoder(self.own, states)
 
     def in_row(self, states: Iterable[int], dx: int) -> Wire:
@@ -55,11 +55,11 @@ class CaseBuilder:
         return self._decoders[dx].is_in(states)
 
     def is_in(self, *states: int) -> Wire:
-        """Return a `Wire` that is set for each cell whose own state is one of `states`."""
+        """Return a logic signal that is set for each cell whose own state is one of `states`."""
         return self._own_decoder.is_in(states)
 
     def any_neighbour_in(self, *states: int) -> Wire:
-        """Return a `Wire` that is set for each cell with a neighbour in one of `states`."""
+        """Return a logic signal that is set for each cell with a neighbour in one of `states`."""
 
         @cache
         def in_columns(columns: tuple[int, ...]) -> Wire:
@@ -68,9 +68,10 @@ class CaseBuilder:
         return any_of(in_columns(columns).at(dy) for dy, columns in self._columns.items())
 
     def first_of(self, *cases: Case) -> list[Wire]:
-        """Return a `Wire` for each bit of a cell's next state, from the first `Case` that applies.
+        """Return a logic signal for each bit of a cell's next state, as in an if/elif chain.
 
-        A cell to which no case applies keeps its state.
+        Each case is a pair (condition, new state), and the first that applies wins. A cell to which
+        no case applies keeps its state.
         """
         planes = [ZERO] * len(self.own)
         undecided = ONE
@@ -186,7 +187,7 @@ class Super(Extended):
 
 
 def _inheritance(cases: CaseBuilder) -> tuple[Wire, list[Wire], Wire]:
-    """Return the `Wire` values that choose the state of a cell born under a rule like LifeSuper.
+    """Return the logic signals that choose the state of a cell born under a rule like LifeSuper.
 
     They say whether the cell inherits its parents' colour, give the bits of that colour, and say
     whether it otherwise takes state 13, for mixed parents, instead of state 1.

@@ -175,8 +175,9 @@ _SPAN = re.compile(rf"{_NUMBER}(?:-{_NUMBER})?", re.ASCII)
 class LargerThanLife(Rule):
     """A Larger than Life rule, in which a cell's *sum* decides birth and survival.
 
-    The sum adds up, over the neighbourhood, each cell's weight times the value of its state. A cell
-    that fails to survive passes through the higher states, as in a Generations rule.
+    The sum adds up, over the neighbourhood, the weight of each position times the amount that the
+    state there counts for. A cell that fails to survive passes through the higher states, as in a
+    Generations rule.
     """
 
     spelling: str
@@ -227,7 +228,10 @@ class LargerThanLife(Rule):
 
     @property
     def stored_rules(self) -> tuple["LargerThanLife", ...]:
-        """The rules that step the stored cells: one, or one each for even and odd generations."""
+        """The rules that step the cells as they are stored, which under B0 may be inverted.
+
+        There is one rule, or one each for even and odd generations.
+        """
         return (self,)
 
     @property
@@ -240,7 +244,10 @@ class LargerThanLife(Rule):
         return self if type(self) is kind else self._as(kind, self.birth, self.survival)
 
     def _as(self, kind: type["LargerThanLife"], birth: Spans, survival: Spans) -> "LargerThanLife":
-        """Return a copy of this rule with the class `kind`, and these birth and survival sums."""
+        """Return a copy of this rule, of class `kind`, with other counts for birth and survival.
+
+        `birth` and `survival` are ranges of neighbour counts, each as (first, last).
+        """
         return kind(self.spelling, self.neighbourhood, self.last_state, birth, survival, self.reach)
 
     def _with_result_inverted(self) -> "LargerThanLife":
@@ -326,7 +333,10 @@ class InvertedLargerThanLife(LargerThanLife):
         return (from_even,) if is_same else (from_even, from_odd)
 
     def _for_inverted_cells(self) -> LargerThanLife:
-        """Return the rule that takes inverted cells to the true cells of the next generation."""
+        """Return a rule that steps a pattern with live and dead swapped, as B0 rules store it.
+
+        Its result is this rule's next generation, with live and dead no longer swapped.
+        """
         # A neighbourhood's sum and the sum of its inverse always add up to `total`.
         total = self.empty_sum + self.full_sum
         birth, survival = (
@@ -430,7 +440,7 @@ def _includes(spans: Spans, count: int) -> bool:
 
 
 def _others(spans: Spans, counts: range) -> Spans:
-    """Return the (first, last) ranges of those `counts` that are not in `spans`."""
+    """Return the neighbour `counts` that no range in `spans` includes, as (first, last) ranges."""
     firsts = counts[0], *(max(last + 1, counts[0]) for _, last in spans)
     lasts = *(min(first - 1, counts[-1]) for first, _ in spans), counts[-1]
     return tuple((first, last) for first, last in zip(firsts, lasts, strict=True) if first <= last)

@@ -70,7 +70,11 @@ class Lookup(ABC):
         return [self.planes * len(key) for key in self.keys]
 
     def split_inputs(self, outputs: list[Value]) -> LookupInputs[Value]:
-        """Divide the list of outputs of a rule's `Circuit` into the fields of `LookupInputs`."""
+        """Group the outputs of the logic circuit of a rule that is stepped by lookup tables.
+
+        The groups are a mask of the cells that may change, the bits of the cells' own states, and
+        the bits of each index into the tables.
+        """
         rest = iter(outputs[1 + self.planes :])
         keys = [[next(rest) for _ in range(width)] for width in self.widths]
         return LookupInputs(outputs[0], outputs[1 : 1 + self.planes], keys)
@@ -87,13 +91,13 @@ class Lookup(ABC):
 class ScanLookup(Lookup):
     """A way to find a cell's next state by testing a rule table's transitions 64 at a time.
 
-    The first transition that matches wins. Neighbours' states are not packed together, so each
-    entry of `Lookup.keys` lists just one cell. This is the slow last resort, for a table that is
-    too complex to become a decision diagram.
+    The first transition that matches wins. Neighbours' states are not packed several to a byte, so
+    each byte (each entry of `Lookup.keys`) holds just one cell's. This is the slow last resort, for
+    a table that is too complex to become a decision diagram.
     """
 
     accepted: NDArray[np.uint64]
-    """Bit sets of the transitions that accept each state in each cell of the neighbourhood.
+    """Bit sets of a rule table's transitions that accept each state in each neighbourhood cell.
 
     The array is `[word, cell, state]`. Bit i of word w is the rule's transition 64w + i.
     """

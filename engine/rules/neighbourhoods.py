@@ -97,7 +97,7 @@ _CLOCKWISE = (N, NE, E, SE, S, SW, W, NW)
 
 
 def hensel_letters(count: int, kind: Neighbourhood = Neighbourhood.MOORE) -> str:
-    """Return the letters that may follow a count of neighbours, in the order they are written."""
+    """Return the letters that may follow a neighbour count in a rule like B2a/S12, in order."""
     return "".join(_EXAMPLES.get(kind, {}).get(min(count, kind.size - count), ()))
 
 

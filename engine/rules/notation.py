@@ -60,7 +60,10 @@ class RuleRequest:
     `resolve` looks text up later, since it may name a `.rule` file beside the pattern file.
     """
     offset_rows: int | None = None
-    """Which rows of hexagons sit half a cell to the right: 0 for `@even`, or 1 for `@odd`."""
+    """Which rows of a hexagonal grid sit half a cell to the right: 0 for even, or 1 for odd.
+
+    A rulestring asks for them with `@even` or `@odd`.
+    """
     grid: Topology | None = None
     made_rule: TableRule | None = None
     """A rule that a script made with `make_rule`, if the user asked for that rule by its name.
@@ -104,9 +107,9 @@ class RuleRequest:
         return replace(request, made_rule=made_rules.get(str(request.rule)))
 
     def preferring(self, *rules: Rule) -> "RuleRequest":
-        """Return this `RuleRequest` with its rule's name replaced by the `TableRule` of that name.
+        """Return this request for a rule by name, resolved to a rule table from `rules`.
 
-        It is returned unchanged if `rules` has no such rule.
+        The request is returned unchanged if `rules` has no `TableRule` of that name.
         """
         table = self._table_among(rules)
         return replace(self, rule=table) if table else self
@@ -234,7 +237,7 @@ def check_grid(rule: Rule, named: Topology) -> None:
 
 
 def fitted_grid(rule: Rule, asked: Topology) -> Topology:
-    """Return the grid `asked`, enlarged if the rule needs that, in which case tell the user."""
+    """Return the grid `asked`, enlarged, with a notice to the user, if too small for `rule`."""
     grid = rule.grid_for(asked)
     if (grid.width, grid.height) != (asked.width, asked.height):
         notices.tell(
@@ -303,7 +306,7 @@ def family_of(name: str, on_offset_rows: bool = False) -> Rule | None:
 
 
 def _parse_family(text: str) -> Rule | None:
-    """Return the rule from the first of `_PARSERS` that recognises the text, or None."""
+    """Parse a rule's name or rulestring with each parser in `_PARSERS`; return None if all fail."""
     text = names.look_up(text) or text
     return next((rule for parse in _PARSERS if (rule := parse(text))), None)
 

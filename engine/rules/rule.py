@@ -64,7 +64,10 @@ class Rule(ABC):
         return asked
 
     def on_grid(self, grid: Topology) -> "Rule":
-        """Return the form of this rule that runs on `grid`. Every form has the same name."""
+        """Return this rule, or a variant of the same name that stores its cells to suit `grid`.
+
+        For example, Larger than Life with B0 stores its cells inverted on the unbounded plane.
+        """
         return self
 
     @abstractmethod
@@ -136,7 +139,10 @@ class Rule(ABC):
 
     @property
     def depends_on_parity(self) -> bool:
-        """Whether the same stored cells may step differently from an odd and an even generation."""
+        """Whether the same cells may step differently from an odd and an even generation.
+
+        That happens under a B0 rule whose cells are stored inverted in every other generation.
+        """
         return self.alternates and self.circuit.alternates
 
     def is_inverted(self, generation: int) -> bool:

@@ -174,17 +174,18 @@ class _Expansion:
         self._known = [(0, ZERO), *zip(self._masks, variables, strict=True)]
 
     def build(self, true: int, care: int, order: Sequence[int]) -> Wire:
-        """Return a `Wire` that computes the truth table `true`, splitting on variables in `order`.
+        """Build logic gates for the truth table `true`, and return their output signal.
 
-        `true` and `care` have a bit for each combination of the variables. The wire need only be
-        right in the combinations that are set in `care`.
+        The table is split on one variable after another, in `order`. `true` and `care` have a bit
+        for each combination of the variables. The output need only be right in the combinations
+        that are set in `care`.
         """
         return self._expand(true, care, order)[1]
 
     def _expand(self, true: int, care: int, order: Sequence[int]) -> tuple[int, Wire]:
-        """Build a `Wire` that matches the truth table `true` at every bit that is set in `care`.
+        """Build logic gates that match the truth table `true` at every bit that is set in `care`.
 
-        Return the complete truth table that it really computes, and the wire.
+        Return the complete truth table that they really compute, and their output signal.
         """
         true &= care
         false = care ^ true
@@ -241,7 +242,7 @@ class StateDecoder:
 def synthesise_from_number(bits: Sequence[Wire], outcomes: Sequence[bool]) -> Wire:
     """Build logic gates that compute `outcomes[n]` from the bits of n, and return their output.
 
-    `bits` has a `Wire` for each bit of n, lowest first. n must always be below `len(outcomes)`.
+    `bits` has a signal for each bit of n, lowest first. n must always be below `len(outcomes)`.
     """
     true = sum(1 << number for number, outcome in enumerate(outcomes) if outcome)
     downwards = list(reversed(range(1, len(bits))))
@@ -254,7 +255,7 @@ def synthesise_from_number(bits: Sequence[Wire], outcomes: Sequence[bool]) -> Wi
 
 
 def _select(variable: Wire, if_set: Wire, if_clear: Wire) -> Wire:
-    """Return a `Wire` that equals `if_set` where `variable` is set, and `if_clear` elsewhere.
+    """Return a logic signal that is `if_set` where `variable` is set, and `if_clear` elsewhere.
 
     This takes fewer gates than `choose` if either of the two is a constant.
     """

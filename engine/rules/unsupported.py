@@ -14,7 +14,7 @@ from lifescope.engine.system.errors import RuleError
 
 class _Family(NamedTuple):
     spelling: str
-    """A regular expression for the family's rules, in lower case and without spaces."""
+    """A regular expression for an unsupported family of rules, in lower case with no spaces."""
     description: str
     way_out: str
 
@@ -97,7 +97,11 @@ def _is_alternating(text: str) -> bool:
 
 
 def _as_hrot(triangular: re.Match[str]) -> str:
-    """Return the HROT spelling, which ends in NL, of a match of one of `_TRIANGULAR`."""
+    """Respell a rule for triangular cells, such as B4/S345L, in Larger than Life's HROT notation.
+
+    `triangular` is a match of one of the regular expressions in `_TRIANGULAR`. The result ends in
+    NL, which means a triangular neighbourhood.
+    """
     survival, birth = (
         ",".join(str(_TRIANGULAR_COUNTS.index(count)) for count in sorted(set(triangular[part])))
         for part in ("survival", "birth")

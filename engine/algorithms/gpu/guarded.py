@@ -63,7 +63,7 @@ class _JournalEntry(NamedTuple):
 
 
 class Journal:
-    """A saved copy of a board's cells at `generation`, and a log of the changes made since.
+    """A saved copy of a grid's cells at `generation`, and a log of the changes made since.
 
     A change is an edit, or a number of generations that were skipped without stepping.
     """
@@ -93,14 +93,14 @@ class Journal:
         self._entry_bytes += _BYTES_PER_ENTRY + (0 if isinstance(change, int) else change.nbytes)
 
     def rewind(self) -> None:
-        """Make the next `replay` start from the beginning of the log of edits to the cells."""
+        """Go back to the start of the log of edits to a grid, so that `replay` makes them all."""
         self._replayed = 0
 
     def replay(self, board: Universe, goal: int, stop: Stop) -> bool:
-        """Step `board` to generation `goal`, applying each logged change not yet applied.
+        """Step the grid `board` to generation `goal`, making each logged change not yet made.
 
         A change is an edit, or a jump over generations that need no computing. Return whether
-        `board` got there, with all of them applied, before `stop()` turned true.
+        `board` got there, with all of them made, before `stop()` turned true.
         """
         for generation, change in self.entries[self._replayed :]:
             if not _step_to(board, generation, stop):
@@ -114,7 +114,7 @@ class Journal:
 
 
 def _step_to(board: Universe, goal: int, stop: Stop) -> bool:
-    """Step a board to generation `goal`, and return whether it got there before being stopped."""
+    """Step a grid to generation `goal`; return whether it got there before `stop()` turned true."""
     while board.generation < goal and not stop():
         board.step(goal - board.generation, stop)
     return board.generation == goal
@@ -136,17 +136,17 @@ Result = TypeVar("Result")
 
 @dataclass
 class _Lineage:
-    """A record of whether the GPU has failed, shared by a board and all copies made from it.
+    """A record of whether the GPU has failed, shared by a grid and all copies made from it.
 
-    Undo and `copy` make such copies. After one has met a GPU failure, later ones start on the CPU,
-    without warning the user again.
+    Undoing an edit or copying a world makes such a copy. After one has met a GPU failure, later
+    ones start on the CPU, without warning the user again.
     """
 
     has_gpu_failed: bool = False
 
 
 _lineages: WeakKeyDictionary[Cells, _Lineage] = WeakKeyDictionary()
-"""For each snapshot of a `GuardedBoard`, a shared flag that says whether its GPU has failed."""
+"""For each snapshot of a grid that began on the GPU, a shared flag for whether the GPU failed."""
 
 
 class GuardedBoard(Universe):
@@ -157,8 +157,8 @@ class GuardedBoard(Universe):
     def __init__(self, cells: Blocks, rule: Rule, topology: Topology, generation: int) -> None:
         """Put the cells on the GPU, or raise `GpuError` if it cannot take them.
 
-        If `cells` came from `GuardedBoard.snapshot`, fall back on the CPU instead of raising, so
-        that undo and returning to an earlier generation always work.
+        If `cells` is a snapshot of a grid that began on the GPU, fall back on the CPU instead of
+        raising, so that undo and returning to an earlier generation always work.
         """
         self.generation = generation
         self.engine = "gpu"
@@ -265,7 +265,7 @@ class GuardedBoard(Universe):
         """Discard the copy of the grid that is being stepped if the `with` block fails.
 
         That copy is rebuilt from a checkpoint and a log of edits when next needed. `GpuError` and
-        `Abandoned` are swallowed, and other exceptions propagate.
+        `Abandoned` (a wait for the GPU was given up) are swallowed, and other exceptions propagate.
         """
         try:
             yield
@@ -280,7 +280,7 @@ class GuardedBoard(Universe):
             raise
 
     def _leave_gpu(self, error: GpuError) -> None:
-        """Give up on the GPU, so that the board is rebuilt on the CPU, and tell the user why."""
+        """Give up on the GPU, so that the grid is rebuilt on the CPU, and tell the user why."""
         assert self.journal
         self._board = None
         self.engine = "numba"

@@ -2,7 +2,7 @@
 
 A driver can hang as well as crash, so a caller never waits on the child's pipes itself. A thread
 does that, while the caller waits for the thread and gives up if the child is silent for too long.
-All boards and models step in one such process, and pictures are drawn in another.
+All worlds and models on the GPU step in one such process, and pictures are drawn in another.
 """
 
 import os
@@ -29,7 +29,7 @@ _STEPPING_MODULE = "lifescope.engine.algorithms.gpu.child.server"
 
 
 class GpuLost(GpuError):
-    """The error raised when the GPU's child process has ended, and its boards with it."""
+    """The error raised when the GPU's child process has ended, and the cells in it are lost."""
 
 
 class Abandoned(Exception):
@@ -60,7 +60,7 @@ class GpuProcess:
     """
 
     def __init__(self, module: str) -> None:
-        """Start the child process, which will run the functions of `module`.
+        """Start the GPU's child process, which will run the functions of `module`.
 
         The module is given by name, since only the child may import wgpu.
         """
@@ -111,7 +111,10 @@ class GpuProcess:
         return call.result.result()
 
     def call_later(self, function: str, *arguments: object) -> None:
-        """Queue a call whose result is not wanted. It never blocks, so a finaliser may use it."""
+        """Queue a call of `function` in the GPU's child process, and ignore its result.
+
+        This never blocks, so a finaliser may use it.
+        """
         if os.getpid() == self._parent_pid:
             self._calls.put(_Call(function, arguments))
 

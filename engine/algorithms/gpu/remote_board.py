@@ -1,4 +1,4 @@
-"""The main process's proxy for a `GpuBoard` in the child process that uses the GPU."""
+"""The main process's proxy for a finite grid that a child process holds and steps on the GPU."""
 
 import itertools
 import weakref
@@ -59,7 +59,7 @@ class RemoteBoard(BoardBase):
     def _invert(self) -> None:
         """Do nothing: the child process that drives the GPU inverts cells for B0 rules itself.
 
-        The base class requires this method, but never calls it while `_steps_true_cells` is false.
+        The base class requires this method, but never calls it here (`_steps_true_cells` is false).
         """
 
     def population(self) -> int:

@@ -177,11 +177,11 @@ def bit_sliced_kernel(rule: LargerThanLife) -> Kernel:
 def step_bit_sliced(
     rule: LargerThanLife, region: Region, phase: int, wanted: int, cores: int, stop: Stop
 ) -> int:
-    """Step a `Region` with its cells packed as bits, and return how many generations were done.
+    """Step a rectangle of cells, packed as bits, and return how many generations were done.
 
     That is at most `wanted`. Return 0 if the callback `stop` interrupted the work, or if packing
-    would not save time. Packing saves time only if the region is a whole grid of a suitable size,
-    at least half of its cells need stepping, and several generations are wanted.
+    would not save time. Packing saves time only if the rectangle is a whole grid of a suitable
+    size, at least half of its cells need stepping, and several generations are wanted.
     """
     width, height = region.rect.width, region.rect.height
     is_grid = region.record[IS_WHOLE_GRID]
@@ -253,10 +253,10 @@ def _step_packed(
 def _step_band(
     kernel: int, region: Region, phase: int, band: range, depth: int, radius: int
 ) -> None:
-    """Pack some rows of a `Region` as bits, step them by `depth` generations, and unpack them.
+    """Pack some rows of a rectangle of cells as bits, step them `depth` times, and unpack them.
 
-    They are read from `region.phases[phase]` and written to the region's other array, so `depth`
-    must be odd.
+    The rectangle, `region`, has two arrays of cells. The rows are read from `region.phases[phase]`
+    and written to the other array, so `depth` must be odd.
     """
     width, height = region.rect.width, region.rect.height
     wraps = bool(region.record[WRAPS_X])

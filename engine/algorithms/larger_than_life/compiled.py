@@ -77,9 +77,9 @@ _row_length = helper(row_length)
 
 @helper
 def _source_row(record: Any, phase: int, y: int, zeros: int) -> int:
-    """Return the address of row `y` of a `Region`'s cells.
+    """Return the address of row `y` of the rectangle of cells that `record` describes.
 
-    If `y` is outside the region and does not wrap round, return `zeros`, the address of an empty
+    If `y` is outside the rectangle and does not wrap round, return `zeros`, the address of an empty
     row. If the row goes all the way round a torus, first copy each end of the row into the padding
     beyond its other end.
     """
@@ -181,11 +181,12 @@ def step_rows(
 
 @compiled("void")
 def find_box(record_at: int, phase: int, left: int, top: int, right: int, bottom: int) -> None:
-    """Find the bounding box of a `Region`'s live cells, and store it in the array at `record_at`.
+    """Find the bounding box of the live cells in a separately stepped rectangle, a `Region`.
 
-    A region has two buffers, for even and odd generations, and `phase` (0 or 1) says which to scan.
-    Its live cells must all lie within `left`, `top`, `right` and `bottom`. Rows are scanned eight
-    cells at a time, so the box may be a little too wide.
+    The box is stored in the array at `record_at`, which describes the region. A region has two
+    buffers, for even and odd generations, and `phase` (0 or 1) says which to scan. Its live cells
+    must all lie within `left`, `top`, `right` and `bottom`. Rows are scanned eight cells at a time,
+    so the box may be a little too wide.
     """
     record = words_at(record_at)
     start, end = left // 8, (right + 7) // 8
@@ -221,7 +222,7 @@ def step_regions(
     That is at most `wanted`. Stop early if cells are about to leave their rectangle, if a rectangle
     needs more than `most_each` work in a generation, or when `most_in_all` work has been done. Work
     is measured as the total size, in bytes, of the integers added to make neighbourhood sums.
-    `table` is the address of an array with each rectangle's `Region.record` as a row.
+    `table` is the address of an array with a row that describes each rectangle (`Region.record`).
     """
     cell_cost = words_at(rule_data_at)[CELL_COST]
     spent = 0

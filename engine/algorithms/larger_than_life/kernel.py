@@ -145,7 +145,7 @@ def totals_kernel(plan: SummationPlan) -> Kernel:
         return function.widened(reduce(builder.or_, parts, function.all_of(0)), size)
 
     def body(x: Any, *before: Any) -> list[Any]:
-        """Generate code that stores the prefix sums of cell values for one SIMD vector of cells.
+        """Generate code that stores prefix sums, for counting neighbours, for one SIMD vector.
 
         `before` is what this function returned for the previous vector in the row: the intermediate
         values from summing along the row, and then the finished sums.
@@ -253,8 +253,9 @@ def _has_few_spans(rule: LargerThanLife) -> bool:
 def sum_offset(rule: LargerThanLife) -> int:
     """Return a constant that the compiled code subtracts from every neighbourhood sum.
 
-    It is the lowest sum that gives a birth, as the `SummationPlan` counts sums, or else 0. With
-    sums offset in this way, the test for a birth needs one subtraction fewer.
+    It is the lowest sum that gives a birth, counted from the rule's least possible sum. The test
+    for a birth then needs one subtraction fewer. It is 0 if the rule has no births, or has so many
+    ranges of sums that they are looked up in a table.
     """
     births = rule.counted_from_least(rule.birth)
     return births[0][0] if births and _has_few_spans(rule) else 0
@@ -285,7 +286,10 @@ def _next_states(
 
 
 def _within(function: _RowKernelBuilder, rule: LargerThanLife, sums: Any, spans: Spans) -> Any:
-    """Return a vector of bytes: 255 for each cell whose neighbourhood sum is in `spans`, else 0."""
+    """Return a vector of bytes: 255 for each cell whose neighbourhood sum is in `spans`, else 0.
+
+    `spans` are ranges of sums, each as (first, last).
+    """
     size = sums.type.element.width // 8
     found = function.all_of(0)
     for first, last in rule.counted_from_least(spans):

@@ -37,7 +37,10 @@ _WORK_PER_SUM = 12  # The work on a cell apart from adding terms, for each byte 
 
 
 class NumbaRegionStepper:
-    """A `RegionStepper` that owns a rule's compiled functions, and their scratch memory."""
+    """Steps rectangles of cells under one Larger than Life rule, with compiled code.
+
+    It owns the rule's compiled functions, and their scratch memory.
+    """
 
     def __init__(self, rule: LargerThanLife) -> None:
         self._rule = rule
@@ -95,9 +98,9 @@ class NumbaRegionStepper:
         return int(has_room and all(self._step_region(region, phase, stop) for region in regions))
 
     def _resize_buffers(self, table: Integers) -> None:
-        """Resize the buffers used for summing neighbourhoods, to fit the widest `Region`.
+        """Resize the buffers for summing neighbourhoods, to fit the widest rectangle of cells.
 
-        Each row of `table` describes one region.
+        Each row of `table` describes one of the rectangles that are being stepped.
         """
         self._widest = int(table[:, WIDTH].max())
         self._zeros = np.zeros(self._row_length * self._plan.tap_bytes, np.uint8)
@@ -110,7 +113,10 @@ class NumbaRegionStepper:
         return compiled.row_length(self._widest, self._rule.reach)
 
     def _scratch_of(self, thread: int) -> int:
-        """Return the address of a thread's scratch memory; `compiled.py` shows its layout."""
+        """Return the address of the scratch memory in which a thread sums neighbourhoods.
+
+        `compiled.py` shows its layout.
+        """
         while len(self._scratch) <= thread:
             plan = self._plan
             lines = len(plan.directions) * (2 * self._radius + 4)
@@ -120,7 +126,7 @@ class NumbaRegionStepper:
         return self._scratch[thread].ctypes.data
 
     def _step_region(self, region: Region, phase: int, stop: Stop) -> bool:
-        """Step a `Region` by one generation, and return False if `stop` ended the work first."""
+        """Step a rectangle of cells by one generation; return False if `stop()` ended it early."""
         area = region.area_to_step(phase)
         if not area.height:
             return True
@@ -144,9 +150,9 @@ class NumbaRegionStepper:
         return True
 
     def _step_band(self, region: Region, phase: int, stop: Stop, band: Rect, scratch: int) -> bool:
-        """Step the rectangle `band` of a `Region` by one generation, and return True if finished.
+        """Step the cells in `band`, a part of the rectangle `region`, by one generation.
 
-        Call `stop()` every few rows, and give up and return False if it returns True.
+        Call `stop()` every few rows, and give up if it returns True. Return whether all was done.
         """
         arguments = region.record.ctypes.data, phase, scratch, band.x, band.right, band.y
         rows = max(1, _CALL_WORK // (self._cell_cost * (band.width + OVERRUN)))

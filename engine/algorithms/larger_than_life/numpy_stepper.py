@@ -37,7 +37,7 @@ _ABOVE = 3  # Taps reach this many rows above the neighbourhood, and one column 
 
 
 class NumpyRegionStepper:
-    """A `RegionStepper` that needs no compiling, and does one generation in each call."""
+    """Steps rectangles of cells under a Larger than Life rule with numpy, one generation a call."""
 
     def __init__(self, rule: LargerThanLife) -> None:
         self._rule = rule
@@ -53,7 +53,7 @@ class NumpyRegionStepper:
         return int(has_room and all(self._step_region(region, phase, stop) for region in regions))
 
     def _step_region(self, region: Region, phase: int, stop: Stop) -> bool:
-        """Step a `Region` by one generation, and return False if `stop` ended the work first."""
+        """Step a rectangle of cells by one generation; return False if `stop()` ended it early."""
         area = region.area_to_step(phase)
         if not area.height:
             return True
@@ -116,7 +116,7 @@ class NumpyRegionStepper:
         return values
 
     def _add(self, tap: Tap, totals: Numbers, sums: Numbers) -> None:
-        """Add a shifted, weighted slice of `totals` to the neighbourhood sums in `sums`.
+        """Add a shifted, weighted slice of the prefix sums `totals` to the neighbourhood `sums`.
 
         `tap` gives the shift and the weight.
         """

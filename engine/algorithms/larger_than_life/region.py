@@ -34,7 +34,7 @@ from lifescope.engine.grid.topology import Surface, Topology
 from lifescope.engine.rules.larger_than_life import LargerThanLife
 
 Box = tuple[int, int, int, int]
-"""A rectangle of cells as (left, top, right, bottom), counted from the corner of a `Region`.
+"""A rectangle as (left, top, right, bottom), counted from the corner of an array of cells.
 
 It is empty if top >= bottom.
 """
@@ -55,7 +55,7 @@ WRAPS_X, WRAPS_Y = SAFE_BOX + 4, SAFE_BOX + 5
 RECORD_WORDS = WRAPS_Y + 1
 
 ALIGNMENT = 16
-"""The alignment, in bytes, of each row of cells, and of the first cell in it that is stepped."""
+"""The alignment, in bytes, of each padded row of cells, and of the first cell after its padding."""
 OVERRUN = 64
 """The number of cells by which SIMD stores in compiled code may write past the end of a row."""
 
@@ -63,7 +63,7 @@ _SPARE_ROWS = 2  # Padding, since a kernel's vectors may read past the last row.
 
 
 def margin_for(reach: int) -> int:
-    """Return how many cells of padding go before each row of a `Region`.
+    """Return how many cells of padding go before each row in an array of cells.
 
     A neighbourhood extends `reach` cells sideways, and the prefix sums used to count neighbours
     start one cell further out. So the padding is `reach + 1`, rounded up to a multiple of
@@ -120,9 +120,9 @@ def _stride(width: int, rule: LargerThanLife) -> int:
 
 
 def region_bytes(rect: Rect, rule: LargerThanLife, topology: Topology) -> int:
-    """Return the bytes that a `Region` covering `rect` needs.
+    """Return the bytes of memory needed to hold and step the cells of `rect`, as a `Region`.
 
-    It holds two generations, and the grid's mask of always-dead cells if there is one.
+    That is two generations, and the grid's mask of always-dead cells if there is one.
     """
     arrays = 3 if topology.mask else 2
     return arrays * (rect.height + _SPARE_ROWS) * _stride(rect.width, rule)
@@ -138,17 +138,17 @@ def box_around(states: States) -> Rect | None:
 
 
 class WrappedPart(NamedTuple):
-    """One of the rectangles into which a `Region` is cut where it wraps round a torus's edges.
+    """One of the pieces into which a torus's edges cut a rectangle of cells (a `Region`).
 
-    A region that crosses no edge has just one such rectangle, which covers all of it.
+    A rectangle that crosses no edge has just one such piece, which covers all of it.
     """
 
     rect: Rect
-    """The rectangle that this part of a `Region` covers, in the world's coordinates."""
+    """The world coordinates of one piece of a rectangle of cells that a torus's edges may cut."""
     corner: tuple[int, int]
-    """The offset (x, y) from a `Region`'s own coordinates to world coordinates.
+    """The offset (x, y) from a position in an array of cells to the world's coordinates.
 
-    It holds only within `rect`, since a region that wraps round a torus has several offsets.
+    It holds only within `rect`, since an array that wraps round a torus has several offsets.
     """
 
 
@@ -162,11 +162,11 @@ def _wrapped_parts_of(rect: Rect, grid: Rect) -> list[WrappedPart]:
 def _safe_range(
     length: int, start: int, grid_length: int, wraps: bool, reach: int
 ) -> tuple[int, int]:
-    """Return the range, on one axis, of cells that affect only their own `Region` in one step.
+    """Return the range, on one axis, of a rectangle's cells that affect none outside it in a step.
 
-    The range counts from the region's corner, and `length` is the region's length. On a finite
-    grid, `start` is the region's distance from the grid's corner. On the infinite grid,
-    `grid_length` is 0 and `start` is ignored.
+    The range counts from the rectangle's corner, and `length` is the rectangle's length. On a
+    finite grid, `start` is its distance from the grid's corner. On the infinite grid, `grid_length`
+    is 0 and `start` is ignored.
     """
     if wraps:
         holds_start = holds_end = length == grid_length
@@ -205,9 +205,9 @@ class Region:
 
         self.phases = rows(rect.height), rows(rect.height)
         self.may_live = rows(rect.height if topology.mask else 1)
-        """A byte for each cell, to AND with its state: 0 if the grid's mask keeps the cell dead.
+        """A byte for each cell, to AND with its state: 0 if the cell must always stay dead.
 
-        If the grid has no mask, a single row serves for every row.
+        If the grid has no mask of such cells, a single row serves for every row.
         """
         self.may_live[:] = 2**rule.state_bits - 1
         if topology.mask:
@@ -262,9 +262,10 @@ class Region:
         return int(np.count_nonzero(self.view(phase, box))) if box else 0
 
     def _occupied(self, phase: int, rect: Rect | None) -> Iterator[tuple[WrappedPart, Rect]]:
-        """Yield a pair for each `WrappedPart` that may have live cells in `rect`.
+        """Yield each piece of this rectangle of cells that may have live cells in `rect`.
 
-        The pair is that part, and a rectangle that contains those of its live cells.
+        There are several pieces only if it crosses a torus's edges. Each `WrappedPart` is paired
+        with a rectangle that contains its live cells in `rect`.
         """
         if box := self.box(phase):
             for wrapped in self.wrapped_parts:
@@ -276,7 +277,7 @@ class Region:
         return self.view(phase, part.moved(-wrapped.corner[0], -wrapped.corner[1]))
 
     def parts(self, phase: int, rect: Rect | None = None) -> Iterator[tuple[Rect, States]]:
-        """Yield rectangles that cover this `Region`'s live cells within `rect`.
+        """Yield rectangles that cover the live cells that this object holds within `rect`.
 
         Each rectangle is paired with a numpy view of its cells.
         """
@@ -284,7 +285,7 @@ class Region:
             yield part, self._view_of(phase, wrapped, part)
 
     def toggle(self, phase: int, change: Blocks) -> None:
-        """XOR the cells' states with those of `change`, which must lie within this `Region`."""
+        """XOR the states in this rectangle of cells with `change`, which must lie within it."""
         for wrapped, (x, y) in self.wrapped_parts:
             own = change if len(self.wrapped_parts) == 1 else change.cropped(wrapped)
             if bounds := own.bounds:
@@ -294,7 +295,10 @@ class Region:
                     self.view(phase, part)[rows] ^= states
 
     def blocks_near(self, phase: int, rect: Rect | None, x: int, y: int) -> Iterator[Blocks]:
-        """Yield the cells near `rect`, in whole 64×64 blocks that are aligned with (x, y)."""
+        """Yield the cells in and round `rect`, as whole 64×64 blocks.
+
+        The blocks lie on a lattice that has a corner at (x, y).
+        """
         for wrapped, part in self._occupied(phase, rect):
             whole = Rect(*(SIDE * number for number in part.moved(-x, -y).coarsened(6)))
             area = wrapped.rect.overlap(whole.moved(x, y))

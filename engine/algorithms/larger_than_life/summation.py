@@ -27,10 +27,10 @@ from lifescope.engine.grid.bits import Integers
 from lifescope.engine.rules.larger_than_life import LargerThanLife, Weights
 
 Direction = tuple[int, int]
-"""The step (dx, dy) between the cells that a running total adds up, such as (1, 0) for a row."""
+"""The offset (dx, dy) between successive cells of a prefix sum, such as (1, 0) along a row."""
 
 PLAIN: Direction = (0, 0)
-"""A placeholder `Direction` that means "read one cell's value", not a prefix sum along a line."""
+"""A placeholder for the direction of a prefix sum, which means "read one cell, and sum nothing"."""
 EAST: Direction = (1, 0)
 
 # The cost of keeping a running total in each direction, counted in taps.

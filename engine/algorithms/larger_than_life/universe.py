@@ -41,11 +41,11 @@ class RegionStepper(Protocol):
     def step(
         self, regions: list[Region], table: Integers, phase: int, wanted: int, stop: Stop
     ) -> int:
-        """Step every `Region` by at most `wanted` generations, and return how many were done.
+        """Step each rectangle of cells by at most `wanted` generations; return how many were done.
 
-        Return 0 if `stop` ended the work, or if cells might leave their region in the next
-        generation. `phase` is the parity of the current generation, and `table` has each region's
-        `Region.record` as a row.
+        Return 0 if `stop` ended the work, or if cells might leave their rectangle in the next
+        generation. `phase` is the parity of the current generation, and `table` has a row that
+        describes each rectangle to compiled code (`Region.record`).
         """
 
 
@@ -69,13 +69,16 @@ class LargerThanLifeUniverse(Universe):
         self._topology = topology
         self._budget = budget
         self._steppers: list[RegionStepper] = [NumpyRegionStepper(one) for one in rule.stored_rules]
-        """The steppers: one, or under some B0 rules one each for even and odd generations."""
+        """The objects that step the cells under a Larger than Life rule.
+
+        There is one, or under some B0 rules one each for even and odd generations.
+        """
         self._repartition(cells.blocks(budget))
 
     def _repartition(self, cells: Blocks) -> None:
-        """Divide `cells` among new `Region` objects, which replace the old regions.
+        """Divide `cells` among new rectangles (each a `Region`) that are stepped separately.
 
-        If this raises an error, the old regions are left as they were.
+        They replace the old rectangles, which are left as they were if this raises an error.
         """
         budget = Budget(max(self._budget.limit, self.nbytes))
         cells = cells.plain_blocks(budget)
@@ -95,7 +98,8 @@ class LargerThanLifeUniverse(Universe):
         self._origin = cells.x, cells.y
         """The (x, y) of one block's top left cell, when the cells are cut into 64×64 blocks.
 
-        Snapshots are cut in this way so that no block holds cells from more than one `Region`.
+        Snapshots are cut in this way so that no block holds cells from more than one of the
+        pattern's separately stepped rectangles.
         """
         self._by_square: dict[tuple[int, int], list[Region]] = {}
         """A map from each 2048×2048 square of the grid to the `Region` objects that touch it.
@@ -170,7 +174,7 @@ class LargerThanLifeUniverse(Universe):
         return self._blocks_near(rect).cropped(rect)
 
     def _regions_near(self, rect: Rect) -> Iterable[Region]:
-        """Return every `Region` that touches `rect`, and perhaps some others."""
+        """Return each of the pattern's rectangles of cells that touches `rect`, and maybe more."""
         area = rect.coarsened(_SQUARE_SHIFT)
         if max(1, area.width) * max(1, area.height) >= len(self._regions):
             return self._regions

@@ -99,7 +99,10 @@ class Diagram:
         outcomes: NDArray[np.uint8],
         kinds: Kinds | None = None,
     ) -> "Diagram":
-        """Make a decision diagram from an array of new states with an axis for each cell read."""
+        """Make a rule's decision diagram from an array of the centre cell's new states.
+
+        The array has an axis for each cell of the neighbourhood in `inputs`.
+        """
         layers: list[Layer] = []
         numbers: NDArray[Any] = outcomes
         for axis in reversed(range(len(inputs))):
@@ -173,7 +176,7 @@ def distinct_rows(rows: NDArray[Any]) -> tuple[Layer, Layer]:
 
 
 BitsAt = Callable[[Offset], Sequence[Wire]]
-"""A function that, given a neighbour's (dx, dy), returns a `Wire` for each bit of its state."""
+"""A function from a neighbour's (dx, dy) to a logic signal for each bit of its state."""
 
 _MAX_ENTRIES = 1 << 20
 """The most entries in a layer of a decision diagram that is being turned into logic gates.

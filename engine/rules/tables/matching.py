@@ -1,4 +1,4 @@
-"""Turns a table's transitions into a decision diagram.
+"""Turns a rule table's transitions into a decision diagram.
 
 A node stands for the transitions that still match the cells read so far. They are held as the bits
 of an integer, with the earliest transition lowest. Reading one more cell ANDs that with the
@@ -11,9 +11,9 @@ that are left. Once one is sure, all later ones are dropped, and so many nodes c
     sure               1 0 1 0 0 0
     the next node      0 0 1 1 0 0
 
-Under `permute` the neighbours may come in any order, of which there can be 40,320. So instead a
-transition gets a bit for each combination of neighbours that it may still need. If it needs two in
-the set A and one in B:
+Under the symmetry `permute` the neighbours may come in any order, of which there can be 40,320. So
+instead a transition gets a bit for each combination of neighbours that it may still need. If it
+needs two in the set of states A and one in B:
 
     bit      5    4   3   2    1   0
     needs    AAB  AB  B   AA   A   nothing

@@ -31,7 +31,7 @@ class Section(NamedTuple):
     """The lines of a `.rule` file's section, each as its line number and its stripped text."""
 
     def refuse(self, line: int, cause: str) -> NoReturn:
-        """Raise a `RuleError` that gives the file and the line."""
+        """Raise a `RuleError` that gives a `.rule` file's name, the faulty line and the `cause`."""
         raise RuleError(f"{self.location}, line {line}: {cause}")
 
     def text(self, name: str) -> str:

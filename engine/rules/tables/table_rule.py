@@ -54,7 +54,7 @@ class TableRule(Rule):
     diagram: "Diagram | TransitionList" = field(repr=False, compare=False)
     """The decision diagram that gives a cell's next state.
 
-    A rule table that is too complex to become one is held as a `TransitionList` instead.
+    A rule table that is too complex to become one is held as a list of its transitions instead.
     """
     on_hexagons: bool = field(default=False, repr=False)
 
@@ -71,7 +71,7 @@ class TableRule(Rule):
 
     @classmethod
     def of_sections(cls, name: str, sections: dict[str, Section], location: str) -> "TableRule":
-        """Make a rule from a file's sections. The first `@TABLE` or `@TREE` defines it."""
+        """Make a rule from a `.rule` file's sections. The first `@TABLE` or `@TREE` defines it."""
         kind = next((key for key in sections if key in ("TABLE", "TREE")), None)
         if kind is None:
             raise RuleError(f"{location} has no @TABLE or @TREE, so it does not say what cells do")
@@ -86,7 +86,7 @@ class TableRule(Rule):
 
     @classmethod
     def built_in(cls, name: str) -> "TableRule":
-        """Make the rule for one of `von_neumann.NAMES`."""
+        """Make von Neumann's rule "JvN29", or its extension "Nobili32" or "Hutton32"."""
         return cls(name, "", von_neumann.diagram_of(name))
 
     def __reduce__(self) -> tuple[Callable[..., "TableRule"], tuple[Any, ...]]:
@@ -216,7 +216,7 @@ def _read(kind: str, section: Section) -> tuple["Diagram | TransitionList", bool
 def _bits_at(planes: int, offset_rows: int | None) -> dict[Offset, list[Wire]]:
     """Return the inputs of a rule's logic circuit, for each (dx, dy) of the 3×3 neighbourhood.
 
-    Each of those cells has one input, a `Wire`, for each bit of its state.
+    Each of those cells has one input signal for each bit of its state.
     """
     bits = {
         (dx, dy): [cell(plane, dx).at(dy) for plane in range(planes)]
@@ -236,7 +236,7 @@ def _bits_at(planes: int, offset_rows: int | None) -> dict[Offset, list[Wire]]:
 
 
 def _wires(rule: TableRule, offset_rows: int | None, max_gates: int) -> list[Wire] | None:
-    """Build a rule's logic gates, and return a `Wire` for each bit of a cell's next state.
+    """Build a rule's logic gates, and return a signal for each bit of a cell's next state.
 
     Return None if that takes over `max_gates` gates, unless the rule has only two states.
     """
@@ -271,7 +271,7 @@ def _circuit(
 
 
 def _lookup_inputs(rule: TableRule, lookup: Lookup, offset_rows: int | None) -> list[Wire]:
-    """Return a `Wire` for each bit that is needed to look up a cell's next state in `lookup`.
+    """Return a logic signal for each bit needed to find a cell's next state in lookup tables.
 
     They are in the order that `Lookup.split_inputs` expects.
     """

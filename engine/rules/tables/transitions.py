@@ -27,7 +27,7 @@ from lifescope.engine.rules.tables.rule_file import Section
 from lifescope.engine.system.errors import LimitError, quoted
 
 MAX_TRANSITIONS = 250_000
-"""The most transitions that a `TransitionList` holds, with variables and symmetries expanded.
+"""The most transitions in a rule table held as a list, with variables and symmetries expanded.
 
 A rule table with more is still accepted if it can be turned into a decision diagram (a graph that
 finds the next state by testing one cell at a time) within `MAX_WORK`.
@@ -168,7 +168,10 @@ class _TableParser:
         self._section.refuse(self._line, cause)
 
     def _one_of(self, choices: tuple[str, ...], line: int, text: str) -> str:
-        """Return the choice that `text` spells, ignoring case, spaces and underscores."""
+        """Return the item of `choices` that `text`, from a rule table, spells, or raise an error.
+
+        Case, spaces, underscores and semicolons are ignored.
+        """
 
         def key(name: str) -> str:
             return re.sub(r"[\s_;]", "", name.lower())
@@ -280,12 +283,13 @@ class PermuteGroup(NamedTuple):
     """
 
     transitions: Numbers
-    """The index in the whole rule table of each transition in this `PermuteGroup`."""
+    """The index in a rule table of each transition in a group with the same neighbour counts."""
     sets: Numbers
-    """The distinct sets of neighbour states that each transition in this `PermuteGroup` uses.
+    """The distinct sets of neighbour states that each of a group of transitions uses.
 
     A rule table's transition gives each neighbour a set of states that it may be in. The array is
-    `[transition, set]`, and holds indices into `Transitions.members`.
+    `[transition, set]`, and holds indices into the table's list of such sets,
+    `Transitions.members`.
     """
     needs: tuple[int, ...]
     """How many neighbours a rule table's transition requires in each of its sets of states.
@@ -296,7 +300,7 @@ class PermuteGroup(NamedTuple):
 
 
 def permute_groups(table: Transitions) -> list[PermuteGroup]:
-    """Sort the transitions of a rule table whose symmetry is `permute` into `PermuteGroup`s.
+    """Group the transitions of a rule table that ignores the order of neighbours (`permute`).
 
     A group's transitions have the same counts of neighbours, so numpy can handle them together.
     """

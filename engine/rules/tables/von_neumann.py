@@ -44,10 +44,10 @@ _BUILT = np.array([*range(9), 11, 12, 17, 18, 19, 20, 25, 9, 10])
 
 
 def _features(states: CaseArray, side: int) -> dict[str, CaseArray]:
-    """Return, by name, boolean arrays that say which of `states` give a neighbour each property.
+    """Return named boolean arrays that classify a neighbour's `states` in von Neumann's rule.
 
-    For example, "points_in" marks the transmission states of von Neumann's rule that point at the
-    centre cell. `side` is the neighbour's direction: 0 to 3 for east, north, west and south.
+    For example, "points_in" marks the transmission states (arrows) that point at the centre cell.
+    `side` is the neighbour's direction: 0 to 3 for east, north, west and south.
     """
     inward = (side + 2) % 4
     is_arrow = (states >= ORDINARY) & (states < CONFLUENT)

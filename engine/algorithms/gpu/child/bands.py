@@ -27,7 +27,7 @@ _MAX_BAND_BYTES = 1 << 30
 
 @dataclass(frozen=True)
 class Band:
-    """A horizontal band of a board: `rows` rows from row `top`, held in two GPU buffers."""
+    """A horizontal band of a grid: `rows` rows from row `top`, held in two GPU buffers."""
 
     top: int
     rows: int
@@ -35,9 +35,9 @@ class Band:
 
 
 class Bands:
-    """A board's cells on the GPU, cut into horizontal bands of nearly equal height.
+    """A finite grid's cells on the GPU, cut into horizontal bands of nearly equal height.
 
-    The board starts empty.
+    The grid starts empty.
     """
 
     def __init__(
@@ -51,7 +51,7 @@ class Bands:
         self.stride = 2 * bits.words_for(width)
         """The number of 32-bit words that hold one row of the grid, at one bit a cell."""
         self.front = 0
-        """The index, 0 or 1, of the buffer in each `Band.buffers` with the current generation."""
+        """Which of a grid's two sets of GPU buffers, 0 or 1, holds the current generation."""
         self._row_bytes = 4 * planes * self.stride
         self._bytes_with_mask = 4 * (planes + has_mask) * self.stride
         limits = gpu.limits["max-storage-buffer-binding-size"], gpu.limits["max-buffer-size"]
@@ -78,9 +78,9 @@ class Bands:
         return [(ring[number - 1], ring[(number + 1) % len(ring)]) for number in range(len(ring))]
 
     def overlapping(self, top: int, bottom: int) -> Iterator[tuple[Band, int, int]]:
-        """Yield `(band, first, end)` for each `Band` with any of the rows `top` to `bottom - 1`.
+        """Yield each horizontal `Band` of the grid with any of the rows `top` to `bottom - 1`.
 
-        `first` to `end - 1` are those of the rows that lie in that band.
+        Each comes as `(band, first, end)`. Of the rows asked for, it has `first` to `end - 1`.
         """
         for band in self.all:
             first = max(top, band.top)

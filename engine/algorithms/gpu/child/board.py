@@ -35,7 +35,8 @@ class GpuBoard(BoardBase):
     ) -> None:
         """Copy the cells to the GPU and compile the rule.
 
-        `shape` overrides the size of a workgroup's tile. Only benchmarks pass it.
+        `shape` overrides the size of the rectangle of cells that each GPU workgroup steps. Only
+        benchmarks pass it.
         """
         self.generation = generation
         self._rule = rule

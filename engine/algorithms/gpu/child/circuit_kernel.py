@@ -1,7 +1,8 @@
-"""The kernel that steps a rule's circuit: `step.wgsl`, made for one rule and one shape of tile.
+"""The GPU kernel for a rule's logic circuit: `step.wgsl`, made for one rule and one shape of tile.
 
-The shader's opening comment gives the idea. A workgroup takes a tile through several generations,
-and then stores all but its *halo*, the rim that has gone stale meanwhile.
+A *tile* is the rectangle of cells that one workgroup steps. The workgroup takes it through several
+generations, and then stores all but its *halo*, the rim that has gone stale meanwhile. The shader's
+opening comment gives the idea.
 """
 
 from dataclasses import dataclass, replace
@@ -66,7 +67,7 @@ class TileShape:
         return 4 * planes * self.columns * self.strips * self.rows
 
     def fits(self, gpu: Gpu, planes: int) -> bool:
-        """Return whether a workgroup with a tile of this size is within the GPU's limits.
+        """Return whether a workgroup that steps this size of rectangle is within the GPU's limits.
 
         wgpu itself does not check the limit on workgroup memory.
         """

@@ -1,4 +1,4 @@
-"""The engine's wgpu device, with the few operations on it that boards need.
+"""The GPU engine's wgpu device, with the few operations needed to hold and step grids of cells.
 
 The engine does not share pygfx's device, on which frames would queue behind the stepping. Every
 wgpu failure is raised as a `GpuError` of one line.
@@ -30,7 +30,7 @@ class Dispatch:
     pipeline: Any
     bindings: Any
     job: Sequence[int]
-    """The fields of the shader's `Job`, the uniform struct that holds a dispatch's arguments."""
+    """A compute dispatch's arguments: the fields of its shader's uniform struct `Job`."""
     groups: tuple[int, int]
     """The number of GPU workgroups to launch along x and along y."""
 
@@ -211,7 +211,7 @@ class DispatchQueue:
 
 @cache
 def open_gpu() -> Gpu:
-    """Open the fastest adapter, which is the software one if there is no other."""
+    """Open the fastest graphics adapter, which is a software driver if there is no GPU."""
     try:
         with quiet_drivers():
             return Gpu(wgpu.gpu.request_adapter_sync(power_preference="high-performance"))

@@ -1,4 +1,4 @@
-"""What the stepper needs to know about a stepping shader, and how to fill in a shader's source.
+"""The interface of a kernel, a GPU shader that steps cells, and how to fill in a shader's source.
 
 There are two kernels: `circuit_kernel.py` for every rule that looks at a 3×3 square, and
 `larger_than_life_kernel.py`. A kernel describes its work, and `stepper.py` cuts that into batches.
@@ -41,7 +41,8 @@ class GpuKernel(ABC):
 
     Its arguments are in the uniform struct `Job`, which has ten fields. The first seven give the
     sizes and position of the grid and band. The eighth says where this dispatch starts, since a
-    band's work is cut into equal numbered pieces. The last two are the integers in `Sweep.job`.
+    band's work is cut into equal numbered pieces. The last two (`Sweep.job`) depend on the kind of
+    rule, and say which generations or rows to step.
 
     Its bindings are that struct, the band above, the band itself, the band below, `extra_inputs`,
     the buffer for the band's next cells, and `extra_outputs`.
@@ -50,13 +51,13 @@ class GpuKernel(ABC):
     shader: ComputeShader
     pipeline: Any
     most_generations = 1
-    """The most generations that the kernel can advance in one pass over the board."""
+    """The most generations that the GPU kernel can advance in one pass over the grid."""
     extra_inputs: Sequence[Any] = ()
     extra_outputs: Sequence[Any] = ()
 
     @abstractmethod
     def sweeps(self, band: Band, generation: int, generations: int) -> list[Sweep]:
-        """List, in order, the passes of the shader that step one `Band` by `generations`.
+        """List, in order, the shader's passes that step a `Band` of grid rows by `generations`.
 
         The band's cells start at generation `generation`.
         """

@@ -104,7 +104,7 @@ def _sum_ranges(rule: LargerThanLife) -> list[Any]:
 def _compile(
     gpu: Gpu, rule: LargerThanLife, wrap: bool, has_mask: bool
 ) -> tuple[ComputeShader, Any]:
-    """Compile the shader for a rule, and return it with its pipeline."""
+    """Compile the GPU shader that steps a Larger than Life rule; return it with its pipeline."""
     taps = len(entering_and_leaving(rule)[0])
     births, survivals = _sum_ranges(rule)
     bits = _sum_bits(rule)

@@ -1,7 +1,7 @@
-"""A board's population, bounds and rasters, worked out on the GPU by `readback.wgsl`.
+"""A grid's population, bounds and images, worked out on the GPU by `readback.wgsl`.
 
 Only the results are copied back, never the cells. Each wait for the GPU can cost a millisecond, so
-a raster brings the population and the bounds back with it.
+an image brings the population and the bounds back with it.
 """
 
 from functools import cache
@@ -33,17 +33,17 @@ _MAX_TINT_SHIFT = 6  # This bounds a thread's work. Larger texels are added up o
 
 @cache
 def _compile(gpu: Gpu) -> tuple[ComputeShader, dict[str, Any]]:
-    """Compile the shader, and return it with the pipeline of each entry point."""
+    """Compile the shader that measures and draws a grid; return it and its pipelines by name."""
     shader = ComputeShader(gpu, load_shader("readback"), reads=2, writes=2)
     return shader, {name: shader.pipeline(name) for name in ("measure", "count", "finish", "tint")}
 
 
 class Measurement(NamedTuple):
-    """The population and the bounds of a board."""
+    """The number of live cells in a grid on the GPU, and their bounding box."""
 
     population: int
     bounds: Rect | None
-    """The bounds of the cells, counted from the board's top left corner, or None if it is empty."""
+    """The live cells' bounding box, counted from the grid's top left corner, or None if empty."""
 
     @classmethod
     def from_bytes(cls, data: memoryview) -> "Measurement":
@@ -79,7 +79,7 @@ class Readback:
         self._known_measurement: Measurement | None = None
 
     def invalidate(self) -> None:
-        """Forget the board's cached population and bounds, because the cells have changed."""
+        """Forget the grid's cached population and bounds, because the cells have changed."""
         self._known_measurement = None
 
     def measurement(self) -> Measurement:
@@ -101,7 +101,7 @@ class Readback:
         )
 
     def _read(self, result: BufferRange) -> memoryview:
-        """Copy `result` from the GPU, and return its bytes.
+        """Copy `result`, a range of a buffer, from the GPU, and return its bytes.
 
         If the grid's population and bounds are not cached, the same round trip fetches them too.
         """
@@ -156,10 +156,10 @@ class Readback:
         return BufferRange(self._measurement_buffer, 0, _MEASUREMENT_BYTES)
 
     def _draw(self, area: Rect, shift: int) -> BufferRange:
-        """Have the GPU draw the cells in `area`, and return the image's `BufferRange`.
+        """Have the GPU draw the cells in `area`, and return the range of a buffer with the image.
 
-        Each texel is one byte: a cell's state if `shift` is 0, and otherwise the density of live
-        cells.
+        Each texel covers `2**shift` cells a side, and is one byte: a cell's state if `shift` is 0,
+        and otherwise the density of live cells.
         """
         words = bits.divided_up(area.width * area.height, 4)
         if self._texels.size < 4 * words:
@@ -193,9 +193,9 @@ class Readback:
     def _dispatch(
         self, name: str, band: Band, sums: Any, job: tuple[int, ...], across: int, down: int
     ) -> Dispatch:
-        """Return a `Dispatch` for running the GPU shader's entry point `name` later.
+        """Return a description of a later run of the GPU shader's entry point `name`.
 
-        The dispatch has `across` by `down` threads.
+        That dispatch has `across` by `down` threads.
         """
         bands = self._bands
         buffers = band.buffers[bands.front], self._table, sums, self._texels

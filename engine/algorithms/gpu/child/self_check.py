@@ -1,4 +1,4 @@
-"""Compares each kernel with numpy on a small soup before it is used, since drivers have bugs."""
+"""Checks each GPU kernel against numpy on a small soup before use, since drivers have bugs."""
 
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -62,7 +62,7 @@ def _check_small_board(gpu: Gpu, rule: Rule, topology: Topology) -> None:
 
 
 def _step_and_observe(universe: Universe, rect: Rect, goal: int) -> object:
-    """Step to generation `goal`, and return the cells, the population and the bounds."""
+    """Step a grid to generation `goal`, and return its cells in `rect`, population and bounds."""
     while universe.generation < goal:
         universe.step(goal - universe.generation, lambda: False)
     return universe.read(rect).tobytes(), universe.population(), universe.bounds()

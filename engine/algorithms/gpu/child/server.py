@@ -1,6 +1,7 @@
-"""The functions that the parent calls in the stepping process, through `GpuProcess.call`.
+"""The functions that run in the GPU's child process, called through `GpuProcess.call`.
 
-The boards live here, and the parent names each by a number of its own choosing.
+The grids of cells (*boards*) live here, and the parent process names each by a number of its own
+choosing.
 """
 
 import time
@@ -44,9 +45,10 @@ def drop_board(number: int) -> None:
 
 
 def step(number: int, generation: int, generations: int) -> int:
-    """Advance a board by up to `generations`, and return the generation that it reached.
+    """Advance the GPU grid `number` by up to `generations`, and return the generation reached.
 
-    The parent process gives the starting `generation`, since it may have skipped whole periods.
+    The parent process gives the starting `generation`, since it may have skipped whole periods of a
+    pattern that repeats.
     """
     asked = time.perf_counter()
 

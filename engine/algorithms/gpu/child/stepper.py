@@ -1,10 +1,10 @@
-"""Steps a board with any kernel, in batches that each keep the GPU busy for a few milliseconds.
+"""Steps a grid with any kernel, in batches that each keep the GPU busy for a few milliseconds.
 
-A *round* takes the whole board a few generations on. It reads the *front* buffers, which hold the
-current cells, and writes the back ones. A *batch* is one submission to the GPU. A small board gets
+A *round* takes the whole grid a few generations on. It reads the *front* buffers, which hold the
+current cells, and writes the back ones. A *batch* is one submission to the GPU. A small grid gets
 many rounds to a batch, and a large one many batches to a round.
 
-One batch runs while the next is encoded, and none is queued behind it, so a stop is soon obeyed:
+One batch runs while the next is encoded, and none is queued behind it, so stepping can soon stop:
 
     this thread   encode 1 │ encode 2 ┄wait┄│ encode 3 ┄wait┄│
     the GPU                │ run 1          │ run 2          │ run 3
@@ -39,9 +39,9 @@ class Pacer:
 
     def __init__(self, gpu: Gpu, queue: DispatchQueue) -> None:
         self.allowance = _FIRST_ALLOWANCE
-        """The amount of work that the GPU is expected to finish in `_BATCH_SECONDS`.
+        """The most work to put in one submission to the GPU: what should take `_BATCH_SECONDS`.
 
-        It is in the units of `Sweep.unit_cost`, and limits the size of each submission to the GPU.
+        The unit is one workgroup's step of Life by one generation, as in `Sweep.unit_cost`.
         """
         self._gpu = gpu
         self._queue = queue
@@ -78,16 +78,20 @@ class Pacer:
 
 
 class GpuStepper:
-    """A stepper that runs a `GpuKernel` over a whole board, in submissions that a `Pacer` sizes."""
+    """Runs a `GpuKernel` over a whole grid, in GPU submissions of a few milliseconds each."""
 
     def __init__(self, bands: Bands, queue: DispatchQueue, kernel: GpuKernel) -> None:
         self._bands = bands
         self._kernel = kernel
         self._pacer = Pacer(bands.gpu, queue)
         self._bindings: tuple[list[object], list[object]] = [], []
-        """The wgpu bind groups, indexed by which of two buffers is read and then by `Band`."""
+        """The wgpu bind groups of the shader that steps a grid, indexed `[buffer read][band]`.
+
+        Each horizontal band of the grid has two buffers, one of which is read and the other
+        written.
+        """
         self._geometry: list[tuple[int, ...]] = []
-        """For each `Band` of rows, the first seven arguments of the shader that steps it.
+        """For each `Band` of a grid's rows, the first seven arguments of the shader that steps it.
 
         They are the grid's width, row stride and height, the band's top row, and the heights of the
         band and of its two neighbours.
@@ -125,7 +129,10 @@ class GpuStepper:
         return rounds * per_round
 
     def _round(self, generation: int, generations: int) -> Iterator[tuple[int, Sweep]]:
-        """Yield `(index of a Band, Sweep)` for all the GPU work in one pass over the board."""
+        """Yield all the GPU work that takes the grid `generations` on, a band of rows at a time.
+
+        Each item is a band's index, and one pass of the shader over that band (a `Sweep`).
+        """
         for number, band in enumerate(self._bands.all):
             for sweep in self._kernel.sweeps(band, generation, generations):
                 yield number, sweep
