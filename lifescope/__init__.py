@@ -368,7 +368,11 @@ def _draw_world(world: "World") -> bytes | None:
 def _read_classes(
     model: "Model", number: int
 ) -> tuple[dict[float, tuple[int, int, int, int]], dict[float, str]]:
-    """Return the RGBA colour and the label of each class in a model's layer, by class code."""
+    """Return the RGBA colours and the labels of the categories in one of a model's drawn arrays.
+
+    `number` is that array's index among the model's layers. Both dicts are keyed by the cell value
+    that stands for the category.
+    """
     from lifescope.viewer.view.colours import Colours
     from lifescope.viewer.view.compositor import Compositor
     from lifescope.viewer.view.themes import theme_named

@@ -10,7 +10,8 @@ from typing import Any
 draw_world: Callable[[Any], bytes | None]
 """The function that draws a `World` as a PNG for a notebook, or returns None if it cannot."""
 read_classes: Callable[[Any, int], tuple[dict[float, tuple[int, int, int, int]], dict[float, str]]]
-"""The function that returns each class's RGBA colour and label, given a model and a layer's index.
+"""The function that gives the RGBA colours and labels of the categories in a model's array.
 
-Both of the dicts that it returns have the classes' codes as keys.
+It takes the model, and the array's index among the layers that the model draws. It returns two
+dicts, both keyed by the cell value that stands for the category.
 """

@@ -33,9 +33,10 @@ from lifescope.engine.world import World, automaton_of
 
 
 def _masked_cells(contents: ArrayContents, array: Any, georeference: Georeference) -> Flags | None:
-    """Return a bool array of the cells that must stay dead, or None if nothing marks any.
+    """Return a bool array of the cells that must stay dead in a world made from an array.
 
-    A cell is marked by the user's `mask=`, by a numpy masked array, or by holding the nodata value.
+    A cell is marked by the user's `mask=`, by a numpy masked array, or by holding the raster's
+    nodata value. Return None if there is no mask of any of these kinds.
     """
     found = [parse_mask(contents.mask, georeference.shape)]
     if np.ma.is_masked(contents.cells):
@@ -47,7 +48,7 @@ def _masked_cells(contents: ArrayContents, array: Any, georeference: Georeferenc
 
 
 def parse_mask(mask: ArrayLike | None, shape: tuple[int, ...] | None = None) -> Flags | None:
-    """Check the user's `mask=` against the cells' shape, and return it as bools."""
+    """Return the user's `mask=` of always-dead cells as bools, checking that it has `shape`."""
     if mask is None or mask is np.ma.nomask:
         return None
     given = arrays.to_numbers(mask, "the mask")
@@ -263,7 +264,10 @@ def _empty_pattern_for(
 
 
 def _cells_of_sparse(sparse: Any, rule: Rule, budget: Budget) -> Blocks:
-    """Convert a scipy sparse array without making it dense. Its first cell goes at (0, 0)."""
+    """Convert a scipy sparse array of states to `Blocks` of cells, without making it dense.
+
+    The array's element [0, 0] becomes the cell at (0, 0).
+    """
     entries = sparse.tocoo(copy=True)
     entries.sum_duplicates()
     entries.eliminate_zeros()

@@ -38,7 +38,7 @@ def parse_options(options: WorldOptions, size: Size = None) -> tuple[Overrides, 
 
 
 def parse_size(size: Size) -> tuple[int, int] | None:
-    """Return a board's (width, height) from one number or two, or None if none was given."""
+    """Return a grid's (width, height) in cells from one number or two. None gives None."""
     if size is None:
         return None
     sides = size if isinstance(size, tuple | list) else (size, size)

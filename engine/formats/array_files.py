@@ -27,25 +27,25 @@ class ArrayContents:
 
     cells: ArrayLike
     georeference: Georeference | None = None
-    """The shape, dtype and nodata value of `cells`, and any geographic position of the array."""
+    """The shape, dtype and nodata value of a loaded array of cells, and any position on a map."""
     rule: tuple[Rule, Topology] | None = None
-    """The rule and edges that the file names. None means Life with dead edges."""
+    """The rule and grid edges that an array's file names. None means Life with dead edges."""
     generation: int = 0
     holds_stored_cells: bool = False
-    """Whether the array has live and dead swapped when a B0 rule's background is alive.
+    """Whether a loaded array has live and dead swapped when a B0 rule's background is alive.
 
     This is True only for GeoTIFFs that early releases saved. In every other array 0 means dead.
     """
     loss: str = ""
-    """A phrase for `Origin.loss` saying what saving over the array's source file would lose.
+    """A phrase saying what would be lost by saving a world over the array file it came from.
 
-    It is "" if nothing would be lost.
+    It becomes `Origin.loss`, and is "" if nothing would be lost.
     """
     mask: ArrayLike | None = None
-    """The cells that must stay dead, besides any that the array itself masks or marks as nodata."""
+    """The cells that must stay dead, besides any that a loaded array masks or marks as nodata."""
     notes: Notes = field(default_factory=Notes)
     marks_missing: bool = True
-    """Whether the array's nodata value marks a missing cell, and is not an ordinary state."""
+    """Whether a loaded raster's nodata value marks a missing cell, and not an ordinary state."""
 
 
 def bands_of(

@@ -117,9 +117,9 @@ class ArrayFormat(Protocol):
     NAME: str
     """The format's name in messages, as in "is in GeoTIFF format"."""
     SUFFIXES: tuple[str, ...]
-    """The file endings that choose this format on saving, in lower case, with the dot.
+    """The file endings that choose this array format on saving, in lower case, with the dot.
 
-    The module must annotate this as `tuple[str, ...]` for mypy to accept it.
+    The format's module must annotate this constant as `tuple[str, ...]` for mypy to accept it.
     """
 
     def recognises(self, path: Path) -> bool:

@@ -216,10 +216,10 @@ class _NodeTables:
         return (len(table) // 4) - 1
 
     def _adopt(self, child: int, level: int, line_number: int) -> int:
-        """Validate a quadtree node's child, and mark the child as having a parent.
+        """Validate a child of a macrocell file's quadtree node, and mark it as having a parent.
 
-        `child` is the child's position among the file's nodes. Return its index among the nodes of
-        its own level.
+        `child` is the child's position among all the file's nodes. Return its index among the nodes
+        of its own level.
         """
         if child >= len(self._level_of):
             self._source.refuse(
@@ -371,9 +371,10 @@ def _tables_of(tree: Quadtree, lowest: int, budget: Budget) -> dict[int, NDArray
 
 
 def _distinct(items: NDArray[Any]) -> tuple[NDArray[Any], Nodes]:
-    """Return the distinct items, with the all-zero one first, and each item's index among them.
+    """Return an array's distinct items, and each original item's index among them.
 
-    `np.unique` would take five times the items' memory.
+    An item is a slice along the first axis, such as a quadtree node. The all-zero item comes first.
+    `np.unique` would take five times the array's memory.
     """
     size = items[0].nbytes
     as_one_value = f"u{size}" if size in (2, 4, 8) else f"S{size}"

@@ -35,7 +35,7 @@ class NotesBuilder:
         self._size = 0
 
     def add(self, text: str, field: str = "") -> None:
-        """Add a comment, or set the "name" or "author" if `field` says so.
+        """Record `text` as a comment on a pattern, or as its "name" or "author" if `field` says so.
 
         A second name or author becomes a comment.
         """
@@ -50,7 +50,10 @@ class NotesBuilder:
             raise LimitError(f"{self._file_name} has over 4 MB of comments")
 
     def add_hash_line(self, line: str) -> None:
-        """Add a `#` line: `#N` is the name, `#O` the author, and any other is a comment."""
+        """Record a line of a pattern file that starts with `#`.
+
+        `#N` gives the pattern's name, `#O` its author, and any other such line is a comment.
+        """
         tag = line[1:2].upper()
         stands_alone = not line[2:3].strip()
         if (tag in ("N", "O", "D") and stands_alone) or line.startswith(("#C", "#c ")):

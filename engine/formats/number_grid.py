@@ -51,9 +51,10 @@ def recognises(texts: list[str]) -> bool:
 
 
 def _is_labels(fields: list[str]) -> bool:
-    """Return whether a table's row is a title or header: all words, or the numbers 0, 1, 2...
+    """Return whether a row of a CSV-like table is a title or header, rather than Life cells.
 
-    The numbers may also start from 1. A row of cells with a typing mistake in it is neither.
+    Such a row is all words, or counts up from 0 or 1. A row of cells with a typing mistake in it is
+    neither.
     """
     named = [field.translate(_WITHOUT_QUOTES).strip() for field in fields]
     values = [_value_of(field) for field in named if field]
@@ -113,7 +114,10 @@ def read(source: TextSource, start: int) -> PatternData:
 
 
 def _rows(source: TextSource, start: int, separator: str) -> Iterator[Row]:
-    """Yield a table's non-blank lines, split into fields. Comment lines go to `source.notes`."""
+    """Yield the non-blank lines of a CSV-like table of cells, numbered and split into fields.
+
+    Comment lines are added to the pattern's comments in `source.notes`.
+    """
     # With tabs, a row of empty fields looks like a blank line, and starts with an indent.
     while separator == "\t" and start and "\t" in source.head[start - 1]:
         start -= 1
@@ -129,7 +133,7 @@ def _rows(source: TextSource, start: int, separator: str) -> Iterator[Row]:
 
 
 def _split_off_labels(rows: Iterator[Row]) -> tuple[list[str], Iterator[Row]]:
-    """Split a table into the last of the rows of labels at its top, and the rows of cells below.
+    """Split a CSV-like table into its last row of labels at the top, and the rows of cells below.
 
     A row of labels is a title or the columns' names. If the first column holds the rows' names or
     numbers, that column is dropped.
@@ -153,7 +157,7 @@ def _split_off_labels(rows: Iterator[Row]) -> tuple[list[str], Iterator[Row]]:
 
 
 def _has_row_labels(header: list[str], first_rows: list[Row]) -> bool:
-    """Return whether a table's first column holds the rows' names or numbers, and not cells."""
+    """Return whether a CSV-like table's first column holds row names or numbers, and not cells."""
     if len(header) < 2:
         return False
     if not header[0].strip():
@@ -166,7 +170,7 @@ def _has_row_labels(header: list[str], first_rows: list[Row]) -> bool:
 
 
 def _filled(fields: list[str]) -> list[str]:
-    """Return the fields of a table's row that are not blank, stripped of white space."""
+    """Return the non-blank fields in a row of a CSV-like table, stripped of white space."""
     return [text for field in fields if (text := field.strip())]
 
 
@@ -187,7 +191,10 @@ def _whole_number(source: TextSource, line: int, field: str) -> int:
 
 
 def _states(source: TextSource, row: Row, width: int, states: int) -> States:
-    """Parse a table's row into cell states, refusing a wrong width or a state the rule lacks."""
+    """Parse a row of a CSV-like table into cell states.
+
+    Raise `FileError` unless the row has `width` fields, each a state that the rule has.
+    """
     number, fields = row
     if len(fields) != width:
         source.refuse(number, f"a row has {len(fields):,} cells, where the first has {width:,}")

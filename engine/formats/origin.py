@@ -53,13 +53,13 @@ class Origin:
     """The file that a world was last loaded from or saved to. Recovery files store these fields."""
 
     path: Path
-    """The file's absolute path."""
+    """The absolute path of the file that a world was last loaded from or saved to."""
     stamp: Stamp | None
-    """The file's size, times and hash, from just before it was read or after it was written."""
+    """The size, times and hash of a world's file, just before it was loaded or after a save."""
     generation: int
-    """The generation of the world that the file holds."""
+    """The generation that a world was at when it was last loaded from or saved to its file."""
     loss: str = ""
-    """The reason why saving over the file would lose something, or "" if it would not.
+    """The reason why saving a world over its own file would lose something, or "" if it would not.
 
     The words follow the file's name in a sentence, as in "has a second rule, which saving would
     drop". If there is a loss, the window asks before it overwrites the file.

@@ -32,9 +32,9 @@ class ReadResult:
 
     pattern: PatternData
     text_format: TextFormat | None
-    """The format that the text was in, or None if the file was an image."""
+    """The text format, such as RLE, that a pattern was read from, or None for an image file."""
     loss: str = ""
-    """A phrase for `Origin.loss` saying what part of the file the reader skipped, or ""."""
+    """A phrase for `Origin.loss` saying what part of a pattern's file was skipped, or ""."""
     member: str | None = None
     """The pattern's name within its zip, or None if the file was not a zip."""
 

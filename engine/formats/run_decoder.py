@@ -68,7 +68,7 @@ class RunDecoder:
         self.move_to(0, 0)
 
     def move_to(self, x: int, y: int) -> None:
-        """Make the next decoded cell land at (x, y), and start each later row at the same x."""
+        """Put the next cell decoded from RLE-style text at (x, y), and start later rows at `x`."""
         self._left = x
         self.x = x
         self.y = y

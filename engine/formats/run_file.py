@@ -33,14 +33,14 @@ _PARSED_BYTES = 32  # The most memory that a byte of JSON takes once it has been
 
 
 def _is_run(path: Path) -> bool:
-    """Return whether a file starts as a saved run does, even if it is cut short."""
+    """Return whether a file starts like the zip of a model's saved run, even if it is cut short."""
     with path.open("rb") as file:
         start = file.read(_FIRST_NAME_AT + len(_HEADER))
     return start.startswith(b"PK\3\4") and start[_FIRST_NAME_AT:] == _HEADER.encode()
 
 
 def refuse_saved_run(path: Path) -> None:
-    """Raise `FileError` if the file is a saved run, which only its own model can open."""
+    """Raise `FileError` if a file is a model's saved run, which only that model can open."""
     if path.is_file() and _is_run(path):
         raise FileError(
             f"{path} is a saved run of a model, and holds no code to step it",
@@ -63,7 +63,7 @@ def write(path: Path, header: dict[str, Any], arrays: Sequence[NDArray[Any]]) ->
 
 
 def read(path: Path, budget: Budget) -> tuple[dict[str, Any], list[NDArray[Any]]]:
-    """Return a saved run's header and its arrays, or raise a `LifescopeError`."""
+    """Return the JSON header and the arrays of a model's saved run, or raise `LifescopeError`."""
     import zipfile
 
     _check_is_run(path)
@@ -102,7 +102,7 @@ def _check_is_run(path: Path) -> None:
 
 
 def _read_array(archive: "ZipFile", name: str) -> NDArray[Any]:
-    """Read one array, if its shape accounts for exactly the bytes that the zip lists for it."""
+    """Read a .npy member of a zip, raising `ValueError` if its shape and byte size disagree."""
     with archive.open(name) as member:
         # Only a dtype with thousands of fields, or with names beyond Latin-1, needs a later format.
         is_first_format = np.lib.format.read_magic(member) == (1, 0)

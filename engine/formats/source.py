@@ -75,12 +75,14 @@ class TextSource:
 
     def __init__(self, stream: TextIO, context: ReadContext) -> None:
         self.context = context
-        """The prose above the pattern. A pattern with no rule uses any rule named in this prose."""
         self.notes = NotesBuilder(context.name, self.record_loss)
         self.loss = ""
-        """A phrase for `Origin.loss` naming the first thing that the reader skipped, or ""."""
+        """A phrase for `Origin.loss` naming the first thing skipped in a pattern's file, or ""."""
         self.embedded_rule: EmbeddedRule | None = None
-        """A rule table that the pattern's file defines. A reader sets it before calling `rule`."""
+        """The rule table that a pattern's file defines, if any.
+
+        The reader for the file's format must set this before it calls `TextSource.rule`.
+        """
         self.text_before: list[str] = []
         """The lines of prose above the pattern in a file.
 
@@ -193,7 +195,7 @@ class TextSource:
 
     @contextmanager
     def _errors_at_line(self, line: int) -> Iterator[None]:
-        """Add the file's name and this line number to any `RuleError` raised inside."""
+        """Prefix any `RuleError` in the `with` block with the pattern file's name and `line`."""
         try:
             yield
         except RuleError as error:

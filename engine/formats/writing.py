@@ -80,7 +80,7 @@ def sidecar_loss(path: Path) -> str:
 
 
 def caveat(path: Path, rule: Rule, topology: Topology, notes: Notes) -> str:
-    """Return the notice to show after saving, such as that Golly cannot open the file, or ""."""
+    """Return a warning to show after saving a pattern, such as that Golly cannot open it, or ""."""
     if catalogue.array_format_for(path):
         lost = left_out(path, rule, topology)
         return lost and f"{path.name} holds only the cells, as an array cannot hold {lost}"

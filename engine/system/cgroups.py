@@ -73,9 +73,10 @@ def _groups(root: Path, controller: str) -> Iterator[Path]:
 
 
 def _mounts(root: Path, controller: str | None) -> Iterator[tuple[str, str]]:
-    """Yield the top cgroup and the mount point of each mount that has this controller.
+    """Yield the top cgroup and the mount point of each Linux cgroup mount that has `controller`.
 
-    A `controller` of None asks for the mounts of version 2.
+    A controller is a resource's name in cgroups version 1, such as "memory". None asks for the
+    mounts of version 2.
     """
     for line in _read(root / "proc/self/mountinfo").splitlines():
         # After the dash come the type of file system, its source and its options.
@@ -93,7 +94,7 @@ def _unescaped(path: str) -> str:
 
 
 def _read(path: Path) -> str:
-    """Return a file's text, or "" if it cannot be read, as on systems other than Linux."""
+    """Return the text of a Linux /proc or cgroup file, or "" if it cannot be read."""
     try:
         return path.read_text(errors="surrogateescape")
     except OSError:

@@ -47,7 +47,7 @@ LOWEST_PRIORITY = 19
 """The niceness of a child process that uses only the CPU time that other programs leave."""
 
 ONE_NUMPY_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
-"""The environment variables that keep a child's numpy from starting a thread for each core."""
+"""The environment variables that stop numpy in a child process starting a thread for each core."""
 
 _MESSAGE, _RESULT, _ERROR = "message", "result", "error"  # The kinds of reply from a child.
 _HEADER_BYTES = 8
@@ -60,7 +60,7 @@ class ChildLost(Exception):
 class ParentLost(Exception):
     """The error in a child process whose parent has ended, or has closed the child's input.
 
-    Only a detached child, which may outlive its parent, ever gets it.
+    Only a child that was started with `detached`, and so may outlive its parent, ever gets it.
     """
 
 
@@ -72,7 +72,7 @@ def _write(pipe: IO[bytes], data: bytes) -> None:
 
 
 def _read(pipe: IO[bytes]) -> bytes:
-    """Read the bytes of one pickle. Raise `EOFError` if the pipe closes first."""
+    """Read one length-prefixed pickle from a pipe as bytes. Raise `EOFError` if it is cut short."""
     header = pipe.read(_HEADER_BYTES)
     size = int.from_bytes(header)
     if len(header) < _HEADER_BYTES or len(data := pipe.read(size)) < size:
@@ -155,7 +155,7 @@ class ChildProcess:
         self.send((function, arguments))
 
     def finish_call(self, on_message: Callable[[Any], object] = lambda _: None) -> Any:
-        """Wait for the running function, and return what it returns or raise what it raises.
+        """Wait for the function running in the child process, and pass on its result or exception.
 
         `on_message` gets whatever the function passes to `send_to_parent` meanwhile.
         """
@@ -172,7 +172,7 @@ class ChildProcess:
             on_message(value)
 
     def send(self, message: object) -> None:
-        """Send a message for the running function to take with `receive_from_parent`."""
+        """Send a message to the child process, to be read there with `receive_from_parent`."""
         data = _pickled(message)
         if sys.platform != "win32" and threading.current_thread() is not threading.main_thread():
             # A script may have asked to die of a broken pipe, but it did not mean this one.
@@ -215,14 +215,14 @@ class ChildProcess:
 
 
 def _import_path() -> list[str]:
-    """Return a `sys.path` on which the child finds the same modules as its parent."""
+    """Return a `sys.path` on which a child process finds the same modules as this process."""
     # An empty entry is the working folder, which may have changed since lifescope was found in it.
     our_folder = str(Path(str(sys.modules["lifescope"].__file__)).parents[1])
     return [str(entry) or our_folder for entry in sys.path]
 
 
 def _windows_flags(quiet: bool, detached: bool, niceness: int) -> int:
-    """Return the creation flags that set a child's priority and shield it from Ctrl-C."""
+    """Return the Windows flags that set a child process's priority and shield it from Ctrl-C."""
     flags = 0
     if sys.platform == "win32":
         if not detached:
@@ -298,17 +298,20 @@ _parent: _Parent
 
 
 def send_to_parent(message: object) -> None:
-    """Pass a message to the parent's `on_message`, from a function that runs in a child."""
+    """In a child process, send a message to the parent process.
+
+    The parent receives it through the `on_message` callback of `ChildProcess.finish_call`.
+    """
     _parent.write(_pickled((_MESSAGE, message)))
 
 
 def receive_from_parent() -> Any:
-    """Wait for the parent's next `send`, in a function that runs in a child."""
+    """In a child process, wait for and return the next message from `ChildProcess.send`."""
     return pickle.loads(_parent.read())
 
 
 def serve(detached: bool) -> None:
-    """Run the calls that the parent sends. This is a child's main program."""
+    """Run the function calls that the parent process sends. This is a child's main program."""
     global _parent
     if not detached:
         # A parent that is told to end may still need its child, as to save cells from the GPU.
@@ -325,7 +328,7 @@ def serve(detached: bool) -> None:
 
 
 def _run_call(request: bytes) -> bytes:
-    """Run a pickled call, and return the pickled reply."""
+    """Run a pickled `(function, arguments)`, and return its result or exception, pickled."""
     try:
         function, arguments = pickle.loads(request)
         if isinstance(function, str):

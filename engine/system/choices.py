@@ -8,4 +8,4 @@ MODEL_ENGINES = ("numpy", "cpu", "gpu")
 EDGES = ("dead", "wrap", "open")
 
 IDENTIFY_GENERATIONS = 10_000
-"""The most generations that `identify` tries, unless it is given another limit."""
+"""The default limit on the generations that `identify` runs to tell what kind a pattern is."""

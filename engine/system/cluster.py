@@ -1,4 +1,4 @@
-"""Runs the tasks of a search, a sweep or a census on a Dask cluster, which reruns any lost tasks.
+"""Runs a soup search, a parameter sweep or a census on a Dask cluster, which reruns lost tasks.
 
 Dask compares the versions of its own packages only, so every worker is asked for its version of
 lifescope at the start. Each task checks that again, for the workers that join later.
@@ -77,7 +77,7 @@ class CheckedCluster(Executor):
         self._next_count = 0.0
         self._is_waiting = False
         self.threads = 0
-        """The number of threads that the workers had when `tell_if_waiting` last counted them."""
+        """The total threads of the Dask workers, as last counted by `tell_if_waiting`."""
 
     def submit(self, call: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         request = _PickledCall(pickle.dumps(partial(call, *args, **kwargs)))

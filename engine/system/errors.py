@@ -224,7 +224,7 @@ class DisplayError(LifescopeError):
     """
 
     def _render_traceback_(self) -> list[str]:
-        """Return the lines that IPython shows for the error, which needs no traceback."""
+        """Return this error's class and message, for IPython to show in place of a traceback."""
         return [f"{type(self).__name__}: {self}"]
 
 

@@ -79,9 +79,10 @@ class Interrupter:
                 self._thread = None
 
     def interrupt(self, after_seconds: float) -> None:
-        """Interrupt the running function from another thread, if it has run for `after_seconds`.
+        """Interrupt the function that this object is running, if it has run for `after_seconds`.
 
-        `Interrupted` is raised in the function as soon as it next runs a line of Python.
+        Call this from another thread. `Interrupted` is raised in the function as soon as it next
+        runs a line of Python.
         """
         with self._lock:
             if self._thread and time.monotonic() - self._since >= after_seconds:

@@ -23,7 +23,7 @@ def tell(notice: str) -> None:
 
 @contextmanager
 def redirected_to(receiver: Callable[[str], object]) -> Iterator[None]:
-    """Send this thread's notices to `receiver` inside the `with` block."""
+    """Pass this thread's messages for the user to `receiver`, inside the `with` block."""
     token = listener.set(receiver)
     try:
         yield

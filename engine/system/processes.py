@@ -1,4 +1,4 @@
-"""The default executor of a search or a sweep: a child process for each core."""
+"""The default executor of a soup search or a parameter sweep: a child process for each core."""
 
 import threading
 from collections.abc import Callable
@@ -20,7 +20,7 @@ _LOW_PRIORITY = LOWEST_PRIORITY
 
 
 def default_count() -> int:
-    """Return the default number of workers: one for each usable core, fewer if memory is short."""
+    """Return how many worker processes to use: one per usable core, or fewer if RAM is short."""
     affordable = resources.shared_memory_limit() // resources.PROGRAM_BYTES - 1
     return max(1, min(resources.usable_cores(), affordable))
 
@@ -51,7 +51,10 @@ class ProcessExecutor(ThreadPoolExecutor):
         return super().submit(self._run_in_child, partial(function, *args, **kwargs))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        """Kill the child processes and cancel the queued calls, whatever the arguments say."""
+        """Kill this executor's child processes and cancel its queued calls.
+
+        `wait` and `cancel_futures` are ignored.
+        """
         with self._lock:
             self._is_shut_down = True
             for child in self._children_by_thread.values():

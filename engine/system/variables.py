@@ -30,11 +30,14 @@ class Variable:
     holder: dict[str, Any] | CellType
     """The place where this variable's value is kept: a module's globals, or a closure's cell."""
     line: Line
-    """The first line that assigns to this variable, or else the first that uses it."""
+    """The first line of source that assigns to this variable, or else the first that uses it."""
     is_assigned: bool = False
     """Whether a user's function assigns to this global or nonlocal, rather than only reading it."""
     is_read: bool = False
-    """Whether a user's function uses the value, other than in `x.append(…)` or as in `x += 1`."""
+    """Whether a user's function reads this global or nonlocal variable.
+
+    Updates such as `x.append(…)` and `x += 1` do not count as reading.
+    """
 
     @property
     def value(self) -> Any:
@@ -129,9 +132,10 @@ def variables_of(function: Any) -> list[Variable]:
 
 
 def line_with_name(function: Any, names: Collection[str]) -> Line | None:
-    """Return a line of a function or its helpers that uses a global or an attribute in `names`.
+    """Return a line of source where `function` uses a global or an attribute in `names`, or None.
 
-    An attribute of a local variable, such as `rng.random`, does not count.
+    The functions that it uses from its own module are searched too. An attribute of a local
+    variable, such as `rng.random`, does not count.
     """
     for caller, _ in _functions_reached_from(function):
         for before, instruction in pairwise(instructions_in(caller.__code__)):

@@ -57,14 +57,14 @@ def execute(arguments: list[str]) -> int:
 
 
 def _import_command(module: str) -> click.Command:
-    """Import a module of this package, and return the click command that has the module's name."""
+    """Import `lifescope.cli.<module>`, and return its click command of the same name."""
     with process.importing():
         command: click.Command = getattr(importlib.import_module(f"lifescope.cli.{module}"), module)
     return command
 
 
 def _command_meant(arguments: list[str]) -> str | None:
-    """Return the subcommand that one of the arguments may be a misspelling of."""
+    """Return the subcommand that a command-line argument may be a misspelling of, or None."""
     import difflib
 
     for word in arguments:

@@ -15,7 +15,7 @@ _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasa
 
 
 def prepare() -> None:
-    """Set up a process that runs only the command. Call this before numpy is imported."""
+    """Set up a process that only runs the `lifescope` command. Call this before importing numpy."""
     # numpy would start a thread for each core, for linear algebra that no command does much of.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _fill_closed_streams()

@@ -39,9 +39,10 @@ class BackgroundStepper:
         self._is_stepping = threading.Lock()
 
     def run(self) -> None:
-        """Step the world by the `generations` given to the constructor, showing a progress bar.
+        """Step a world on a background thread, showing a progress bar until it has finished.
 
-        After an exception, call `stop` before reading the world.
+        The world and the number of generations were given to the constructor. After an exception,
+        call `stop` before reading the world.
         """
         try:
             stepping = in_background(self._step)
@@ -51,7 +52,7 @@ class BackgroundStepper:
         stepping.result()
 
     def stop(self) -> None:
-        """Stop stepping, and wait until the world can be read."""
+        """Stop stepping a world in the background, and wait until the world is safe to read."""
         self._stopped.set()
         waits.wait_for(lambda seconds: self._is_stepping.acquire(timeout=seconds))
         self._is_stepping.release()

@@ -41,7 +41,10 @@ from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World, automaton_of
 
 _PIPED_NAME = Path("output.rle")
-"""The name for standard output in messages, and for a file that is saved if the run fails."""
+"""The file name that stands for standard output when `lifescope run` writes a pattern there.
+
+It appears in messages, and is the basis for the name of the file that is saved if the run fails.
+"""
 
 
 @click.command()

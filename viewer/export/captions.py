@@ -18,7 +18,10 @@ from lifescope.viewer.view.limits import Limits
 from lifescope.viewer.view.themes import Theme
 
 _MOST_SWATCHES = 48
-"""The most classes that one legend lists. Its last line counts any others."""
+"""The most colour swatches in one legend of an exported picture.
+
+If there are more, the legend's last line says how many were left out.
+"""
 
 _MOST_UNNAMED_STATES = 10  # A rule with more states than this, and no names, gets a colour bar.
 # A tab has one of these names if its data have none. They would say nothing as a heading.
@@ -26,13 +29,19 @@ _PLACEHOLDER_NAMES = "array", "film", "layers"
 
 
 class PanelCaption(NamedTuple):
-    """The title and the legends of one panel."""
+    """The title and the legends of one panel (a view of cells) in an exported picture."""
 
     title: str = ""
     legends: tuple[Legend, ...] = ()
-    """The legends of the visible layers, from the top layer down."""
+    """The colour legends beside one panel of an exported picture.
+
+    They describe the visible arrays that are layered in the panel, from the top layer down.
+    """
     has_border: bool = True
-    """Whether a line is drawn round the panel. A board of hexagons has no straight edge."""
+    """Whether a rectangle is drawn round the cells in one panel of an exported picture.
+
+    A bounded grid of hexagons gets none, since it has no straight edge.
+    """
 
 
 @dataclass(frozen=True)
@@ -42,9 +51,16 @@ class Captions:
     panels: tuple[PanelCaption, ...]
     name: str = ""
     moment: str = ""
-    """The generation, frame or date as text, or "" for a still picture that has no date."""
+    """An exported picture's caption that gives the generation, the frame number or the date.
+
+    It is "" for a picture of a single array that has no date.
+    """
     is_bare: bool = False
-    """Whether the picture has no text or legends, so that `panels` only counts its panels."""
+    """Whether an exported picture has no text or legends.
+
+    If so, `panels` has an empty caption for each of the picture's views of cells, only to count
+    them.
+    """
 
     @classmethod
     def of(
@@ -79,7 +95,10 @@ class Captions:
 
     @classmethod
     def side_by_side(cls, tabs: Sequence["Captions"]) -> "Captions":
-        """Return the captions of several tabs in one picture, with their headings as titles."""
+        """Merge the captions of several tabs, for a screenshot that shows the tabs side by side.
+
+        Each tab's name, and its generation or date, go into the titles above that tab's cells.
+        """
         if len(tabs) == 1:
             return tabs[0]
         panels = (
@@ -90,7 +109,7 @@ class Captions:
         return cls(tuple(panels))
 
     def bare(self) -> "Captions":
-        """Return empty captions for the same number of panels, with no text or legends."""
+        """Return a copy of an exported picture's captions with all text and legends removed."""
         return Captions((PanelCaption(),) * len(self.panels), is_bare=True)
 
 

@@ -38,10 +38,11 @@ def _write_gif(file: BinaryIO, images: Images, fps: float) -> None:
 
 
 def _gif_frames(images: Images) -> Images:
-    """Yield each RGB image with a palette of its own, of at most 256 colours.
+    """Convert RGB images to GIF frames, each with its own palette of at most 256 colours.
 
     An image with more colours is approximated differently in each frame, which would make unchanged
-    pixels flicker and enlarge the file. So its unchanged pixels are left transparent.
+    pixels flicker and enlarge the file. So in such an image the pixels that have not changed since
+    the previous one are left transparent.
     """
     last_pixels, frame = None, None
     for image in images:
@@ -63,7 +64,10 @@ def _gif_frames(images: Images) -> Images:
 
 
 def _write_mp4(file: BinaryIO, images: Images, fps: float) -> None:
-    """Write H.264 in 4:2:0, which every player takes. Each frame is encoded as it comes."""
+    """Write images as an MP4 video, encoding each as it comes.
+
+    The encoding is H.264 with 4:2:0 chroma, which every player takes.
+    """
     av = require("av", "video", "MP4")
     first = next(images)
     rate = Fraction(fps).limit_denominator(1001)
@@ -102,7 +106,10 @@ class _DeferredErrorFile:
         return len(data)
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        """Set the position of the next write. FFmpeg seeks only from the start of the file."""
+        """Set the file position of the next write, ignoring `whence`.
+
+        FFmpeg, which writes an MP4 through this object, seeks only from the start of the file.
+        """
         self._position = offset
         return offset
 
@@ -115,4 +122,4 @@ class _DeferredErrorFile:
 
 
 BY_SUFFIX = {".png": _write_png, ".gif": _write_gif, ".mp4": _write_mp4}
-"""The function that writes each format, called as `write(file, images, fps)`."""
+"""A map from an exported picture's or video's suffix to its `write(file, images, fps)`."""

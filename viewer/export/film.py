@@ -1,4 +1,4 @@
-"""The options for exporting a picture or a film (GIF or MP4), their checks, and its size."""
+"""The options for exporting a picture or a video (GIF or MP4), and the size that they give it."""
 
 import math
 from collections.abc import Callable
@@ -63,7 +63,7 @@ class Film:
     A viewport given here overrides `region`, and is scaled to fit `pixels`.
     """
     cell_size: int | None = None
-    """The exact side of a cell, in pixels."""
+    """The exact side of a cell in an exported picture, in pixels, if the user chose one."""
     grid: bool | None = None
     """Whether to draw grid lines. If it is None, they fade in with the zoom, as in the window."""
     colours: Colours = field(default_factory=Colours)
@@ -123,7 +123,7 @@ class Film:
         self._set("region", (x, y, *sides))
 
     def _set(self, name: str, value: object) -> None:
-        """Set a field of this frozen dataclass, to replace a list or numpy value by a plain one."""
+        """Set a field of the frozen `Film`, to replace a list or numpy value by a plain one."""
         object.__setattr__(self, name, value)
 
     def lattice_for(self, own: Lattice) -> Lattice:
@@ -182,14 +182,14 @@ class FilmRequest:
 
     film: Film
     path: Path | None
-    """The file to write, or None to return the pixels."""
+    """The file to write an exported picture or video to, or None to return its pixels."""
     budget: Budget
     largest: Viewport = _LARGEST_DEFAULT
     """The maximum width and height of an exported image, if the user gives no size."""
 
     @property
     def is_animated(self) -> bool:
-        """Whether the output can hold several frames, as a GIF or an MP4 can."""
+        """Whether the export can hold several frames: a GIF, an MP4, or an array of frames."""
         return self._suffix != ".png" if self.path else self.film.frames is not None
 
     @property
@@ -199,12 +199,12 @@ class FilmRequest:
     def layout_for(
         self, captions: Captions, find_subject: Callable[[], Rect], board: Rect | None
     ) -> Layout:
-        """Return the layout of an exported picture, or of a video's first frame.
+        """Return the positions of the cells and captions in an exported picture or video.
 
-        `find_subject` returns the rectangle to show, in the x and y at which a `Lattice` draws
-        cells. That function may be slow, and is not called if the export uses the window's own
-        viewport. That viewport is cropped to `board` if there are captions, so that the captions
-        lie close to the cells.
+        `find_subject` returns the rectangle to show. That function may be slow, and is not called
+        if the export uses the window's own viewport. If there are captions, the window's viewport
+        is cropped to `board`, the rectangle of a bounded grid, so that the captions lie close to
+        the cells. Both rectangles are in drawing coordinates, where a square cell is 1 by 1.
         """
         film, has_captions = self.film, not captions.is_bare
         if seen := film.view:
@@ -231,9 +231,10 @@ class FilmRequest:
         return layout.with_even_sides() if self._suffix == ".mp4" else layout
 
     def fitted_view(self, subject: Rect, panels: int = 1) -> Viewport:
-        """Return a viewport round the rectangle `subject`, at the user's size or a default one.
+        """Return an exported picture's viewport round the rectangle `subject`.
 
-        `panels` is the number of panels that must share the area of a picture of the default size.
+        Its size is the user's choice, or else a default area that is shared between `panels` views
+        of the cells.
         """
         if exact := self.film.exact_view(subject):
             return exact
@@ -259,7 +260,7 @@ class FilmRequest:
             self.check_size(int(film.frames), size)
 
     def check_size(self, count: int, size: Size) -> None:
-        """Raise `LimitError` if `count` frames of this size would take too much memory."""
+        """Raise `LimitError` if exporting `count` frames of `size` pixels takes too much memory."""
         pixels = count * size[0] * size[1]
         if self.path is None:
             what = f"an array of {count:,} frames"
@@ -271,7 +272,7 @@ class FilmRequest:
 
 
 def _resized(view: Viewport, pixels: Size) -> Viewport:
-    """Return `view` at a size of `pixels`, scaled so that it shows at least the same cells."""
+    """Return a viewport resized to `pixels`, and zoomed to show at least the same cells."""
     scale = view.scale * min(pixels[0] / view.width, pixels[1] / view.height)
     # A whole number of pixels makes all cells the same size.
     scale = float(min(int(scale), MAX_SCALE)) if scale >= 2 else scale

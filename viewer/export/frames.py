@@ -1,10 +1,10 @@
-"""The interface between the film pipeline and whatever supplies its frames.
+"""The interface between the code that exports a picture or video and whatever supplies its frames.
 
     WorldFrames      steps a copy of a world
     ModelFrames      steps a model, and then puts it back
     ReceivedFrames   takes frames from the parent process, where a model is being stepped
 
-To film something new, write another `FrameSource`. To show more in each frame, extend `Drawable`.
+To export something new, write another `FrameSource`. To show more in each frame, extend `Drawable`.
 """
 
 from collections.abc import Callable, Generator
@@ -28,28 +28,32 @@ class Frame(NamedTuple):
 
     drawable: Drawable
     view: Viewport
-    """The viewport of each panel. It may move from frame to frame, but keeps its size."""
+    """The viewport that all the panels (views of cells) of an exported video's frame share.
+
+    It may move from frame to frame, but keeps its size.
+    """
     captions: Captions
     layout: Layout
-    """The positions of the panels and captions, which are the same in every frame."""
+    """The positions of the cells and captions in an exported video, the same in every frame."""
 
 
 Frames = Generator[Frame, None, None]
 
 
 class FrameSource(Protocol):
-    """A supplier of a film's frames, which knows their number and size before it makes any."""
+    """A supplier of an exported video's frames, which knows their number and size in advance."""
 
     count: int
-    """The number of frames in the film."""
+    """The number of frames in an exported video, or 1 for a still picture."""
     size: Size
-    """The width and height of a frame, in pixels. It is an estimate if the frames have legends.
+    """The width and height of an exported frame, in pixels.
 
-    The width of a colour bar's labels depends on the film's range of values, which is found later.
+    It is an estimate if the frames have legends, since the width of a colour bar's labels depends
+    on the range of values in the whole video, which is found later.
     """
 
     def frames(self) -> Frames:
-        """Yield the frames to export, in order. The caller must close the generator afterwards."""
+        """Yield an exported video's frames in order. The caller must close the generator."""
 
 
 OpenSource = Callable[[FilmRequest], FrameSource]

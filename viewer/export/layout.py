@@ -43,22 +43,32 @@ _SHORTEST_COLUMN, _NARROWEST, _LONGEST_NAME = 16, 11, 40
 
 @dataclass(frozen=True)
 class Layout:
-    """The positions of a picture's panels and captions, as plain values."""
+    """The positions of an exported picture's panels (its views of cells) and captions."""
 
     size: Size
-    """The width and height of the whole picture, in pixels."""
+    """The width and height of a whole exported picture, with its captions, in pixels."""
     view: Viewport
-    """The viewport of each panel, in the first frame."""
+    """The viewport shared by all the panels (views of cells) in an exported picture.
+
+    In a video it is the viewport of the first frame.
+    """
     corners: tuple[Size, ...] = ((0, 0),)
-    """The pixel at the top left of each panel's cells."""
+    """The top left pixel of each panel (a view of cells) in an exported picture."""
     em: int = 0
-    """The size of the text in pixels, or 0 if the picture has no captions."""
+    """The font size of an exported picture's captions in pixels, or 0 if it has none."""
     tallest: int = 0
-    """The height in pixels beyond which legends wrap into a new column, or 0 for no legends."""
+    """The height in pixels at which an exported picture's legends wrap into a new column.
+
+    It is 0 if legends are not drawn.
+    """
 
     @classmethod
     def around(cls, view: Viewport, captions: Captions) -> "Layout":
-        """Return the layout of the smallest picture in which each panel has the size of `view`."""
+        """Lay out an exported picture just large enough for its captions and its panels of cells.
+
+        Each panel has the size of the viewport `view`. The number of columns of panels is chosen to
+        keep the picture small and near 16:9.
+        """
         count = len(captions.panels)
         # A short, wide picture gets shrunk to fit a slide, so its text size follows its width.
         side = max(1.25 * math.sqrt(count * view.width * view.height), 0.8 * view.width)
@@ -74,7 +84,7 @@ class Layout:
 
     @classmethod
     def within(cls, size: Size, captions: Captions, fit: Callable[[Size], Viewport]) -> "Layout":
-        """Return the layout of a picture of `size`, with its panels as large as they can be.
+        """Lay out an exported picture of `size` pixels, with its panels of cells at their largest.
 
         `fit` returns the viewport that shows the cells within a given width and height.
         """
@@ -95,7 +105,7 @@ class Layout:
         return max(layouts, key=lambda one: (one.view.scale, one.view.width * one.view.height))
 
     def with_even_sides(self) -> "Layout":
-        """Return the layout with a pixel added to each odd side, as an MP4 needs."""
+        """Return this layout of a video frame with any odd side a pixel longer, as MP4 needs."""
         width, height = (side + side % 2 for side in self.size)
         is_all_cells = self.size == (self.view.width, self.view.height)
         view = replace(self.view, width=width, height=height) if is_all_cells else self.view
@@ -103,9 +113,9 @@ class Layout:
 
 
 def pixels_of(area: Rect, view: Viewport) -> Rect:
-    """Return the pixels of `view` that show `area`, or all of its pixels if none does.
+    """Return the rectangle of a viewport's pixels that shows `area`, or all of them if none does.
 
-    `area` is in layout coordinates, in which a square cell is 1 by 1.
+    `area` is in the coordinates in which cells are drawn, where a square cell is 1 by 1.
     """
     corners = *view.pixel_of(area.x, area.y), *view.pixel_of(area.right, area.bottom)
     whole = Rect(0, 0, view.width, view.height)
@@ -140,7 +150,10 @@ class _Grid:
         self._heading, self._title = _heading_height(captions, em), _title_height(captions, em)
 
     def _size_with(self, width: int, height: int) -> Size:
-        """Return the size of the picture, if each panel's cells take `width` by `height` pixels."""
+        """Return an exported picture's size, if each view of cells in it is `width` by `height`.
+
+        All sizes are in pixels.
+        """
         border = 2 * self._margin - self._gap
         return (
             border + self._columns * (width + self._gap) + sum(self._legend_widths),
@@ -148,7 +161,10 @@ class _Grid:
         )
 
     def room_in(self, size: Size) -> Size:
-        """Return the most pixels that each panel's cells can take, in a picture of `size`."""
+        """Return the largest width and height for each view of cells in an exported picture.
+
+        `size` is that of the whole picture. All sizes are in pixels.
+        """
         width, height = self._size_with(0, 0)
         return max(1, (size[0] - width) // self._columns), max(1, (size[1] - height) // self._rows)
 
@@ -162,9 +178,10 @@ class _Grid:
         )
 
     def layout(self, view: Viewport, size: Size | None = None) -> Layout:
-        """Return the layout with panels of the size of `view`, centred in a picture of `size`.
+        """Lay out an exported picture's captions and its panels of cells, each the size of `view`.
 
-        Without `size`, the picture is just large enough for the panels and their captions.
+        They are centred in a picture of `size` pixels. Without `size`, the picture is just large
+        enough for them.
         """
         row_height = max(view.height, self._legend_height)
         width, height = self._size_with(view.width, row_height)
@@ -208,11 +225,14 @@ class Page:
     def __init__(self, layout: Layout, theme: Theme) -> None:
         self._layout = layout
         self.theme = replace(theme, outside=theme.background) if layout.em else theme
-        """The cells' theme. With captions, the area outside the board has the background colour."""
+        """The colour theme for the cells in an exported picture.
+
+        If the picture has captions, the area outside a bounded grid takes the background colour.
+        """
         self._backdrop: tuple[Captions, Image.Image] | None = None
 
     def image_of(self, cells: Sequence[Image.Image], captions: Captions) -> Image.Image:
-        """Return the whole picture, given an image of each panel's cells."""
+        """Compose an exported picture from its captions and an image of each view of cells."""
         layout, lasting = self._layout, replace(captions, moment="")
         if len(cells) == 1 and cells[0].size == layout.size:
             return cells[0]

@@ -37,10 +37,10 @@ def line_width(em: int) -> int:
 
 @dataclass(frozen=True)
 class _SwatchBlock:
-    """A list of named swatches under a title."""
+    """A part of an exported picture's legend: a list of named colour swatches under a title."""
 
     title: str | None
-    """The title above the swatches. "" leaves a blank line there, and None leaves no line."""
+    """The title above a legend's colour swatches. "" leaves a blank line, and None no line."""
     swatches: Sequence[Swatch]
     em: int
 
@@ -72,7 +72,7 @@ class _SwatchBlock:
 
 @dataclass(frozen=True)
 class _BarBlock:
-    """A colour bar, with its ticks and its title at its right."""
+    """A colour bar in an exported picture, with its ticks and its title on its right."""
 
     bar: ColourBar
     em: int
@@ -123,7 +123,7 @@ class _BarBlock:
 
 
 def _spaced(ticks: Sequence[Tick], least: float) -> Sequence[Tick]:
-    """Thin out ticks evenly, until they are at least `least` of the bar's length apart."""
+    """Thin out a colour bar's ticks evenly, until they are `least` of its length apart or more."""
     for stride in range(1, len(ticks)):
         if np.diff([one.position for one in ticks[::stride]]).min() >= least:
             return ticks[::stride]
@@ -152,7 +152,10 @@ _Block = _SwatchBlock | _BarBlock
 
 
 class LegendColumns:
-    """A panel's legends, arranged in columns that are at most `tallest` pixels high if possible."""
+    """The legends beside one view of cells in an exported picture, arranged in columns.
+
+    A column is at most `tallest` pixels high, if possible.
+    """
 
     def __init__(self, legends: Sequence[Legend], em: int, tallest: int) -> None:
         self._gap = round(_GAP * em)
@@ -163,9 +166,9 @@ class LegendColumns:
             else:
                 self._columns.append([block])
         self.width = sum(map(self._width_of, self._columns))
-        """The total width in pixels, with the gap between the cells and the first column."""
+        """The width in pixels of all the columns of legends, each with the gap on its left."""
         self.height = max(map(self._height_of, self._columns), default=0)
-        """The tallest column's height in pixels, before its colour bars are stretched."""
+        """The height in pixels of the tallest column of legends, before colour bars stretch."""
 
     def _width_of(self, column: list[_Block]) -> int:
         return self._gap + max(block.width for block in column)
@@ -185,7 +188,7 @@ class LegendColumns:
 
 
 def _blocks_of(legend: Legend, em: int, tallest: int) -> Iterator[_Block]:
-    """Yield the blocks that draw a legend: one colour bar, or one or more lists of swatches.
+    """Yield the drawable parts of a legend: one colour bar, or lists of colour swatches.
 
     A list that would be more than `tallest` pixels high is split into lists of similar length.
     """

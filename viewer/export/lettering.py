@@ -27,10 +27,10 @@ _HALF_CAPITAL = 0.36  # Half the height of a capital letter, in ems.
 
 @dataclass(frozen=True)
 class Lettering:
-    """A size and weight of the window's font."""
+    """The window's font at one size and weight, for drawing text in an exported picture."""
 
     size: int
-    """The size of an em, in pixels."""
+    """The font size (the height of an em), in pixels."""
     is_bold: bool = False
 
     def width_of(self, text: str) -> int:
@@ -63,7 +63,7 @@ def _shortened(lettering: Lettering, text: str, width: int) -> str:
 
 @lru_cache(maxsize=256)
 def _runs(text: str, is_bold: bool) -> list[tuple[_FontFile, str]]:
-    """Divide `text` into runs that each have one font, in their order from left to right."""
+    """Split `text` into pieces that each need only one font, ordered from left to right."""
     text = printable(" ".join(text.split())[:_MOST_CHARACTERS])
     fonts = _fonts_for(text, is_bold)
     own = [next((file for file in fonts if _has(file, one)), fonts[0]) for one in text]
@@ -82,7 +82,10 @@ _sought: set[str] = set()  # The characters for which the system fonts have been
 
 
 def _fonts_for(text: str, is_bold: bool) -> list[_FontFile]:
-    """Return the built-in font and then the fallback fonts, seeking more if `text` needs them."""
+    """Return the font files to try for `text`: lifescope's own font, and then system fonts.
+
+    More system fonts are searched for if `text` has characters that the known fonts lack.
+    """
     fonts = [_built_in(is_bold), *_fallbacks]
     if missing := {one for one in set(text) - _sought if not any(_has(f, one) for f in fonts)}:
         _sought.update(missing)

@@ -1,7 +1,8 @@
-"""The frames of a video of a model, which is a simulation or an array.
+"""The frames of an exported video of a model, which is a simulation or an array.
 
 The model itself is stepped, not a copy, and is restored to its starting state afterwards.
-Generations that the model has already run are replayed, with the user's slider moves and paint.
+Generations that the model has already run are replayed, with the changes that the user made in them
+by moving sliders or painting cells.
 """
 
 from collections import deque
@@ -29,10 +30,10 @@ from lifescope.viewer.view.limits import Limits
 from lifescope.viewer.view.themes import theme_named
 
 _MOST_HELD_BYTES = 1 << 30
-"""The most bytes of a model's frames to buffer while finding the range of their colour scale."""
+"""The most bytes of a model's arrays to buffer while finding a video's colour scale limits."""
 
 _FrameFields = tuple[int, list[Field]]
-"""A generation's number, with each layer's array at that generation."""
+"""One video frame of a model: the generation's number, and the arrays to draw for it."""
 
 
 class ModelFrames:
@@ -100,12 +101,13 @@ class ModelFrames:
         return captions if film.legend else captions.bare()
 
     def _with_limits_ahead(self) -> Generator[_FrameFields, None, None]:
-        """Yield each frame's arrays, after scanning the frames for the colour scale's limits.
+        """Yield a model's arrays for each video frame, after finding the colour scale's limits.
 
         A value should keep one colour throughout a video. If the frames fit in memory, the model is
-        run once and copies of them are held. If not, a model is run twice if it plays stored
-        frames, takes `rng` or has a `setup`. Any other model may be random or have side effects, so
-        it is run once, and only the frames that fit in memory are scanned in advance.
+        run once and copies of them are held. If not, a model is run twice if it can be repeated: it
+        plays stored frames, takes an `rng` argument or has a `setup` function. Any other model may
+        be random or have side effects, so it is run once, and only the frames that fit in memory
+        are scanned in advance.
         """
         model = self._model
         if self.count > 1 and self._needs_limits:
@@ -126,7 +128,7 @@ class ModelFrames:
         return self._model.restored_afterwards() if steps else nullcontext()
 
     def _hold(self, run: Iterator[_FrameFields]) -> list[_FrameFields]:
-        """Return copies of as many of the first frames as fit in memory."""
+        """Copy a model's arrays for as many of a video's first frames as fit in memory."""
         room, fixed = min(_MOST_HELD_BYTES, self._model.budget.limit // 4), self._model.view.fixed
         held = []
         for generation, fields in run:
@@ -141,9 +143,10 @@ class ModelFrames:
         return held
 
     def _copy_of(self, field: Field, fields: list[Field]) -> tuple[Field, int]:
-        """Return a copy of one of a frame's `fields`, and the number of bytes that it takes.
+        """Return a copy of `field`, a model's array in one video frame, and its size in bytes.
 
-        If the array is on a GPU or another device, only the cells that the film samples are copied.
+        If the array is on a GPU or another device, only the cells that the video shows are copied.
+        `fields` is all the arrays of that frame.
         """
         film = self._film
         values = upright(field, film.colours).values
@@ -160,7 +163,10 @@ class ModelFrames:
         return upright(replace(field, values=values), film.colours), nbytes
 
     def _run(self) -> Iterator[_FrameFields]:
-        """Step the model and yield each frame's arrays, widening the limits to cover them."""
+        """Step the model, and yield its generation and arrays for each frame of an exported video.
+
+        Any automatic limits of the colour scales are widened to cover those arrays' values.
+        """
         model, film = self._model, self._film
         for frame in range(self.count):
             for _ in range(int(film.every if frame else film.generations)):

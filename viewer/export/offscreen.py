@@ -1,8 +1,8 @@
 """Draws the window's scene into an image, with no display.
 
 `OffscreenRenderer` draws in this process. wgpu aborts a process whose GPU is lost, so on a GPU
-`RemoteRenderer` has a child process draw instead. All pictures share that one child. A frame that
-fails is drawn again, with one line of notice:
+`RemoteRenderer` has a child process draw instead. All exported pictures share that one child. A
+frame that fails is drawn again, with a one-line message to the user:
 
     the child ──fails──► a new child on the GPU ──fails──► one on a software adapter, for good
 """
@@ -36,7 +36,7 @@ class OffscreenRenderer:
         self._scene = Scene(self._canvas, marks_tens, fades_grid)
 
     def draw(self, panes: Sequence[Pane], theme: Theme, grid: bool) -> Image.Image:
-        """Draw one frame, and return it as an RGB image."""
+        """Draw `panes`, which are views of worlds or models, and return them as one RGB image."""
         failures = []
 
         def draw_scene() -> None:
@@ -71,7 +71,10 @@ class RemoteRenderer:
         self._setup = view, marks_tens, fades_grid
 
     def draw(self, panes: Sequence[Pane], theme: Theme, grid: bool) -> Image.Image:
-        """Draw one frame in a child process, trying again in a new process if the GPU fails."""
+        """Draw views of worlds or models as one RGB image, in a child process.
+
+        If the GPU fails, try again in a new process, and after that with a software adapter.
+        """
         frame = self._number, self._setup, panes, theme, grid
         try:
             return _request_frame(frame)
@@ -91,7 +94,7 @@ class RemoteRenderer:
 
 
 def _request_frame(frame: tuple[object, ...], in_software: bool = False) -> Image.Image:
-    """Have the drawing child process draw a frame, and return the image.
+    """Have the child process that uses the GPU draw one exported frame, and return the image.
 
     If the GPU fails, that process is ended, so that the next call starts another.
     """

@@ -180,7 +180,10 @@ def screenshot(
 def _with_captions(
     panes: Sequence[Pane], theme: Theme, grid: bool, captions: Captions
 ) -> Image.Image:
-    """Return an image of panes of one size, cropped to their boards, with captions round them."""
+    """Return a screenshot of `panes`, equal-sized views of worlds or models, with captions.
+
+    The panes are all cropped alike, to the pixels in which any of them shows its grid.
+    """
 
     def pixels_of_board(pane: Pane) -> Rect:
         board, view = pane.drawable.topology.rect, pane.view

@@ -27,7 +27,7 @@ class CellGrid:
     """A mapping from the rows and columns of a rectangle of cells to x and y on matplotlib axes."""
 
     middle_of: Callable[[Any, Any], tuple[Any, Any]]
-    """A function that gives the axes' x and y for arrays of cells' rows and columns."""
+    """A function from arrays of cells' rows and columns to their centres' x and y in matplotlib."""
     cells: Rect
     is_hexagonal: bool
     is_y_down: bool
@@ -40,7 +40,7 @@ class CellGrid:
 
     @classmethod
     def of_lattice(cls, lattice: Lattice, cells: Rect, is_origin_lower: bool = False) -> "CellGrid":
-        """Return the `CellGrid` for cells that are not on a map.
+        """Return the mapping to matplotlib's x and y for cells that have no geographic position.
 
         A square cell is centred on x = column, y = row. Hexagons' centres are also one unit apart.
         """
@@ -55,7 +55,10 @@ class CellGrid:
         return cls(middle_of, cells, lattice.hexagonal, not is_origin_lower)
 
     def draw(self, axes: Axes, values: NDArray[Any], **style: Any) -> Any:
-        """Draw an array of numbers or colours that spans the cells, and return its artist."""
+        """Draw a grid's values or colours on matplotlib axes, and return the artist.
+
+        `values` covers the whole rectangle `self.cells`, perhaps at a lower resolution.
+        """
         if not self.is_hexagonal:
             artist = self._draw_image(axes, values, style)
             if not self.is_map:
@@ -75,7 +78,7 @@ class CellGrid:
         return artist
 
     def _corners(self) -> NDArray[np.floating]:
-        """Return the (x, y) of three outer corners of the grid, in the axes' data coordinates.
+        """Return the (x, y) of three outer corners of a grid, in matplotlib's data coordinates.
 
         They are at the start of the first row, the end of that row, and the start of the last row.
         """
@@ -144,14 +147,17 @@ class CellGrid:
 
 @dataclass(frozen=True)
 class CoordinateMesh:
-    """The positions of a DataArray's cells, for coordinates that are not those of a regular map."""
+    """Plots an xarray `DataArray` at its own coordinates, when those are not a regular map's."""
 
     coordinates: tuple[Axis | None, ...]
-    """The coordinates of the array's rows and of its columns, where it has them."""
+    """The row and column coordinates of a plotted xarray `DataArray`, each None if missing."""
     cells: Rect
 
     def draw(self, axes: Axes, values: NDArray[Any], **style: Any) -> Any:
-        """Draw an array of numbers or colours that spans the cells, and return its artist."""
+        """Draw a grid's values or colours on matplotlib axes as a mesh, and return the artist.
+
+        `values` covers the whole rectangle `self.cells`, perhaps at a lower resolution.
+        """
         cells = self.cells
         # The values may be only an even sample of the cells.
         spans = zip((cells.y, cells.x), (cells.height, cells.width), values.shape, strict=False)

@@ -1,8 +1,9 @@
 """Draws a world or a model on matplotlib's axes, for `lifescope.plot`. No GPU is used.
 
-Each layer becomes one artist with its own colour map and norm: an image, a mesh or a set of
-hexagons. The colours and limits come from the same `ColourScale` that the window uses. A world is
-one layer of classes, or an image of mean colours if it is too large to draw cell by cell.
+Each array that a model shows becomes one artist with its own colour map and norm: an image, a mesh
+or a set of hexagons. The colours and limits come from the same `ColourScale` that the window uses.
+A world is drawn as one array with a colour for each state, or as an image of mean colours if it is
+too large to draw cell by cell.
 """
 
 import copy
@@ -158,7 +159,10 @@ def _draw_layer(
 
 
 def _by_class(codes: Sequence[float], colours: NDArray[np.floating]) -> dict[str, Any]:
-    """Return the `cmap` and `norm` that give each of the sorted `codes` its own colour."""
+    """Return a matplotlib `cmap` and `norm` that give each value in `codes` its own colour.
+
+    `codes` must be sorted.
+    """
     middles = np.array(codes, float)
     edges = [middles[0] - 0.5, *(middles[:-1] + middles[1:]) / 2, middles[-1] + 0.5]
     norm = mpl_colours.BoundaryNorm(edges, len(codes))
@@ -215,7 +219,10 @@ def _plot_world(world: Automaton, ax: Any, film: Film) -> Any:
 
 
 def _padded(raster: Raster, area: Rect, shift: int) -> tuple[Rect, NDArray[np.uint8]]:
-    """Pad a raster with zeros to cover `area`. Return the cells that it covers, and its texels."""
+    """Pad an image of a world's cells with zeros, so that it covers the rectangle `area`.
+
+    Return the rectangle of cells that the padded image covers, and its texels.
+    """
     x, y = (raster.x, raster.y) if raster.texels.size else area[:2]
     coarse = area.moved(-x, -y).coarsened(shift)
     texels = np.zeros((coarse.height, coarse.width, *raster.texels.shape[2:]), np.uint8)

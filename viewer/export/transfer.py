@@ -1,12 +1,12 @@
-"""What the window sends to the child process that makes a film for it.
+"""What the window sends to the child process that exports a video for it.
 
-pygfx draws on one thread only, so making a film in the window's process would freeze the window.
+pygfx draws on one thread only, so making a video in the window's process would freeze the window.
 The child runs the same pipeline as `render` does. On a GPU it therefore draws through a child of
-its own: losing the GPU ends every process that uses it, and the film's process must survive to
+its own: losing the GPU ends every process that uses it, and the exporting process must survive to
 draw the frame again.
 
-A world is sent whole, and the child steps its own copy. A model's functions cannot be sent, so
-the document's worker steps the model and sends each frame.
+A world is sent whole, and the child steps its own copy. A model's functions cannot be sent, so the
+worker thread of the model's tab steps the model and sends each frame.
 """
 
 from collections.abc import Iterator

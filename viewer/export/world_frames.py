@@ -115,7 +115,8 @@ class WorldFrames:
     def _captions_of(self, world: Automaton, unseen: int = 0) -> Captions:
         """Return the captions of the exported frame that shows `world`.
 
-        The generation in the caption leaves out `unseen` warm-up frames, which are not exported.
+        `unseen` frames were run before the first exported one, to build up the cells' fading
+        trails. The generation in the caption leaves them out.
         """
         film, generation = self._film, world.generation - unseen * int(self._film.every)
         theme = theme_named(film.theme)
@@ -133,7 +134,7 @@ class WorldFrames:
         return raster.of_cells(cells, seen, shift, palette)
 
     def _view_of(self, frame: int, world: Automaton) -> Viewport:
-        """Return the viewport for frame number `frame`, given the world as it is in that frame."""
+        """Return the viewport for a video's frame number `frame`, given the world in that frame."""
         view = self._layout.view
         if ship_track := self._film.ship_track:
             return view.centred(*ship_track.middle_at(world.generation))
@@ -200,7 +201,7 @@ class WorldFrames:
             self._loops = True
 
     def _layout_displacement(self, dx: int, dy: int, share: Fraction) -> Point:
-        """Return how far a move by `(dx, dy)` cells goes as drawn, times the fraction `share`.
+        """Return a move by `(dx, dy)` cells in drawing coordinates, times the fraction `share`.
 
         The drawn move differs from `(dx, dy)` if the cells are hexagonal or oblong.
         """
@@ -209,9 +210,10 @@ class WorldFrames:
         return (to_x - from_x) * share, (to_y - from_y) * share
 
     def _subject(self) -> Rect:
-        """Return the rectangle that a video's first frame must show.
+        """Return the rectangle of a world that an exported picture or video must show at its start.
 
-        It is in the x and y at which a `Lattice` draws cells, and not in columns and rows.
+        It is in drawing coordinates, which differ from columns and rows if cells are hexagonal or
+        oblong.
         """
         film = self._film
         if film.region:
