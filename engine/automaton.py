@@ -51,7 +51,7 @@ from lifescope.engine.system.numbers import MAX_DIGITS, TOO_LARGE
 
 @dataclass(frozen=True)
 class RuleChange:
-    """A new rule and grid for a world."""
+    """An edit that gives a world a new rule and grid."""
 
     rule: Rule
     topology: Topology
@@ -95,7 +95,7 @@ class Automaton:
         self._snapshots: WeakKeyDictionary[Cells, tuple[Rule, Topology]] = WeakKeyDictionary()
         self._sparse_snapshots: WeakSet[Cells] = WeakSet()
         self._former_tables: dict[str, Rule] = {}
-        """The world's earlier rule tables, by name, kept in case their .rule files are gone."""
+        """The rules from .rule files that a world has had, by name, in case the files are gone."""
         self._start_from(pattern, budget)
 
     def _start_from(self, pattern: PatternData, budget: Budget) -> None:
@@ -228,7 +228,7 @@ class Automaton:
 
     @property
     def seconds(self) -> float:
-        """The time spent stepping so far, not counting loading or compiling."""
+        """The seconds spent stepping the world so far, not counting loading or compiling."""
         return self.selector.seconds
 
     @property

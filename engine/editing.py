@@ -107,7 +107,7 @@ class FloatingCells:
     pivot: Position
     """The cell that a hexagonal pattern rotates about, so that six 60° turns change nothing."""
     shifted: int | None = None
-    """The parity of the rows that sit half a cell to the right, or None if no rows do."""
+    """Which rows of a hexagonal grid sit half a cell to the right: 0 even, 1 odd, or None."""
 
     @classmethod
     def of(cls, cells: Blocks, frame: Rect, shifted: int | None = None) -> "FloatingCells":
@@ -115,7 +115,7 @@ class FloatingCells:
         return cls(cells, frame, middle, shifted)
 
     def moved(self, dx: int, dy: int, budget: Budget) -> "FloatingCells":
-        """Return these floating cells moved by (dx, dy).
+        """Return this pending paste moved by (dx, dy).
 
         On a hexagonal grid whose alternate rows are offset, only the `pivot` cell moves by exactly
         that much. The others move so that the pattern keeps its shape.
@@ -139,8 +139,8 @@ class FloatingCells:
     def put_at(self, cell: Position, shifted: int | None, budget: Budget) -> "FloatingCells":
         """Return this pending paste moved so that its cell (0, 0) lands on `cell`.
 
-        The paste's own rows must not be offset, but the destination grid's may be. `shifted` is the
-        parity of the destination's rows that sit half a cell to the right, or None if no rows do.
+        On a hexagonal grid, alternate rows may sit half a cell to the right. The paste's own rows
+        must not. `shifted` is the parity of the destination's rows that do, or None if none do.
         """
         x, y = cell
         cells = self.cells.moved(x + orientations.shear_at(y, shifted), y)
@@ -172,12 +172,15 @@ class FloatingCells:
 
 
 def _adding(under: Words, over: Words) -> Words:
-    """Return the bits to flip in `under` to paste `over` onto it with `PasteMode.ADD`."""
+    """Return the bits to flip in the cells `under`, to paste the non-zero cells of `over`."""
     return (under & bits.any_plane(over)) ^ over
 
 
 def _cancelling(under: Words, over: Words) -> Words:
-    """Return the bits to flip in `under` to paste `over` onto it with `PasteMode.XOR`."""
+    """Return the bits to flip in the cells `under`, to paste `over` onto them in XOR mode.
+
+    Non-zero cells of `over` replace those under them, except that two in the same state give 0.
+    """
     is_same = ~bits.any_plane(under ^ over)
     return _adding(under, over) | (over & is_same)
 

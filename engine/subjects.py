@@ -61,7 +61,11 @@ def subject_of(
 
 
 def _picture_of(layers: object, step: Function | None, is_film: bool | None) -> Model:
-    """Return the model that shows a layer, a stack or panels as one still picture."""
+    """Return a model that never changes, and shows `layers` as one still picture.
+
+    `layers` is a `Layer` (an array with its colours), a list of them to draw on top of each other,
+    or a dict of those to draw as separate panels.
+    """
     view = View(layers, None)
     if step or is_film or not all(view.fixed):
         raise OptionError(

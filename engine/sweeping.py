@@ -53,7 +53,10 @@ _TICK_SECONDS = 0.1
 _MOST_WAITING, _MOST_WAITING_BYTES = 1024, 256 << 20
 
 _ended: set[str] = set()
-"""The ids of this process's sweeps that ended early. Runs on other threads check it, and stop."""
+"""The ids of the parameter sweeps in this process that ended early.
+
+Their runs of a model that are still going on other threads check this set, and stop.
+"""
 
 
 def sweep(
@@ -139,7 +142,7 @@ def sweep(
 
 
 def _swept_values(model: PythonModel, parameters: object) -> dict[str, list[Any]]:
-    """Check the `parameters` of a sweep, and return the list of values for each."""
+    """Check the `parameters` argument of `sweep`, and return the values to try for each name."""
     swept = {}
     for name, given in items_by_name(parameters, "parameters", '{"wind": [0, 1, 2]}'):
         is_list = isinstance(given, Iterable) and not isinstance(given, str | Mapping | Set)
@@ -158,7 +161,7 @@ def _swept_values(model: PythonModel, parameters: object) -> dict[str, list[Any]
 
 @dataclass(frozen=True)
 class _Run:
-    """The values of the swept parameters, and the seed, for one row of the table."""
+    """The parameter values and the random seed for one run of a model in a parameter sweep."""
 
     values: dict[str, Any]
     seed: int
@@ -170,7 +173,7 @@ class _Run:
 
 @dataclass(frozen=True)
 class _Outcome:
-    """The result that a worker sends back from one run.
+    """The result of one run of a model in a parameter sweep, as a worker sends it back.
 
     An error is sent as text, since its class may exist only in the run's copy of the model.
     """
@@ -183,19 +186,22 @@ class _Outcome:
 
 @dataclass(frozen=True)
 class _Job:
-    """The pickled model and the settings that all the runs of one sweep share."""
+    """The pickled model and the settings that all the runs of one parameter sweep share."""
 
     pickled_recipe: bytes
     generations: int
     shares_cores: bool
-    """Whether there are enough runs to fill the cores, so that each should keep to one thread."""
+    """Whether a parameter sweep has a model run for every core, so each should use one thread."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     process: int = field(default_factory=os.getpid)
     float_errors: Any = field(default_factory=np.geterr)
     """The user's choice of how numpy handles overflow and the like, which is set per thread."""
 
     def run(self, run: _Run) -> _Outcome:
-        """Run a new copy of the model on a worker, and return its final measures or its error."""
+        """Run a new copy of the model with one set of parameter values, as part of a sweep.
+
+        Return the final values of the user's `measures` functions, or the error that ended the run.
+        """
         is_main_thread = threading.current_thread() is threading.main_thread()
         is_alone = is_main_thread and os.getpid() != self.process
         if is_alone:
@@ -226,12 +232,15 @@ class _Job:
 
 
 def _global_generator_state() -> bytes:
-    """Return a value that changes with each draw from a function such as `np.random.random`."""
+    """Return a value that changes whenever numpy's global random number generator is used."""
     return pickle.dumps(np.random.get_state(legacy=False))
 
 
 class _MeasureColumns:
-    """The columns of a sweep's measures, which are filled in as the runs finish."""
+    """The results of a parameter sweep: a column for each quantity measured, a row for each run.
+
+    The rows are filled in as the runs of the model finish.
+    """
 
     def __init__(self, other_columns: list[str], rows: int) -> None:
         self.columns: dict[str, NDArray[np.float64]] = {}
@@ -239,7 +248,10 @@ class _MeasureColumns:
         self._told: set[str] = set()
 
     def add(self, row: int, run: _Run, outcome: _Outcome) -> None:
-        """Store a run's measures and pass on its new notices, or raise the run's error."""
+        """Store the values measured in one run of a parameter sweep, or raise the run's error.
+
+        Any of the run's notices for the user that are new are shown first.
+        """
         for notice in outcome.notices:
             if notice not in self._told:
                 self._told.add(notice)
@@ -268,7 +280,10 @@ def _run_all(
     executor: Executor | None,
     on_outcome: Callable[[int, _Run, _Outcome], None],
 ) -> None:
-    """Do all `count` runs, and pass each one's row number and outcome to `on_outcome`."""
+    """Do all `count` runs of a model that make up a parameter sweep.
+
+    As each finishes, pass its row in the table of results, the run and its outcome to `on_outcome`.
+    """
     workers = default_count()
     affordable = min(_MOST_WAITING, _MOST_WAITING_BYTES // len(job.pickled_recipe))
     running: dict[Future[_Outcome], tuple[int, _Run]] = {}
@@ -306,7 +321,10 @@ def _run_all(
 
 
 def _outcome_of(future: Future[_Outcome], run: _Run) -> _Outcome:
-    """Return a finished run's outcome, or raise an error that names the run if its worker died."""
+    """Return the result of a finished run of a model in a parameter sweep.
+
+    Raise an error that names the run if it was cancelled, or if its worker process died.
+    """
     try:
         return future.result()
     except CancelledError:

@@ -116,7 +116,7 @@ class ActivitySample:
         )
 
     def _read(self, universe: Universe) -> bits.Words:
-        """Return the cells of the few rectangles that serve as a sample of the whole grid.
+        """Return the cells of the few rectangles that are sampled to see how fast a grid changes.
 
         Their states are packed 64 cells to a word, and indexed `[state bit, rectangle, row, word]`.
         """

@@ -35,7 +35,10 @@ A rule with more states needs this much for each bit that it stores per cell.
 
 _FEW_BLOCKS = 512  # A pattern with no more blocks than this is small.
 _compiled_rules: set[int] = set()
-"""The hashes of the (module, rule) pairs compiled so far. Storing hashes lets rules be freed."""
+"""A hash of each (engine's module, world's rule) pair for which this process has compiled code.
+
+Storing only hashes lets the rule objects be freed.
+"""
 
 
 def check_engine(engine: str) -> None:
@@ -75,7 +78,10 @@ class UniverseFactory:
             )
 
     def make(self, engine: str, cells: Cells, generation: int) -> Universe:
-        """Return a universe on `engine` that holds `cells`. Wait for the engine to load."""
+        """Return a `Universe`, which holds `cells` and steps them on `engine`.
+
+        Wait for the engine's compiled code to load.
+        """
         if engine == "hashlife":
             if self.is_larger_than_life:
                 raise OptionError("HashLife cannot run Larger than Life rules", Advice.USE_AUTO)
@@ -198,7 +204,7 @@ class UniverseFactory:
         _compiled_rules.add(hash((self._module_of(engine), self.rule)))
 
     def is_compiled(self, engine: str) -> bool:
-        """Return whether this process has already prepared `engine` for this rule."""
+        """Return whether this process has already compiled the world's rule for `engine`."""
         return hash((self._module_of(engine), self.rule)) in _compiled_rules
 
     def is_cached(self, engine: str) -> bool:

@@ -1,9 +1,9 @@
-"""Collects a run of small writes, so that the universe takes them as one edit.
+"""Collects a run of small writes to a world's cells, so that they are applied as one edit.
 
-One edit may make a `Universe` rebuild the whole data structure that holds its cells, such as a
-quadtree. Setting n cells one at a time would then take n² time. So small writes are XORed into a
-dictionary of blocks of 64×64 cells, and small reads XOR those with the universe's cells. Stepping,
-and any look at all the cells, first flushes the buffer.
+The cells are held by a `Universe`, and one edit may make it rebuild its whole data structure, such
+as a quadtree. Setting n cells one at a time would then take n² time. So small writes are XORed into
+a dictionary of blocks of 64×64 cells, and small reads XOR those with the universe's cells.
+Stepping, and any look at all the cells, first flushes the buffer.
 
 The first few writes after a flush go straight to the universe, which refuses at once any that does
 not fit the budget. If buffered writes prove not to fit, they stay in the buffer. The cells can
@@ -73,7 +73,7 @@ class WriteBuffer:
         return blocks <= min(_SMALL_BLOCKS, self._capacity)
 
     def read(self, rect: Rect) -> States:
-        """Return the states in a small rectangle, with the buffered writes applied."""
+        """Return the states of the cells in a small rectangle, with the buffered edits applied."""
         states = self._selector.lead.universe.read(rect)
         if self._blocks:
             for key, in_rect, in_block in self._split(rect):
@@ -82,7 +82,7 @@ class WriteBuffer:
         return states
 
     def write(self, rect: Rect, flips: States) -> None:
-        """XOR the states in `rect` with `flips`. On an error nothing changes."""
+        """XOR the states of the cells in `rect` with `flips`. On an error nothing changes."""
         is_near = max(abs(rect.x - self._origin[0]), abs(rect.y - self._origin[1])) < _REACH
         if self._direct_writes >= _DIRECT_WRITES and is_near and self.is_small(rect):
             changed = self._changed_blocks(rect, flips)
@@ -96,7 +96,7 @@ class WriteBuffer:
         self._direct_writes += 1
 
     def toggle(self, change: Cells) -> None:
-        """Apply the pending edits and then `change` to the universe, or raise `LimitError`."""
+        """Apply the buffered edits and XOR `change` into a world's cells, or raise `LimitError`."""
         if self._blocks:
             with suppress(LimitError):
                 self._replace_buffer_by(self._as_blocks())
@@ -104,13 +104,16 @@ class WriteBuffer:
         self._replace_buffer_by(algebra.xor(self._as_blocks(), change) if self._blocks else change)
 
     def flush(self) -> None:
-        """Apply the pending edits to the universe, or raise `LimitError` and keep them."""
+        """Apply the buffered edits to a world's cells, or raise `LimitError` and keep them."""
         if self._blocks:
             self._replace_buffer_by(self._as_blocks())
         self._direct_writes = 0
 
     def up_to_date(self) -> Universe:
-        """Return a universe that includes all pending edits. It may be read, but not stepped."""
+        """Return a `Universe` that holds a world's cells, with all buffered edits applied.
+
+        It may be read, but not stepped.
+        """
         if self._read_only_copy:
             return self._read_only_copy
         try:
@@ -125,12 +128,12 @@ class WriteBuffer:
 
     @property
     def _capacity(self) -> int:
-        """The most 64×64 blocks of pending edits that may be held before they are applied."""
+        """The most 64×64 blocks of cells whose edits may be buffered before they are applied."""
         block_bytes = _BUDGET_DIVISOR * BYTES_PER_BLOCK * self._planes
         return self._selector.factory.budget.limit // block_bytes
 
     def _replace_buffer_by(self, change: Cells) -> None:
-        """Apply `change`, which must include all the buffered edits, and empty the buffer."""
+        """XOR `change` into a world's cells, and empty the buffer of edits that it must include."""
         with deferred_interrupt():
             if change.bounds:
                 self._selector.toggle(change)

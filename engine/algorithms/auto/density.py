@@ -1,4 +1,6 @@
-"""The policy that holds a bounded grid on a dense board or in sparse tiles, whichever is cheaper.
+"""The policy that stores a bounded grid in whichever of two forms is faster to step.
+
+A *dense board* is one array of all the cells. *Tiles* are just the occupied 64×64 squares.
 
                  a soup dies down
     dense board ───────────────────► tiles

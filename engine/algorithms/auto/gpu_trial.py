@@ -1,6 +1,7 @@
-"""The policy that tries the GPU once, in a long run on a dense board, and keeps it if it is faster.
+"""The policy that tries stepping a world on the GPU once, and keeps the GPU if it is faster.
 
-The world's engine goes through these stages:
+It acts in a long run on a finite grid that is stored as one whole array (a *dense board*). The
+world's engine goes through these stages:
 
     numpy ──► numba ──► gpu ──► numba, for good, if the GPU was slower
 """

@@ -78,7 +78,7 @@ class PeriodPolicy(Policy):
         """
         self.due = None
         self._displacement = _NO_OFFSET
-        """How far the cells move in `period` generations."""
+        """The (dx, dy), in cells, by which a repeating pattern moves in `period` generations."""
         self._seen: dict[int, tuple[int, float]] = {}
         """For each hash of the cells, the generation and the time at which it was seen.
 

@@ -68,12 +68,18 @@ class RacePolicy(Policy):
     def reset(self) -> None:
         self._race: Race | None = None
         self._cost = 0.0
-        """The seconds spent on rival engines since one last won, less the stepping they saved."""
+        """The seconds spent on testing other engines' speed since one last proved faster.
+
+        Any stepping that those tests spared the world's own engine is subtracted.
+        """
         jumps = self.selector.lead.universe.jumps
         self._pause = _LONG_PAUSE if jumps else _FIRST_TILES_PAUSE
-        """The seconds for which the current engine steps between two races."""
+        """The seconds for which a world is stepped between speed tests of a second engine."""
         self._next_race = _LONG_PAUSE if jumps else _FIRST_RACE
-        """The current engine's total seconds of stepping at which the next race is due."""
+        """The time at which a second engine's speed is next to be compared with the current one's.
+
+        It is counted in seconds that the current engine has spent stepping the world.
+        """
 
     def advance(self, request: Request) -> None:
         selector = self.selector
@@ -118,7 +124,7 @@ class RacePolicy(Policy):
 
     @property
     def _spare_budget(self) -> Budget:
-        """The memory that the current engine leaves free, for testing a rival engine's speed."""
+        """The memory that the world's engine leaves free, for a speed test of a second engine."""
         selector = self.selector
         return Budget(max(1, selector.factory.budget.limit - selector.lead.universe.nbytes))
 
@@ -146,9 +152,10 @@ class RacePolicy(Policy):
             self._consider_race(request)
 
     def _give_credit(self, race: Race, lead_seconds: float, request: Request) -> None:
-        """Give the rival engine its share of time for a turn of `lead_seconds` by the current one.
+        """Allot stepping time to a rival engine, whose speed is being compared with the world's.
 
-        End the race if the rival gets no share.
+        The time is in proportion to `lead_seconds`, for which the world's own engine has just
+        stepped. If the rival is to get none, end the comparison, `race`.
         """
         if share := race.share(request, self._cost):
             race.add_credit(share * lead_seconds)
@@ -156,9 +163,11 @@ class RacePolicy(Policy):
             self._drop_loser(race, request)
 
     def _shortened(self, request: Request) -> Request:
-        """Limit the current engine's next turn to about the time of all its earlier ones.
+        """Return `request`, limited so that the next burst of stepping is short.
 
-        A full turn on tiles can take far longer than HashLife would take for the whole request.
+        The burst should take about as long as all the current engine's earlier ones together. On
+        the tile engine, an unlimited one can take far longer than HashLife would take for the whole
+        request.
         """
         lead = self.selector.lead
         seconds = max(lead.seconds, _FIRST_RACE)
@@ -204,9 +213,10 @@ class RacePolicy(Policy):
     # Starting a race.
 
     def _consider_head_start(self, request: Request) -> None:
-        """Let HashLife step first, as a rival, if the pattern is large and the goal is far.
+        """Try HashLife before the tile engine, for a large pattern and a distant goal generation.
 
-        The first generations of such a pattern on tiles can take longer than HashLife's whole run.
+        The tile engine's first generations of such a pattern can take longer than HashLife's whole
+        run.
         """
         selector = self.selector
         if not race_costs.request_suits_head_start(selector.lead, request):
@@ -244,10 +254,10 @@ class RacePolicy(Policy):
                 self._race.limit_first_turn()
 
     def _start_race(self, engine: str, cells: Cells, seconds_left: float, request: Request) -> None:
-        """Copy the current engine's `cells` to `engine`, and give that rival credit for its trial.
+        """Copy the world's `cells` to `engine`, to compare its speed with the current engine's.
 
-        `seconds_left` is the time that the current engine needs to reach `request.goal`. No race
-        starts if the copy would take too much time or memory.
+        `seconds_left` is the time that the current engine needs to reach `request.goal`. No
+        comparison starts if the copy would take too much time or memory.
         """
         selector = self.selector
         minimum_trial = max(shortest_trial(request), _TRIAL_PER_PAUSE * self._pause)
@@ -277,7 +287,11 @@ class RacePolicy(Policy):
     # The rival's turn.
 
     def _step_rival(self, race: Race, request: Request) -> None:
-        """Briefly step the rival engine's copy of the cells, and act if it has won or lost."""
+        """Briefly step a copy of the world's cells on a rival engine, to test that engine's speed.
+
+        Switch the world to the rival if it has proved faster, and drop it if it has proved too
+        slow.
+        """
         race.rival.universe.allow(self._spare_budget)
         try:
             seconds = race.rival.step(request)
@@ -296,7 +310,7 @@ class RacePolicy(Policy):
     # Ending a race.
 
     def _hand_over(self, race: Race) -> None:
-        """Make the rival, which has won `race`, the engine that holds the world's cells."""
+        """Switch the world to the rival engine that has proved faster in the speed test `race`."""
         selector = self.selector
         former_lead = selector.lead
         race.rival.universe.allow(selector.factory.budget)
@@ -309,7 +323,11 @@ class RacePolicy(Policy):
             self._race = replace(race, rival=former_lead, credit=0.0)
 
     def _drop_loser(self, race: Race, request: Request) -> None:
-        """End `race`, and copy the losing rival's cells to the current engine if it saves time."""
+        """End the speed test `race`, in which a rival engine proved too slow to step the world.
+
+        If the rival's copy of the cells is at a later generation, the world's engine takes that
+        copy, provided that this saves time.
+        """
         selector = self.selector
         self._end_race()
         if saving := race.saving_from_loser(request):
@@ -323,6 +341,6 @@ class RacePolicy(Policy):
         self._postpone_next_race()
 
     def _postpone_next_race(self) -> None:
-        """Double the pause between races, and schedule the next race for the end of that pause."""
+        """Double the pause between speed tests of a second engine, and schedule the next test."""
         self._pause *= 2
         self._next_race = self.selector.lead.seconds + self._pause

@@ -1,8 +1,9 @@
-"""Estimates of whether a race between tiles and HashLife would repay the cost of starting it.
+"""Estimates whether it would save time to test a second engine's speed on a world's cells.
 
-Before a rival engine takes its first step, its code must be loaded, the rule compiled for it, and
-the cells copied. Each function here weighs such a cost against the stepping that is still to come.
-None of them changes anything: `race.py` asks them, and starts the race.
+Such a test is a *race* between HashLife and the tile engine, which steps 64×64 squares of cells.
+Before the second engine, the *rival*, takes its first step, its code must be loaded, the rule
+compiled for it, and the cells copied. Each function here weighs such a cost against the stepping
+that is still to come. None of them changes anything: `race.py` asks them, and starts the race.
 """
 
 from lifescope.engine.algorithms.auto.race_judging import shortest_trial, whole_run_seconds
@@ -18,10 +19,10 @@ _LONG_RUN_SECONDS = 0.5  # After this much stepping, even short blocking request
 
 
 def is_worth_racing(selector: Selector, request: Request) -> bool:
-    """Return whether to race tiles against HashLife for `request`.
+    """Return whether to compare the speeds of HashLife and the tile engine on a world's cells.
 
-    The engine that is not in use must be able to serve the request, and enough stepping must remain
-    for a switch to save time.
+    The engine that is not in use must be able to do the stepping that `request` asks for, and
+    enough of that must remain for a switch to save time.
     """
     lead = selector.lead
     if request.record and not lead.universe.jumps:
@@ -58,7 +59,7 @@ _CERTAIN_RACE_SECONDS = 60  # With more than this much stepping left on numpy, a
 
 
 def is_race_certain(lead: TimedUniverse, request: Request) -> bool:
-    """Return whether `lead` is on numpy, and so far from the goal that HashLife will be tried."""
+    """Return whether a world on numpy has so long left to run that HashLife will be tried on it."""
     is_on_numpy = lead.universe.engine == "numpy" and lead.seconds > _NUMPY_TIMING_SECONDS
     return (
         is_on_numpy and not request.record and lead.seconds_to(request.goal) > _CERTAIN_RACE_SECONDS
@@ -72,18 +73,21 @@ _MOST_GENERATIONS = 1 << 60  # A count of generations is capped at this, so that
 
 
 def request_suits_head_start(lead: TimedUniverse, request: Request) -> bool:
-    """Return whether a caller waits for so distant a goal that HashLife may step before tiles."""
+    """Return whether a caller waits for so distant a generation that HashLife may be tried first.
+
+    A run normally begins on the tile engine, which steps one generation at a time.
+    """
     is_far = request.goal - lead.universe.generation >= _HEAD_START_GENERATIONS
     return is_far and request.blocking and not request.record and not lead.universe.jumps
 
 
 def cells_suit_head_start(cells: Cells) -> bool:
-    """Return whether a pattern is so large that HashLife may step it before tiles do."""
+    """Return whether a pattern is so large that HashLife may be tried before the tile engine."""
     return cells.block_count >= _HEAD_START_BLOCKS
 
 
 def guess_seconds_on_tiles(cells: Cells, generations: int) -> float:
-    """Return a guess at the time that tiles, which have not been timed, need to step `cells`."""
+    """Guess the seconds that the tile engine, not yet timed, needs for `generations` of `cells`."""
     return _SECONDS_PER_BLOCK_STEP * cells.block_count * min(generations, _MOST_GENERATIONS)
 
 
@@ -95,9 +99,11 @@ _PAUSES_AHEAD = 10  # The time to come is counted no further than this many paus
 def is_copy_affordable(
     cells: Cells, budget: Budget, expected_trial: float, seconds_left: float, pause: float
 ) -> bool:
-    """Return whether a copy of `cells` for a rival engine fits `budget`, and is quick enough.
+    """Return whether copying `cells` to a second engine, to test its speed, is cheap enough.
 
-    The rival's trial, the rest of the run and the pause between races are all given in seconds.
+    The copy must fit `budget`. The time that it may take depends on three times in seconds: the
+    test's length (`expected_trial`), the rest of the run (`seconds_left`) and the `pause` between
+    tests.
     """
     spare_seconds = expected_trial + _COPYING_PER_SECOND * min(seconds_left, _PAUSES_AHEAD * pause)
     return cells.block_count <= min(

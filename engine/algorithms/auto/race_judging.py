@@ -33,7 +33,10 @@ _SHORTEST_WINDOW_TRIAL = 0.012  # A rival gets this many seconds if the request 
 
 
 def shortest_trial(request: Request) -> float:
-    """Return a rival engine's shortest trial in seconds, which depends on `request.blocking`."""
+    """Return the fewest seconds for which a second engine steps in a test of its speed.
+
+    The time is shorter if the caller waits for the result (`request.blocking`).
+    """
     return _SHORTEST_BLOCKING_TRIAL if request.blocking else _SHORTEST_WINDOW_TRIAL
 
 
@@ -43,7 +46,7 @@ _LONGEST_EXTENDED_TRIAL = 0.4  # No goal, however distant, justifies more second
 
 
 def extended_trial(lead: TimedUniverse, request: Request, seconds_left: float) -> float:
-    """Return the seconds that may be spent on HashLife as a rival, even if it seems slow.
+    """Return the seconds that may be spent on testing HashLife's speed, even if it seems slow.
 
     `seconds_left` is the time that `lead`, the current engine, needs to reach `request.goal`.
     """
@@ -63,7 +66,7 @@ def is_timed(lead: TimedUniverse) -> bool:
 
 
 def whole_run_seconds(lead: TimedUniverse, request: Request) -> float:
-    """Return the seconds that the current engine has taken, plus those it needs to finish."""
+    """Return the seconds that engine `lead` has stepped, plus those to reach `request.goal`."""
     return lead.seconds + lead.foreseen_seconds(request.goal)
 
 
@@ -78,10 +81,10 @@ _LEAST_EXTENDED_SHARE = 3  # Even the slowest rival gets this share in an extend
 
 
 def _allowed_overhead(speed_ratio: float, extended_seconds: float) -> float:
-    """Return the seconds that racing may waste before HashLife's extended trial is ended.
+    """Return the seconds that may be wasted on testing HashLife's speed while it seems slow.
 
-    The result is a multiple of `extended_seconds`, the trial's nominal length. It grows with
-    `speed_ratio`, which is HashLife's speed divided by the current engine's.
+    The result is a multiple of `extended_seconds`, the test's nominal length. It grows with
+    `speed_ratio`, which is HashLife's speed divided by that of the engine now in use.
     """
     scale = max(_LEAST_OVERHEAD_SCALE, _OVERHEAD_SCALE_PER_RATIO * speed_ratio)
     return min(scale, _MOST_OVERHEAD_SCALE) * extended_seconds
@@ -94,10 +97,11 @@ _FADING_SECONDS = 1  # That limit falls in inverse proportion to the rival's tim
 
 
 def _share_after_trial(speed_ratio: float, rival_seconds: float) -> float:
-    """Return the seconds that a rival engine may step for each second of the current engine's.
+    """Return the seconds that a rival engine may step for each second of the world's engine.
 
-    This applies after the rival's trial, if it may yet prove the faster. `speed_ratio` is its speed
-    divided by the current engine's, and `rival_seconds` is how long it has stepped.
+    This applies once the rival has had the time first allotted to testing its speed, if it may yet
+    prove the faster. `speed_ratio` is its speed divided by that of the world's engine, and
+    `rival_seconds` is how long it has stepped.
     """
     return min(
         _MOST_SHARE_AFTER_TRIAL,
@@ -117,7 +121,7 @@ _LEAST_SAVING_PER_SECOND = 0.04  # The copy must also save this part of the lead
 
 
 class Verdict(Enum):
-    """Whether a rival engine has won its race, has lost it, or must race on."""
+    """The result of testing a rival engine's speed against the world's: won, lost or undecided."""
 
     UNDECIDED = auto()
     WON = auto()
@@ -126,49 +130,53 @@ class Verdict(Enum):
 
 @dataclass
 class Race:
-    """A comparison of the speeds of `selector.lead` and a rival engine.
+    """A comparison of the speeds of a world's engine, `selector.lead`, and a rival engine.
 
-    Where a method takes `cost`, that is the seconds spent on this race and on earlier ones.
+    Where a method takes `cost`, that is the seconds spent on this comparison and on earlier ones.
     """
 
     selector: Selector
     rival: TimedUniverse
     minimum_trial: float
-    """The seconds for which the rival steps before it can be found too slow."""
+    """The seconds for which an engine on trial steps before it can be rejected as too slow."""
     copy_seconds: float
-    """The seconds that it took to copy the cells from one engine to the other."""
+    """The seconds that it took to copy a world's cells to a second engine, to test its speed."""
     credit: float = 0.0
-    """The seconds for which the rival may step before the lead's next turn."""
+    """The seconds for which a rival engine may step, in a speed test, before it must pause."""
 
     def is_rivals_turn(self, request: Request) -> bool:
         return self.credit > 0 and self.rival.universe.generation < request.goal
 
     def can_record(self, record: PopulationRecord) -> bool:
-        """Return whether the rival can continue `record`, a list of populations.
+        """Return whether a rival engine, in a speed test, can continue the populations in `record`.
 
-        The list needs every generation, so HashLife, which jumps over them, cannot. Nor can an
+        That list needs every generation, so HashLife, which jumps over them, cannot. Nor can an
         engine whose copy of the cells is already past the last generation in the list.
         """
         universe = self.rival.universe
         return not universe.jumps and universe.generation <= record.reached
 
     def limit_first_turn(self) -> None:
-        """Shorten the rival's first turn, so that the current engine is timed again mid-trial."""
+        """Shorten the first spell of stepping by a rival engine, whose speed is being tested.
+
+        The world's own engine then steps, and so is timed again, before the test ends.
+        """
         earned = _MINIMUM_TRIAL_SHARE * self.selector.lead.seconds
         self.credit = min(self.credit, max(self.minimum_trial, earned))
 
     def add_credit(self, seconds: float) -> None:
-        """Add `seconds` to the time for which the rival engine may step, up to a limit.
+        """Add `seconds`, up to a limit, to the time for which an engine on trial may step.
 
-        The limit stops one delayed turn of the current engine from giving the rival the whole run.
+        That time is in proportion to how long the world's own engine has just stepped. The limit
+        stops one delay there from giving the engine on trial the rest of the run.
         """
         most = max(_MOST_CREDIT_GROWTH * self.rival.seconds, self.minimum_trial)
         self.credit += min(seconds, most)
 
     def share(self, request: Request, cost: float) -> float:
-        """Return how many seconds the rival may step for each second of the lead's.
+        """Return the seconds that an engine on trial may step for each second of the world's own.
 
-        The result is 0 once the rival has proved too slow to be worth more time.
+        The result is 0 once the engine on trial has proved too slow to be worth more time.
         """
         lead, rival = self.selector.lead, self.rival
         if rival.universe.generation > request.goal:
@@ -190,7 +198,7 @@ class Race:
         return 0
 
     def verdict(self, request: Request, cost: float) -> Verdict:
-        """Return whether the rival engine has won, has lost or must race on, after its turn."""
+        """Return whether a rival engine has won or lost its speed test, or must go on with it."""
         lead, rival = self.selector.lead, self.rival
         has_arrived = rival.universe.generation == request.goal
         if not is_timed(lead):
@@ -208,10 +216,11 @@ class Race:
         return Verdict.LOST if is_first or not self.share(request, cost) else Verdict.UNDECIDED
 
     def saving_from_loser(self, request: Request) -> float:
-        """Return the seconds that the lead saves by copying the cells of a rival that has lost.
+        """Return the seconds that a world saves by taking the cells of an engine rejected as slow.
 
-        Though slower, the rival can be many generations ahead, because it had more of the time.
-        The result is 0 if the cells should not be copied.
+        That engine stepped a copy of the world's cells in a speed test. Though slower, it can be
+        many generations ahead, because it had more of the time. The result is 0 if its cells should
+        not be taken.
         """
         lead, generation = self.selector.lead, self.rival.universe.generation
         # The rival may have been running towards a further goal, which has since been given up.

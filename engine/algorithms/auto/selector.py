@@ -173,7 +173,7 @@ class Selector:
         Time spent loading compiled code is left out.
         """
         self.busy_seconds = 0.0
-        """The seconds spent stepping recently. The figure decays while the world is idle."""
+        """The seconds lately spent stepping a world. The figure decays while the world is idle."""
         self.request_length = 0
         """The number of generations that the caller asked for in the run that is under way."""
         self.checks = CheckSchedule()
@@ -314,9 +314,10 @@ class Selector:
     def load_if_repaid(
         self, engine: str, request: Request, factory: UniverseFactory | None = None
     ) -> bool:
-        """Load an engine if the stepping repays the wait, and return whether the engine is ready.
+        """Load an engine's compiled code if the run is long enough to justify the wait.
 
-        `factory`, which defaults to `self.factory`, has the rule and grid that the engine must run.
+        Return whether the engine is ready. `factory`, which defaults to `self.factory`, has the
+        rule and grid that the engine must run.
         """
         factory = factory or self.factory
         if factory.is_compiled(engine):
@@ -330,9 +331,10 @@ class Selector:
         return is_repaid and self.load(engine, request, factory)
 
     def load(self, engine: str, request: Request, factory: UniverseFactory | None = None) -> bool:
-        """Start loading an engine, wait if `request.blocking`, and return whether it is ready.
+        """Start loading an engine's compiled code, and return whether the engine is ready.
 
-        `factory` defaults to `self.factory`. If the engine cannot be loaded, warn the user once.
+        Wait for it if `request.blocking`. `factory`, which defaults to `self.factory`, has the rule
+        and grid that the engine must run. If the engine cannot be loaded, warn the user once.
         """
         factory = factory or self.factory
         future = factory.load(engine)

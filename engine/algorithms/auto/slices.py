@@ -132,7 +132,7 @@ class TimedUniverse:
         self._marks = deque([_Mark(0.0, universe.generation)])
 
     def step(self, request: Request) -> float:
-        """Step for a moment towards generation `request.goal`, and return the seconds taken."""
+        """Step the cells briefly towards generation `request.goal`; return the seconds taken."""
         universe = self.universe
         wanted = request.goal - universe.generation
         if request.max_slice and not universe.jumps:
@@ -155,9 +155,11 @@ class TimedUniverse:
 
     @property
     def rate(self) -> float:
-        """The speed in generations a second, over the later half of the stepping.
+        """An engine's recent speed in generations a second.
 
-        The earlier half is left out because an engine may be slow while it warms up.
+        It is measured over the later half of the time that the engine has stepped, up to about
+        `_RATE_SECONDS`. The earlier half is left out because an engine may be slow while it warms
+        up.
         """
         first, last = self._marks[0], self._marks[-1]
         # An unfinished jump lowers the rate only once it has taken unduly long.
@@ -167,12 +169,12 @@ class TimedUniverse:
 
     @property
     def mean_rate(self) -> float:
-        """The speed in generations a second, over all the stepping."""
+        """An engine's speed in generations a second, over all the time that it has stepped."""
         return min(self.universe.generation - self._start, 1 << 900) / max(self.seconds, 1e-9)
 
     @property
     def expected_generation(self) -> int:
-        """The generation reached, plus an estimate of the work done on any unfinished jump."""
+        """The generation reached, plus a guess at the progress of any unfinished HashLife jump."""
         return self.universe.generation + int(self.rate * (self.seconds - self._marks[-1].seconds))
 
     def foreseen_seconds(self, goal: int) -> float:

@@ -34,7 +34,7 @@ _SMALL_BOARD_WORDS = 10_000  # The largest board that `step_at_once` takes.
 
 
 class BoardBase(Universe):
-    """The base class that reads and edits a board's cells, in main memory or on the GPU."""
+    """The base class that reads and edits a finite grid's cells, in main memory or on the GPU."""
 
     rect: Rect
     _rule: Rule
@@ -109,7 +109,7 @@ class BoardBase(Universe):
     def state_bits(self, rect: Rect) -> Words:
         """Return the states of the cells in `rect` as bit planes, indexed `[plane, row, word]`.
 
-        The array may be a view of the board's own memory.
+        The result may be a view of the array that stores the grid's cells.
         """
         local = rect.moved(-self.rect.x, -self.rect.y)
         words = self._rows(local.y, local.bottom)
@@ -170,7 +170,7 @@ class Board(BoardBase):
     ) -> None:
         """Raise `LimitError` if a grid of `width` by `height` would exceed the memory budget.
 
-        The memory counted is that of a `Board` or a `ThinBoard`, whichever would hold the grid.
+        The memory counted is that of storing every cell, in a `Board` or (if thin) a `ThinBoard`.
         `topology` says only how the edges are joined, and whether some cells are forced to stay
         dead; `topology.width` and `topology.height` do not set the size.
         """
@@ -229,7 +229,7 @@ class Board(BoardBase):
     def set_mask(self, top: int, masked: Words) -> None:
         """Replace the mask of cells that must stay dead, from row `top` down, with `masked`.
 
-        `masked` is a bit plane, indexed `[row, word]`. The board must have been made with a mask.
+        `masked` is a bit plane, indexed `[row, word]`. The grid must already have a mask.
         """
         assert self._unmasked is not None
         self._unmasked[1 + top : 1 + top + len(masked), 1 : 1 + self._edges.words] = ~masked

@@ -1,9 +1,9 @@
-"""The ring of ghost cells round a board, which gives its edge cells their outer neighbours.
+"""The ring of ghost cells round a finite grid, which gives its edge cells their outer neighbours.
 
 A *ghost* is a copy of the cell that lies across a joined edge. With the ghosts filled in, the edge
 cells can be stepped just as the inner ones are.
 
-A board's array is indexed `[plane, row, word]`, with a spare row above and below and a spare word
+The grid's array is indexed `[plane, row, word]`, with a spare row above and below and a spare word
 to either side. Cells are `o` here, and ghosts `g`:
 
     word 0     words 1 to `words`   padding, up to `stride`
@@ -51,7 +51,7 @@ class Edges:
         self.width = width
         self.height = height
         self.words = bits.words_for(width)
-        """The number of 64-bit words that hold one row of the board's cells, a bit each."""
+        """The number of 64-bit words that hold one row of the grid's cells, a bit each."""
         self.stride = bits.divided_up(self.words, LANES) * LANES + 2
         """The number of 64-bit words from one row of the array of cells to the next.
 
@@ -101,9 +101,9 @@ class Edges:
 
     @cached_property
     def _ghost_sources(self) -> list[tuple[_BitPositions, _BitPositions]]:
-        """The positions of the ghost cells and of the cells that they copy, in batches.
+        """The positions of the *ghost cells* just outside the grid, and of the cells they copy.
 
-        Going a batch at a time keeps the temporary arrays small.
+        They come in batches, which keeps the temporary arrays small.
         """
         return [
             (self._positions(x, y), self._positions(*self._topology.source_of(x, y)))
@@ -111,7 +111,7 @@ class Edges:
         ]
 
     def _ghosts(self) -> Iterator[tuple[Integers, Integers]]:
-        """Yield the x and y coordinates of all the board's ghost cells, a batch at a time.
+        """Yield, in batches, the x and y of all the *ghost cells*: the ring just outside the grid.
 
         Ghosts of the top and bottom rows alternate, and then those of the left and right columns.
         """

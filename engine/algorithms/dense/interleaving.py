@@ -12,9 +12,10 @@ These would be the cells' columns in a row of 32:
      ...
     bit 7     27    28  29  30  31     g
 
-The extra byte at either end joins each segment to the next, and holds a ghost cell `g`.
+The extra byte at either end joins each segment to the next, and holds a *ghost cell* `g`, the
+neighbour from beyond the grid's edge.
 
-Converting a row there and back takes as long as stepping it several times. So a board's arrays
+Converting a row there and back takes as long as stepping it several times. So a grid's arrays
 are plain, and rows are interleaved only in scratch memory, while they go through many generations.
 """
 
@@ -37,7 +38,10 @@ _SHIFTS_PER_CONVERSION = 24
 
 
 def interleaving_pays(circuit: Circuit, words: int, generations: int) -> bool:
-    """Return whether rows of `words` words go through `generations` faster if interleaved."""
+    """Return whether reordering a row's cells, so that stepping needs no bit shifts, saves time.
+
+    The row is `words` 64-bit words long, and is to be stepped by `generations`.
+    """
     # A large circuit would gain a few per cent, and its second kernel would be slow to compile.
     if words < _WORDS_AT_ONCE or not is_small(circuit):
         return False
@@ -46,7 +50,7 @@ def interleaving_pays(circuit: Circuit, words: int, generations: int) -> bool:
 
 @lru_cache(maxsize=64)
 def _count_shifts(circuit: Circuit) -> int:
-    """Count the western and eastern neighbours that a circuit reads, over all its bit planes."""
+    """Count the western and eastern neighbours that a rule's logic reads, over all bit planes."""
     offsets: list[int] = []
 
     def read(_plane: int, dx: int) -> int:
@@ -59,7 +63,10 @@ def _count_shifts(circuit: Circuit) -> int:
 
 @helper
 def interleave_row(source: int, target: int, words: int) -> None:
-    """Copy a plain row of `words` words from `source` to an interleaved row at `target`."""
+    """Copy a row of cells, `words` words long, from `source` to `target`, and interleave it.
+
+    To *interleave* a row is to cut it into eight segments, and put cell i of each into byte i.
+    """
     # A segment is `words` bytes long, and its byte n goes into word n of the interleaved row.
     for start in range(0, words, _WORDS_AT_ONCE):
         # The last round overlaps the one before it, so as to end where the row does.
@@ -69,7 +76,11 @@ def interleave_row(source: int, target: int, words: int) -> None:
 
 @helper
 def restore_row(source: int, target: int, words: int) -> None:
-    """Copy an interleaved row of `words` words from `source` to a plain row at `target`."""
+    """Copy an interleaved row of cells from `source` to `target`, back in left-to-right order.
+
+    The row is `words` words long. While it is *interleaved*, byte i holds cell i of each of its
+    eight equal segments.
+    """
     for start in range(0, words, _WORDS_AT_ONCE):
         word = min(start, words - _WORDS_AT_ONCE)
         _restore(source + 8 * word, target + word, words)
@@ -77,14 +88,20 @@ def restore_row(source: int, target: int, words: int) -> None:
 
 @intrinsic("void")
 def _interleave(builder: Any, source: Any, segment_bytes: Any, target: Any) -> None:
-    """Interleave 16 bytes from each of the eight segments of a row, into 16 words."""
+    """Generate code that interleaves the bits of 16 bytes from each eighth of a row of cells.
+
+    The result is 16 words, in which byte i holds bit i of each of the eight inputs.
+    """
     vectors = _transposed(builder, _load(builder, source, segment_bytes))
     _store(builder, target, target.type(16), _shuffled(builder, vectors, 3))
 
 
 @intrinsic("void")
 def _restore(builder: Any, source: Any, target: Any, segment_bytes: Any) -> None:
-    """Turn 16 interleaved words into 16 bytes of each of the eight segments of a row."""
+    """Generate code that de-interleaves 16 words into 16 bytes of each eighth of a row of cells.
+
+    Byte i of the words holds bit i of each of the eight outputs.
+    """
     vectors = _shuffled(builder, _load(builder, source, source.type(16)), 4)
     _store(builder, target, segment_bytes, _transposed(builder, vectors))
 
@@ -105,7 +122,10 @@ def _store(builder: Any, address: Any, step: Any, vectors: list[Any]) -> None:
 
 
 def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
-    """Swap bit j of each byte of vector i with bit i of the same byte of vector j."""
+    """Generate code that transposes the bits of eight SIMD vectors, byte by byte.
+
+    Bit j of each byte of vector i is swapped with bit i of the same byte of vector j.
+    """
     vectors = list(vectors)
     for distance in 4, 2, 1:
         shift = _BYTES(distance)
@@ -122,8 +142,9 @@ def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
 
 
 def _shuffled(builder: Any, vectors: list[Any], times: int) -> list[Any]:
-    """Give the 128 bytes of eight vectors some perfect shuffles, which alternate their two halves.
+    """Generate code that shuffles the 128 bytes of eight SIMD vectors, `times` times over.
 
+    Each is a perfect shuffle, which takes bytes alternately from the first 64 and the last 64.
     Three shuffles move byte q of vector j to position 8q + j, and four more move it back.
     """
     alternating = [16 * side + byte for byte in range(16) for side in (0, 1)]
@@ -136,10 +157,12 @@ def _shuffled(builder: Any, vectors: list[Any], times: int) -> list[Any]:
 
 @helper
 def set_interleaved_ghosts(address: int, rows: int, stride: int, width: int, wrap: int) -> None:
-    """Set the extra bytes and ghost cells of `rows` interleaved rows, which start at `address`.
+    """Set the neighbours beyond both ends of `rows` interleaved rows of cells, from `address` on.
 
-    If `wrap` is 1, each ghost cell copies the cell at the far end of its row. If `wrap` is 0, the
-    ghost cells are cleared.
+    In an *interleaved* row, byte i holds cell i of each eighth of the row, and an extra byte at
+    either end is set here to join each eighth to the next. The neighbour beyond an end of the whole
+    row (a *ghost cell*) copies the cell at the far end if `wrap` is 1, and is cleared if `wrap` is
+    0.
     """
     length = 8 * ((width + 63) >> 6)
     # The eastern ghost follows the last cell, which is always in the last segment.
@@ -153,6 +176,6 @@ def set_interleaved_ghosts(address: int, rows: int, stride: int, width: int, wra
 
 
 def interleaved(row: Words) -> Words:
-    """Return an interleaved copy of one plain row."""
+    """Return a row of packed cells, reordered so that byte i holds cell i of each eighth of it."""
     segments = np.unpackbits(row.view(np.uint8), bitorder="little").reshape(8, -1)
     return np.packbits(segments, axis=0, bitorder="little").ravel().view(np.uint64)

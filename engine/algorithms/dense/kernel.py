@@ -1,4 +1,4 @@
-"""Generates a board's inner loop for one rule.
+"""Generates the inner loop that steps a finite grid's array of cells under one rule.
 
 A rule's logic circuit first combines neighbours along a row into *sums* (for Life, it does add them
 up), and then combines the sums of three rows. The kernel goes down a strip one vector wide, so each
@@ -24,7 +24,11 @@ _NONE_COUNTED = ir.VectorType(ir.IntType(16), 4 * LANES)(None)
 
 
 def is_small(circuit: Circuit) -> bool:
-    """Return whether a rule's circuit is small enough to gain from unrolling and interleaving."""
+    """Return whether a rule has few enough logic gates to gain from two speed-ups of its kernel.
+
+    Those are unrolling the loop, and reordering each row's cells to avoid shifts
+    (`interleaving.py`).
+    """
     return circuit.gates <= _FEW_GATES and not circuit.lookup
 
 
@@ -32,7 +36,7 @@ def is_small(circuit: Circuit) -> bool:
 def rows_kernel(
     circuit: Circuit, has_mask: bool = False, counts: bool = False, is_interleaved: bool = False
 ) -> Kernel:
-    """Compile a kernel that steps some rows of a board by one generation.
+    """Compile a kernel that steps some rows of a finite grid by one generation.
 
         kernel(source, source_plane, target, target_plane, stride, rows, words, odd, odd_row,
                unmasked, columns, total)
@@ -89,7 +93,8 @@ def rows_kernel(
     ) -> tuple[Any, list[Any]]:
         """Generate code that steps one SIMD vector of cells and then moves its pointers down a row.
 
-        `earlier` has what `Circuit.along_row` gave for the row above, and then for this row.
+        `earlier` has the sums of neighbours along the row above, and then those along the row
+        being stepped, as `Circuit.along_row` gave them.
         """
         below = function.offset(row, stride)
         odd_below = builder.not_(odd_row)

@@ -1,6 +1,6 @@
-"""Steps a board with compiled code, taking each band of rows through several generations at once.
+"""Steps a finite grid with compiled code, taking each band of rows through several generations.
 
-A large board does not fit in the processor's cache, so stepping all of it once for each generation
+A large grid does not fit in the processor's cache, so stepping all of it once for each generation
 would wait on memory. Instead a band is copied to scratch memory, with `depth` extra rows at either
 end, and is stepped there `depth` times. The outermost rows lack their own neighbours, so a row is
 lost at each end in every generation, and just the band itself is left. With a depth of 3:
@@ -18,8 +18,8 @@ lost at each end in every generation, and just the band itself is left. With a d
 Bands read only the old array and write only their own rows, so threads can take them in any order.
 `sizes.plan_threads` chooses the bands' height, their depth and the number of threads.
 
-A band that goes through enough generations is interleaved on its way to scratch memory, which makes
-it faster to step (see `interleaving.py`), and is made plain again on its way out.
+If a band goes through enough generations, its cells are reordered on their way to scratch memory,
+which makes them faster to step (see `interleaving.py`), and are put back in order on their way out.
 """
 
 from functools import cache, cached_property, partial
@@ -51,10 +51,10 @@ _ROWS_PER_CALL = 32
 
 @helper
 def _set_plain_ghosts(address: int, rows: int, stride: int, width: int, wrap: int) -> None:
-    """Set the ghost cells at both ends of `rows` rows from `address` on, as `edges.py` shows.
+    """Set the *ghost cells*, just beyond both ends of `rows` rows of cells from `address` on.
 
     If `wrap` is 1, each ghost cell copies the cell at the far end of its row. If `wrap` is 0, the
-    ghost cells are cleared.
+    ghost cells are cleared. `edges.py` shows the layout.
     """
     words = words_at(address)
     last_word = 1 + ((width - 1) >> 6)
@@ -110,16 +110,16 @@ def step_rows(
     counts: int,
     interleave: int,
 ) -> None:
-    """Step a board's rows `first_row` to `end_row - 1` by `depth * rounds` generations.
+    """Step a finite grid's rows `first_row` to `end_row - 1` by `depth * rounds` generations.
 
     The rows are taken in bands of `band_rows`. Each band is copied to scratch memory with `depth`
     extra rows at either end, is stepped there `depth` times, and is written to `spare`. That sweep
-    over the rows is done `rounds` times. More than one sweep needs the whole board, since each
+    over the rows is done `rounds` times. More than one sweep needs the whole grid, since each
     reads what the one before wrote, and overwrites `cells`. For the last sweep to end
     in `spare`, `rounds` must be odd.
 
     `kernel` is the address of a `rows_kernel`. `cells`, `spare` and `scratch` are the addresses of
-    the board's two arrays and of this thread's scratch memory, which holds two generations of a
+    the grid's two arrays and of this thread's scratch memory, which holds two generations of a
     band. `ghosts_given` says that the caller has filled in the border of neighbours just outside
     the grid, as it must for edges that are joined with a flip, a turn or a shift. `odd` is the
     parity of the first generation.
@@ -129,7 +129,7 @@ def step_rows(
     kernel adds these rows' population after n generations to word n of `counts`. Word 0 takes the
     counts of the extra rows, and means nothing.
 
-    `interleave` says that the kernel was compiled for interleaved rows.
+    `interleave` says that the kernel was compiled for reordered rows (see `interleaving.py`).
     """
     # The number of words in one plane of the board, and in one plane of the scratch memory.
     board_plane = (height + 2) * stride
@@ -217,13 +217,16 @@ def step_rows(
 
 
 class NumbaBoardStepper:
-    """A `BoardStepper` that shares the rows among threads, each of which calls `step_rows`."""
+    """Steps a finite grid's array of cells with compiled code, sharing the rows among threads."""
 
     def __init__(self, circuit: Circuit, edges: Edges, unmasked: Words | None) -> None:
         self._unmasked = unmasked
         self._has_mask = unmasked is not None
         self._kernel = cache(partial(rows_kernel, circuit, self._has_mask))
-        """A cached function that returns this board's kernel, given (counts, is_interleaved)."""
+        """A cached function that returns the compiled kernel which steps the grid's rows.
+
+        Its two arguments are the options `counts` and `is_interleaved` of `rows_kernel`.
+        """
         self._circuit = circuit
         self._edges = edges
         self._row_words = circuit.planes * edges.stride
@@ -260,9 +263,9 @@ class NumbaBoardStepper:
         return columns
 
     def step_once(self, cells: Words, spare: Words, generation: int) -> None:
-        """Step `cells` by one generation into `spare`, with the least overhead.
+        """Write the next generation of the array `cells` to `spare`, with the least overhead.
 
-        The board's edges must not be joined with a flip, a turn or a shift.
+        The grid's edges must not be joined with a flip, a turn or a shift.
         """
         arrays = cells.ctypes.data, spare.ctypes.data, self._scratch_addresses[0]
         rows = 0, self._edges.height, self._plan.band_rows

@@ -16,7 +16,7 @@ _BAND_WORDS = 12_000
 
 
 class NumpyBoardStepper:
-    """A `BoardStepper` that needs no compiling, and does one generation in each call."""
+    """Steps a finite grid's array of cells with numpy, by one generation in each call."""
 
     def __init__(self, circuit: Circuit, edges: Edges, unmasked: Words | None) -> None:
         self._unmasked = None if unmasked is None else unmasked.reshape(-1)

@@ -1,4 +1,4 @@
-"""Cuts a board's rows into shares for its threads, so that slow cores do not hold back fast ones.
+"""Cuts a grid's rows into shares for its threads, so that slow cores do not hold back fast ones.
 
 A thread takes the next share as soon as it is free. Each share has extra rows to step at its ends,
 so equal cores do best with one share each. But on many chips some cores are about three times
@@ -18,14 +18,17 @@ from lifescope.engine.grid.bits import divided_up
 from lifescope.engine.system.threads import share_bands
 
 CALL_WORDS = 3_000_000
-"""The number of word updates between checks of `stop`, which take a few milliseconds."""
+"""How many 64-cell words a thread steps between checks of whether it should stop.
+
+A word counts once for each generation. That much work takes a few milliseconds.
+"""
 
 _UNEVEN = 1.5  # Speeds are uneven if a row takes this many times longer in one share than another.
 _SHARES_IF_UNEVEN = 4  # While speeds are uneven, the rows are cut into this many shares a thread.
 
 
 class RowSharer:
-    """Shares a board's rows among threads, and remembers whether their speeds differed."""
+    """Shares the stepping of a grid's rows among threads, and notes if their speeds differ."""
 
     def __init__(self, height: int) -> None:
         self._height = height
@@ -34,9 +37,10 @@ class RowSharer:
     def sweep(
         self, step_share: Callable[[int, int, int], None], work: int, threads: int, stop: Stop
     ) -> bool:
-        """Call `step_share(thread, top, bottom)` for every share; return False if stopped first.
+        """Cut a grid's rows into ranges, and call `step_share(thread, top, bottom)` for each.
 
-        `work` is the number of word updates in all the rows together.
+        Return False if `stop` ended this early. `work` is the number of 64-cell words in all the
+        rows, times the generations to step.
         """
         if threads == 1 and work <= CALL_WORDS:
             # A small board takes microseconds, so sharing and timing it would be a noticeable cost.

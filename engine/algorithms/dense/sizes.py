@@ -27,7 +27,10 @@ _THREAD_WORDS = 100_000  # The fewest word updates that are worth handing to a t
 
 
 def is_held_thin(width: int, height: int, topology: Topology) -> bool:
-    """Return whether a grid of this size belongs in a `ThinBoard` rather than a `Board`."""
+    """Return whether a grid is so long and narrow that it is best stored as a `ThinBoard`.
+
+    The alternative, a `Board`, is a padded 2D array.
+    """
     # Twisted edges join distant parts of the grid, which a thin board's window cannot see together.
     if topology.is_twisted or not ribbon.is_thin(width, height):
         return False
@@ -39,7 +42,7 @@ def is_held_thin(width: int, height: int, topology: Topology) -> bool:
 
 
 def stretch_words(thickness: int) -> int:
-    """Return the length of the section that a `ThinBoard` steps at one time, in words of 64 cells.
+    """Return how long a section of a long, thin grid is stepped at one time, in 64-cell words.
 
     `thickness` is the grid's shorter side, in cells.
     """
@@ -70,17 +73,20 @@ def dense_bytes(width: int, height: int, rule: Rule, topology: Topology) -> int:
 
 
 class ThreadPlan(NamedTuple):
-    """A plan for dividing a board's rows among threads, for the compiled stepper."""
+    """A plan for dividing a finite grid's rows among the threads that step it in compiled code."""
 
     threads: int
     depth: int
     """How many generations each thread steps its share of a grid before the threads sync."""
     band_rows: int
-    """The number of a board's rows that are stepped together, chosen to fit in the cache."""
+    """The number of a grid's rows that are stepped together, chosen to fit in the CPU's cache."""
 
 
 def most_shares(work: int) -> int:
-    """Return the most parts that `work` word updates can be cut into, each worth a thread."""
+    """Return the most parts that some stepping can be cut into, each large enough for a thread.
+
+    `work` is the number of 64-cell words to step, times the generations.
+    """
     return work // _THREAD_WORDS
 
 

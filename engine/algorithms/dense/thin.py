@@ -29,7 +29,7 @@ _SLICE_WORDS = {"numpy": 1 << 20, "numba": 1 << 24}
 
 
 class ThinBoard(Universe):
-    """The universe for a very long, thin grid, with memory in proportion to the grid's area."""
+    """Holds and steps a very long, thin grid, with memory in proportion to the grid's area."""
 
     nbytes = 0
 
@@ -133,6 +133,9 @@ class ThinBoard(Universe):
 def make_board(
     cells: Blocks, rule: Rule, topology: Topology, rect: Rect, generation: int
 ) -> Board | ThinBoard:
-    """Return a `Board` or a `ThinBoard`, whichever suits the shape of `rect`."""
+    """Return an object that holds and steps `cells` on the finite grid `rect`.
+
+    It is a `ThinBoard` if the grid is very long and thin, and otherwise a `Board`.
+    """
     kind = ThinBoard if is_held_thin(rect.width, rect.height, topology) else Board
     return kind(cells, rule, topology, rect, generation)

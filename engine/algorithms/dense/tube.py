@@ -1,6 +1,6 @@
-"""A grid with one endless side, held in a finite board that is rebuilt before cells reach its ends.
+"""A grid with one endless side, held in a finite array that is rebuilt before cells reach its ends.
 
-Nothing moves faster than a cell a generation, so the board is safe for as many generations as it
+Nothing moves faster than a cell a generation, so the array is safe for as many generations as it
 has cells of room.
 
     ┌────────┬───────────┬────────┐

@@ -49,9 +49,10 @@ CLOCK_SHIFT = 16
 ABORT = -(1 << 31)
 
 GUESSED_SLOTS = 4
-"""The number of consecutive hash table slots that `_guess_number` reads.
+"""How many consecutive hash table slots are read in a quick search for a quadtree square.
 
-Each hash table has that many spare slots at its end, so that the reads need not wrap round.
+`_guess_number` does that search. Each hash table has that many spare slots at its end, so that the
+reads need not wrap round.
 """
 
 _MIX = 0x2545F4914F6CDD1D
@@ -61,7 +62,7 @@ _LOW_31 = 0x7FFFFFFF
 
 @inlined
 def _folded(word: int) -> int:
-    """XOR a word's upper half into its lower, since multiplying only mixes bits upwards."""
+    """XOR a word's upper half into its lower, since a hash's multiplying mixes only upwards."""
     return word ^ ((word >> 32) & _LOW_32)
 
 

@@ -276,9 +276,9 @@ class Memo:
         return True
 
     def catch_up(self) -> bool:
-        """Do a little of any garbage collection or rehashing that `make_room` left to be done.
+        """Do a little of any unfinished garbage collection or rehashing of HashLife's quadtree.
 
-        Return whether all of that work is finished.
+        `make_room` starts that work. Return whether all of it is finished.
         """
         if self._marking:
             if self._marking.advance(_ITEMS_PER_SLICE):

@@ -141,7 +141,11 @@ def _choose_cells(scratch: Any, margin: int) -> int:
 
 @inlined
 def _skip_still_leaves(scratch_at: int, group: Any) -> None:
-    """Mark the interior cells of each still leaf in `group` as needing no table lookup."""
+    """Leave out of the next step any cells of four quadtree leaves that are known not to change.
+
+    `group` has the IDs of the four 8×8 leaves. The cells left out are the middle 6×6 of each leaf
+    that `_list_still_leaves` has recorded.
+    """
     scratch, still = words_at(scratch_at), ints_at(scratch_at + 8 * _STILL)
     for quarter in range(4):
         is_still = still[group[quarter] & (_STILL_SLOTS - 1)] == group[quarter]
@@ -152,7 +156,10 @@ def _skip_still_leaves(scratch_at: int, group: Any) -> None:
 
 @inlined
 def _list_still_leaves(scratch_at: int, group: Any) -> None:
-    """List as still each leaf in `group` whose whole interior has just been stepped unchanged."""
+    """Record each 8×8 quadtree leaf whose middle 6×6 cells have just been stepped unchanged.
+
+    `group` has the IDs of the four leaves to examine.
+    """
     scratch, still = words_at(scratch_at), ints_at(scratch_at + 8 * _STILL)
     for quarter in range(4):
         part, shift = _CHANGED + (quarter & 2), 8 * (quarter & 1)

@@ -106,7 +106,7 @@ class Border:
         """
 
     def inside(self, keys: Integers) -> Words:
-        """Return a mask of the cells that lie within the grid, for the tiles at these positions.
+        """Return a mask of the cells within the grid, for the 64×64 tiles at positions `keys`.
 
         It is indexed `[tile, row]`, with a bit for each of a row's 64 cells.
         """
@@ -117,7 +117,7 @@ class Border:
         return inside
 
     def is_touched_by(self, keys: Integers) -> bool:
-        """Return whether a 64×64 tile at any of these positions holds edge or off-grid cells.
+        """Return whether the 64×64 tiles at positions `keys` reach the grid's edge, or pass it.
 
         Only the tiles' bounding box is tested.
         """
@@ -183,9 +183,10 @@ def _seams(topology: Topology) -> list[Seam]:
 
 
 def _seams_for_run(topology: Topology, x: int, y: int, dx: int, dy: int, count: int) -> list[Seam]:
-    """Return each `Seam` for `count` ghost cells that start at (x, y), in steps of (dx, dy).
+    """Return the straight runs of edge cells (`Seam`) to copy to a line just outside the grid.
 
-    An edge that is joined with a shift needs two, since its cells wrap round part of the way along.
+    The line has `count` cells, from (x, y) in steps of (dx, dy). An edge that is joined with a
+    shift needs two runs, since its cells wrap round part of the way along.
     """
     seams = []
     while count:

@@ -89,7 +89,7 @@ def _low_bits(count: int) -> int:
 
 @helper
 def _is_on_edge(border: Any, x: int, y: int) -> bool:
-    """Return whether the tile at (x, y) holds any edge cell of the grid, or lies outside it."""
+    """Return whether the 64×64 tile at (x, y) holds any of the grid's edge, or lies outside it."""
     left, top = 64 * x, 64 * y
     is_within_sides = (left > border[LEFT]) & (left + 64 < border[RIGHT])
     return not (is_within_sides & (top > border[TOP]) & (top + 64 < border[BOTTOM]))
@@ -135,9 +135,9 @@ def _copy_grid_cells(
 
 @helper
 def _changed_along(local: Any, is_row: int, offset: int) -> int:
-    """Return a bit for each cell that changed in row or column `offset` of a tile.
+    """Return a bit for each cell that changed in row or column `offset` of a 64×64 tile.
 
-    The tile is the one that `_copy_grid_cells` has just copied.
+    The tile is the one that this thread has just stepped and passed to `_copy_grid_cells`.
     """
     rows = local[CHANGES]
     if is_row:
@@ -154,9 +154,10 @@ def _changed_along(local: Any, is_row: int, offset: int) -> int:
 def _update_ghosts(
     tiles: TileArrays, stripe: Stripe, border: Any, queue: Any, queued: int, tile: int, phase: int
 ) -> int:
-    """Copy the edge cells that just changed in `tile` to their ghost cells, beyond a joined edge.
+    """Update the copies (*ghost cells*) of the grid's edge cells that just changed in `tile`.
 
-    Mark the rows round those ghosts as needing a step, and return the new length of the queue of
+    A tile is 64×64 cells. The copies lie just outside the grid, where its edges are joined, as on a
+    torus. Mark the rows round them as needing a step, and return the new length of the queue of
     tiles to step.
     """
     cells, records, table, shared, planes = tiles
@@ -223,7 +224,7 @@ def _read_outbox(
 
 @helper
 def _count_rows(cells: Any, start: int, planes: int, rows: int) -> int:
-    """Return the number of live cells in those rows of a tile whose bits are set in `rows`.
+    """Count the live cells in those rows of a 64×64 tile whose bits are set in `rows`.
 
     The tile's cells begin at index `start` of `cells`.
     """

@@ -29,7 +29,7 @@ def tile_kernel(circuit: Circuit, has_mask: bool = False) -> Kernel:
 
     It writes three masks to `changes`, of the rows that differ from what `target` held: anywhere,
     in the first column, and in the last. With `has_mask`, the cells that are set in the 64 words at
-    `mask` stay dead. `memo` is the address of the thread's earlier results (see `memo.py`).
+    `mask` stay dead. `memo` is the address of the thread's cache of stepped rows (see `memo.py`).
     """
     function = KernelBuilder(9)
     builder = function.builder

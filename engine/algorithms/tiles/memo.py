@@ -1,4 +1,4 @@
-"""Remembers the results of stepping four rows of a tile, for a rule that is costly to compute.
+"""Remembers the results of stepping four rows of a 64×64 tile, for a rule that is slow to compute.
 
 Circuits and self-replicating machines send the same few signals along the same wires, so a kernel
 meets the same cells again and again. A *memo* is a hash table from those cells to their next
@@ -38,7 +38,7 @@ _HALF_WORDS = ir.VectorType(ir.IntType(32), 2 * _KEY_ROWS)
 
 
 def suits_memo(circuit: Circuit) -> bool:
-    """Return whether a rule costs enough to compute that a memo can save time."""
+    """Return whether a world's rule is so slow to compute that caching its results saves time."""
     return circuit.lookup is not None or circuit.gates >= _LEAST_GATES
 
 
@@ -47,7 +47,10 @@ def _entry_words(planes: int) -> int:
 
 
 def memo_words(circuit: Circuit) -> int:
-    """Return the length of a memo for a rule, in 64-bit words. A new memo must be all zeros."""
+    """Return the length, in 64-bit words, of a thread's cache of stepped rows of cells (*memo*).
+
+    It is 0 for a rule that is too cheap to need a cache. A new cache must be all zeros.
+    """
     return 1 + (_entry_words(circuit.planes) << _INDEX_BITS) if suits_memo(circuit) else 0
 
 
@@ -59,12 +62,13 @@ def recall_or_compute(
     parities: Any,
     compute: Callable[[], list[Vector]],
 ) -> list[Vector]:
-    """Generate code that steps four rows, and return a `Vector` for each bit plane of the result.
+    """Generate code that steps four rows of cells; return a `Vector` for each new bit plane.
 
-    The code searches the memo at the address `memo`. If it finds nothing, it runs the code that
-    `compute` generates, and records the result. `read(plane, side)` loads rows from the one above
-    the four downwards, in the tile to the west (-1), this tile (0) or the one to the east (1).
-    `parities` is a number below 4 that holds whatever else the result depends on.
+    The code searches the cache of earlier results at the address `memo`. If it finds nothing, it
+    runs the code that `compute` generates, and records the result. `read(plane, side)` loads rows
+    from the one above the four downwards, in the 64×64 tile to the west (-1), their own tile (0) or
+    the one to the east (1). `parities` is a number below 4, with bits that say whether the first
+    row and the generation are odd, if the rule depends on that.
     """
     builder = function.builder
     skip, search, hit, miss, computing, done = (builder.append_basic_block() for _ in range(6))
@@ -119,7 +123,7 @@ def recall_or_compute(
 def _key(
     function: KernelBuilder, planes: int, read: Callable[[int, int], Vector], parities: Any
 ) -> list[Vector]:
-    """Generate code that gathers everything on which the next generation of four rows depends."""
+    """Generate code that builds a cache key from all that decides four rows' next generation."""
     rows = list(range(_KEY_ROWS))
     # The bit above the parities is always set, so that no key matches an entry that is still zeros.
     ends = function.broadcast(function.builder.or_(parities, WORD(4)), _KEY_ROWS)

@@ -28,7 +28,7 @@ _SWEEP_AFTER = 2_000  # About how many generations pass between slow sweeps for 
 
 
 class NumbaTileStepper:
-    """A `TileStepper` that runs `step_tiles` on one or more threads."""
+    """Steps a grid's 64×64 tiles of cells with compiled code, on one or more threads."""
 
     def __init__(self, circuit: Circuit, store: TileStore, border: Border) -> None:
         self._kernel = tile_kernel(circuit, has_mask=border.masks is not None)
@@ -96,7 +96,7 @@ class NumbaTileStepper:
     def _run(
         self, threads: int, phase: int, wanted: int, work: int, thread_gains: Integers | None
     ) -> int:
-        """Run `step_tiles` on the threads, and return how many generations every one finished."""
+        """Step the grid's tiles on `threads` threads; return the generations that all finished."""
         store = self._store
         records, thread_states = store.records, self._thread_states[:threads]
         axis, cuts = (

@@ -28,7 +28,7 @@ _ODD_ROWS = np.tile(np.array([2**64 - 1, 0], np.uint64), _BATCH * TILE_WORDS // 
 
 
 class NumpyTileStepper:
-    """A `TileStepper` that needs no compiling, and does at most one generation in each call."""
+    """Steps a grid's 64×64 tiles of cells with numpy, by at most one generation in each call."""
 
     def __init__(self, circuit: Circuit, store: TileStore, border: Border) -> None:
         self._border = border

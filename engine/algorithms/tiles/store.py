@@ -185,7 +185,10 @@ class TileStore:
                 self.records[others, DIRTY + phase] |= masks[touching]
 
     def _neighbours(self, tiles: Integers, side: int) -> Integers:
-        """Return the index of the tile on this `side` of each of `tiles`, adding missing tiles."""
+        """Return the index of the 64×64 tile of cells next to each of `tiles`, adding any missing.
+
+        `side` is `NORTH`, `SOUTH`, `WEST` or `EAST`.
+        """
         missing = tiles[self.records[tiles, side] == 0]
         if len(missing):
             self.add(self.records[missing, X : Y + 1] + _STEPS[side])
@@ -229,7 +232,7 @@ class TileStore:
         self.used = len(kept)
 
     def _link(self) -> None:
-        """Rebuild every tile's links to its four neighbours.
+        """Rebuild the links from each 64×64 tile of cells to its four neighbours.
 
         Tiles that touch along an axis are next to each other when they are sorted along it.
         """

@@ -27,9 +27,9 @@ FINISHED, OUTBOX_LENGTH = 0, 1
 # The stripe is the tiles whose coordinate along AXIS (X or Y) is from FIRST to before END.
 AXIS, FIRST, END = range(16, 19)
 STEPPED = 19
-"""The index, in a thread's private array, of the count of the work that the thread has done.
+"""The index, in a stepping thread's private array, of the count of the work that it has done.
 
-The count goes up by one for each tile stepped, and by one for each generation finished.
+The count goes up by one for each 64×64 tile of cells stepped, and for each generation finished.
 """
 CHANGES = 20
 """The index, in a thread's private array, of the first of three consecutive bit masks.
@@ -44,11 +44,14 @@ Each thread steps its own part of the grid. For each generation g, it records th
 at g minus its population at g - 2. The pointer is 0 if cells are not being counted.
 """
 OUTBOXES = 24
-"""The index, in a thread's private array, of the first of two buffers of outgoing messages."""
+"""The index, in a thread's private array, of the first of two buffers of outgoing messages.
+
+A message asks another thread to step some rows of a 64×64 tile of cells.
+"""
 OUTBOX_WORDS = 1 << 15
 """The size in words of one buffer of messages from a thread to the other threads.
 
-A message is two words: a tile's number, and a mask of that tile's rows that need stepping.
+A message is two words: the index of a 64×64 tile of cells, and a mask of its rows to be stepped.
 """
 SCRATCH = OUTBOXES + 2 * OUTBOX_WORDS
 """The index, in a thread's private array, of scratch space for the cells of one 64×64 tile.
@@ -60,7 +63,10 @@ cells within the grid are copied back.
 _TILE_ROWS = 8  # What a tile costs apart from its rows, counted in rows.
 
 SINGLE_STRIPE = Y, [-4 * MAX_EXTENT, 4 * MAX_EXTENT]
-"""The value to use in place of `cut_into_stripes`'s result when one thread steps every tile."""
+"""An axis and a range of coordinates on it, so wide that one thread steps the whole grid.
+
+It has the form that `cut_into_stripes` returns when it divides a grid among several threads.
+"""
 
 
 def thread_state_words(circuit: Circuit) -> int:

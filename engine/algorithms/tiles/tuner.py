@@ -1,4 +1,4 @@
-"""Chooses how many threads step a pattern's tiles, by measuring the speed with each number.
+"""Chooses how many threads step a pattern's 64×64 tiles, by measuring the speed with each number.
 
 Threads have equal shares and wait for each other after every generation, so the slowest sets the
 pace. One thread more can therefore halve the speed, if it lands on a slow core or a busy one:
@@ -8,9 +8,10 @@ pace. One thread more can therefore halve the speed, if it lands on a slow core 
 
 Unequal shares would be unreliable, since the system may move a thread to another core at any time.
 The tuner instead uses the number of threads that was fastest when last measured. Now and then it
-gives one call to another number, as a *trial*. A trial that loses time delays the next one.
+steps briefly with another number, as a *trial*. A trial that loses time delays the next one.
 
-A board's threads do not wait in each generation, so `dense/shares.py` can balance their work.
+The threads that step a grid stored as one array do not wait in each generation, so
+`dense/shares.py` can balance their work.
 """
 
 import math
@@ -30,7 +31,7 @@ _FEWER_THREADS_PAUSE = 0.5
 
 @dataclass(frozen=True)
 class _Measurement:
-    """The tiles that some number of threads has stepped lately, and the seconds that it took."""
+    """How many 64×64 tiles of cells some number of threads has stepped lately, in what time."""
 
     tiles: float = 0.0
     seconds: float = 0.0
@@ -41,7 +42,10 @@ class _Measurement:
         return self.tiles / self.seconds if self.seconds else 0.0
 
     def updated(self, tiles: int, seconds: float, now: float) -> "_Measurement":
-        """Return this measurement with one more call added, and with less weight on the others."""
+        """Return this speed measurement with a new sample added, and less weight on older ones.
+
+        The sample is that `tiles` 64×64 tiles of cells were stepped in `seconds`.
+        """
         weight = math.exp((self.made_at - now) / _DECAY_SECONDS)
         return _Measurement(weight * self.tiles + tiles, weight * self.seconds + seconds, now)
 
@@ -50,7 +54,7 @@ _UNMEASURED = _Measurement()
 
 
 class ThreadTuner:
-    """The policy that chooses how many threads step the grid, from their measured speed."""
+    """Chooses how many threads step a grid's 64×64 tiles of cells, from their measured speed."""
 
     def __init__(self, cores: int) -> None:
         self._measured = dict.fromkeys(range(1, min(cores, _MOST_THREADS) + 1), _UNMEASURED)
@@ -96,18 +100,20 @@ class ThreadTuner:
             self._pause_limit = min(_LONGEST_PAUSE, 2 * self._pause_limit)
 
     def _most_threads(self) -> int:
-        """Return the greatest number of threads for which there are both cores and work."""
+        """Return the most threads that have both a core and enough cells to step."""
         return max(1, min(len(self._measured), int(self._generation_tiles) // _MIN_THREAD_TILES))
 
     def _fastest(self, most: int) -> int:
-        """Return how many threads, up to `most`, stepped tiles fastest when last measured."""
+        """Return how many threads, up to `most`, stepped the grid fastest when last measured."""
         return max(range(1, most + 1), key=lambda threads: self._measured[threads].speed)
 
     def _next_to_try(self, fastest: int, most: int) -> int:
-        """Return the number of threads, up to `most`, that has waited longest for a trial.
+        """Return the thread count, up to `most`, whose speed at stepping was timed longest ago.
 
-        A number is left out if it could not beat `fastest` even with every thread at the best speed
-        seen for a thread. One thread is never left out, since it usually gives that best speed.
+        A count is left out if it could not beat `fastest`, the best count so far, even with every
+        thread at the best speed seen for a thread. This never rules out a count of 1, which usually
+        gives that best speed. A count no higher than `fastest` is also left out if it was timed
+        lately.
         """
         measured = self._measured
         thread_speed = max(one.speed / threads for threads, one in measured.items())

@@ -31,7 +31,7 @@ from lifescope.engine.system.memory import Budget
 
 
 class TileStepper(Protocol):
-    """A back end that steps a `TileStore`: numpy or numba."""
+    """A back end, numpy or numba, that steps a grid stored as 64×64 tiles of cells."""
 
     def step(self, generation: int, wanted: int, stop: Stop, gains: Integers | None = None) -> int:
         """Step the grid's 64×64 tiles briefly, and return how many generations were finished.

@@ -65,16 +65,19 @@ The thread owns the 64×64 tiles whose coordinate along `axis` is from `first` t
 
 @helper
 def plane_start(planes: int, tile: int, phase: int, plane: int) -> int:
-    """Return the index, in the flattened `TileStore.cells`, of one bit plane of one tile.
+    """Return where one bit plane of a 64×64 tile starts, in the flattened array of all cells.
 
-    `phase` is the parity of the generation wanted.
+    That array is `TileStore.cells`. `phase` is the parity of the generation wanted.
     """
     return ((2 * tile + phase) * planes + plane) * TILE_WORDS
 
 
 @helper
 def lock(shared: Any, which: int) -> None:
-    """Take the spin lock `TABLE_LOCK` or `EDGE_LOCK`."""
+    """Take the spin lock at index `which` of `shared`, an array that all stepping threads use.
+
+    `TABLE_LOCK` guards the hash table of 64×64 tiles, and `EDGE_LOCK` the grid's edge cells.
+    """
     # An exchange takes the cache line away from the lock's holder, so a waiting thread only reads.
     while load_acquire(shared, which) or atomic_exchange(shared, which, 1):
         spin_pause()
@@ -87,7 +90,7 @@ def unlock(shared: Any, which: int) -> None:
 
 @helper
 def _find_slot(records: Any, table: Any, shared: Any, x: int, y: int) -> int:
-    """Return the hash table's slot for the tile at (x, y), or the empty slot where it would go."""
+    """Return the hash table slot that holds the 64×64 tile at (x, y), or else would hold it."""
     slot = ((x * 0x2545F4914F6CDD1D + y * 0x5851F42D4C957F2D) >> 32) & shared[TABLE_MASK]
     while table[slot]:
         record = table[slot] * RECORD_WORDS
@@ -178,10 +181,10 @@ def _wake(
     coordinate: int,
     rows: int,
 ) -> int:
-    """Mark `rows` of a tile as needing a step, or send a message if another thread owns the tile.
+    """Mark `rows` of a 64×64 tile of cells as needing a step, or ask the tile's thread to.
 
-    `coordinate` is the tile's x or y, whichever the threads divide the tiles by. Return the new
-    length of this thread's queue of tiles to step.
+    Each thread steps the tiles in one range of x or of y, and `coordinate` is the tile's position
+    along that axis. Return the new length of the calling thread's queue of tiles to step.
     """
     local, _, first, end = stripe
     if (first <= coordinate) & (coordinate < end):
