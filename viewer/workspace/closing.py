@@ -1,4 +1,4 @@
-"""Closing a tab and quitting, both of which first ask about any unsaved edits or paint."""
+"""Closing a tab and quitting, both of which first ask whether to save any unsaved edits."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +12,7 @@ from lifescope.viewer.workspace.saving import Saver
 from lifescope.viewer.workspace.tabs import Tabs
 
 Discarded = dict[Document, object]
-"""For each document, the edits, comments and paint that the user has agreed to discard.
+"""For each tab, the edits, comments and brush strokes that the user has agreed to discard.
 
 Nothing is lost until the tab or window closes, so cancelling a later dialog keeps every edit.
 """
@@ -43,7 +43,7 @@ class Closer:
         self._confirm(lambda: [one for one in self._savable() if one is document], {}, proceed)
 
     def quit(self) -> None:
-        """Set `has_quit`, once the edits in every tab are saved or discarded."""
+        """Quit the viewer by setting `has_quit`, once every tab's edits are saved or discarded."""
 
         def proceed() -> None:
             self.has_quit = True
@@ -52,7 +52,7 @@ class Closer:
         self._confirm(self._savable, {}, proceed)
 
     def _savable(self) -> list[Document]:
-        """Return the open documents that can have unsaved edits.
+        """Return the open tabs that can have unsaved edits.
 
         A model that the user has never painted in is left out, because pausing it to check for
         edits would mean waiting for its current step to finish.
@@ -69,10 +69,10 @@ class Closer:
         discarded: Discarded,
         proceed: Callable[[], None],
     ) -> None:
-        """Call `proceed` at a moment when all `documents` are paused and no edit would be lost.
+        """Call `proceed` once the tabs that `documents` returns are paused and would lose no edit.
 
-        The user is asked whether to save or discard each document's unsaved edits. They may go on
-        editing while a file is written, so every document is checked again after each answer.
+        The user is asked whether to save or discard each tab's unsaved edits. They may go on
+        editing while a file is written, so every tab is checked again after each answer.
         """
         again = partial(self._confirm, documents, discarded, proceed)
         waiting = set(documents())
@@ -98,7 +98,7 @@ class Closer:
             document.pause_then(partial(on_paused, document))
 
     def _ask(self, document: Document, discarded: Discarded, again: Callable[[], None]) -> None:
-        """Ask whether to save or discard the edits in `document`, and then call `again`."""
+        """Ask whether to save or discard one tab's edits, and call `again` once that is done."""
         report = document.latest
 
         def discard() -> None:
@@ -125,5 +125,5 @@ class Closer:
 
 
 def _edits_in(past: Past) -> object:
-    """Return a value that changes with each edit or brush stroke."""
+    """Return a value that changes whenever the user edits a tab's cells or comments, or paints."""
     return past.design, past.notes, past.unsaved_paint

@@ -73,7 +73,7 @@ class Form(Dialog):
     """The text in each of the form's fields, keyed by the field's label."""
     accept: Callable[[dict[str, str]], object]
     hints: dict[str, str] = field(default_factory=dict)
-    """The placeholder that a field shows while it is empty, by the field's label."""
+    """The placeholder that each of the form's text fields shows while empty, keyed by its label."""
     choices: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """The options of each field that is a drop-down list, by the field's label."""
 
@@ -86,19 +86,19 @@ class FileDialog(Dialog):
     """
 
     button: str
-    """The label of the dialog's main button. Pressing it calls `accept` with the chosen path."""
+    """The label of the file dialog's main button, which calls `accept` with the chosen path."""
     folder: Path
     accept: Callable[[SaveTarget], object]
     name: str = ""
     """The text in the file dialog's name field: a file's name or a path."""
     suffixes: tuple[str, ...] = ()
-    """The suffixes that a file may be saved with, or none if the dialog is not for saving.
+    """The suffixes that a file may be saved with; empty if this file dialog is not for saving.
 
     The first is added to a name that has no suffix.
     """
     wants_folder: bool = False
     entries: list[str] = field(default_factory=list)
-    """The names in `folder`: subfolders, which end in a slash, and then files."""
+    """The names in the file dialog's `folder`: subfolders, ending in a slash, and then files."""
     kinds: tuple[str, ...] = field(default=(), kw_only=True)
     """The suffixes of the files that the dialog lists.
 
@@ -109,7 +109,7 @@ class FileDialog(Dialog):
     shown: list[str] = field(default_factory=list, init=False)
     """The names that the file dialog lists, after filtering by suffix and by the typed text."""
     highlight: int | None = field(default=None, init=False)
-    """The index in `shown` of the highlighted file or folder, or None if there is none.
+    """The index in `shown` of the file dialog's highlighted file or folder, or None.
 
     Pressing Enter chooses the highlighted one, and not the name that was typed.
     """
@@ -128,7 +128,10 @@ class FileDialog(Dialog):
             self.error = str(error)
 
     def enter(self, folder: Path) -> None:
-        """List `folder`, which may be relative to the current one. Raise `FileError` on failure."""
+        """Show the contents of `folder` in the file dialog, or raise `FileError`.
+
+        `folder` may be relative to the folder that is showing.
+        """
         folder = Path(os.path.normpath(self.folder / folder))
         try:
             with os.scandir(folder) as found:
@@ -145,7 +148,7 @@ class FileDialog(Dialog):
         self._filter()
 
     def go_into(self, name: str) -> None:
-        """Show the contents of the subfolder `name`, which is one of `entries`.
+        """Make the file dialog show the contents of `name`, a subfolder that it lists.
 
         In a dialog for saving, the typed file name is kept, unless it was typed in order to find
         the subfolder.
@@ -156,7 +159,7 @@ class FileDialog(Dialog):
             self.name = self.name if self.suffixes and not was_query else ""
 
     def take(self, path: Path) -> None:
-        """Set this dialog's folder and file name from `path`, the system file picker's result."""
+        """Fill in this file dialog with the `path` chosen in the operating system's own dialog."""
         with suppress(FileError):
             self.enter(path.parent)
         self.name, self.highlight = str(path), None
@@ -189,7 +192,7 @@ class FileDialog(Dialog):
         return text.lstrip().startswith(("~", ".")) or "/" in text or os.sep in text
 
     def _filter(self) -> None:
-        """Work out which files and folders to list, from their suffixes and the typed text.
+        """Work out which names the file dialog lists, from their suffixes and the typed text.
 
         An exact match comes first, and then the names that start with that text.
         """
@@ -207,7 +210,7 @@ class FileDialog(Dialog):
         self.shown, self.highlight = sorted(filter(matches, self.entries), key=rank), None
 
     def chosen(self) -> Path | None:
-        """Return the path that the user has chosen, or None if the dialog is to stay open.
+        """Return the path chosen in the file dialog, or None if the dialog is to stay open.
 
         Choosing a folder enters it, and returns None unless `wants_folder` is set.
         """

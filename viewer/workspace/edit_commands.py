@@ -1,4 +1,4 @@
-"""Editing commands that need more than the editor: a dialog, the camera or the player."""
+"""Editing commands that need more than a world's `Editor`: a dialog, the camera or playback."""
 
 import math
 from fractions import Fraction
@@ -75,7 +75,11 @@ def scroll_at_edge(workspace: Workspace, margin: float, seconds: float) -> bool:
 
 
 def reset(workspace: Workspace) -> None:
-    """Handle Reset, and say what a second Reset would do, or that later edits are kept."""
+    """Handle the Reset command, which rewinds the active tab to its last edit or its start.
+
+    For a world, a message may then say that a second Reset would go back further, or that the edits
+    made in later generations are kept.
+    """
 
     def remark(content: WorldContent) -> str:
         timeline = content.timeline

@@ -43,7 +43,7 @@ def screenshot(workspace: Workspace) -> None:
 
 
 def screenshot_captions(workspace: Workspace) -> Captions | None:
-    """Return the captions of the visible panes, or None if the user has turned legends off."""
+    """Return the text and legends to draw on a screenshot, or None if the user turned them off."""
     if not workspace.settings.exports_legends:
         return None
     tabs = [
@@ -54,7 +54,7 @@ def screenshot_captions(workspace: Workspace) -> Captions | None:
 
 
 def toggle_legends(workspace: Workspace) -> None:
-    """Turn the legends of screenshots and films on or off, and remember the choice."""
+    """Turn the legends of exported screenshots and videos on or off, and remember the choice."""
     is_on = not workspace.settings.exports_legends
     workspace.settings.change(exports_legends=is_on)
     workspace.notices.say(f"Screenshots and films {'include' if is_on else 'leave out'} legends")
@@ -110,7 +110,7 @@ def film(workspace: Workspace) -> None:
 def _ask_where(
     workspace: Workspace, title: str, accept: Callable[[Path], None], suffixes: tuple[str, ...]
 ) -> None:
-    """Ask where to save a screenshot or film, suggesting an unused name ending in `suffixes[0]`."""
+    """Ask where to save a screenshot or video, suggesting a free name ending in `suffixes[0]`."""
     report = workspace.report
     path = free_name(folder_for(report) / (stem_for(report) + suffixes[0]))
     workspace.notices.ask(
@@ -155,7 +155,7 @@ class _FilmProcess:
         """Send the video-exporting process its options and what it is to film.
 
         That is either a whole world, or the successive frames of a model. This method runs on the
-        document's `Worker` thread.
+        tab's `Worker` thread.
         """
         if transfer.frames:
             self._write(transfer)  # Only the worker may step the model that makes the frames.

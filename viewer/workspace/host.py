@@ -52,7 +52,10 @@ class Picker(Protocol):
     def is_done(self) -> bool: ...
 
     def path(self) -> Path | None:
-        """Return the chosen path once `is_done`, or None if the dialog was cancelled or failed."""
+        """Return the path chosen in the system's file dialog, once `is_done` is true.
+
+        Return None if the dialog was cancelled or failed.
+        """
 
     def close(self) -> None: ...
 

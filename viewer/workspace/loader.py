@@ -41,19 +41,22 @@ class LoadRequest:
     name: str
     """What the progress message calls the world or file, such as "gun.rle" or "a new world"."""
     make: Callable[[Budget], WorldContent | ModelContent]
-    """The function that makes the world or model on a background thread, within a memory budget."""
-    replaces: Document | None = None
-    """The `Document` whose tab the requested world or model will take over once loaded.
+    """The function that makes the world or model to be opened, given a memory budget.
 
-    If that `Document` has been edited by then, a new tab is opened instead.
+    It is called on a background thread.
+    """
+    replaces: Document | None = None
+    """The tab that the world or model being loaded will take over, or None for a new tab.
+
+    If that tab has been edited by then, a new tab is opened instead.
     """
     prepare: Callable[[Document], object] = lambda _: None
-    """A callback that sets up the new `Document` before its tab appears.
+    """A callback that sets up a newly loaded world or model before its tab appears.
 
     For example, it may set the playback speed.
     """
     on_error: Callable[[str], object] | None = None
-    """A callback that gets the error message if loading fails.
+    """A callback that gets the error message if a world or model fails to load.
 
     If there is no callback, the window shows the message.
     """
@@ -89,7 +92,7 @@ class Loader:
     def __init__(self, tabs: Tabs, notices: Notices, services: Services) -> None:
         self._tabs, self._notices, self._services = tabs, notices, services
         self._requests: deque[LoadRequest] = deque()
-        """The queued requests, oldest first. Only the first is being worked on."""
+        """The queued requests to load a world or model, oldest first. Only the first is begun."""
         self._task: Task | None = None
         self._loaded: _Loaded | None = None
 
@@ -99,7 +102,7 @@ class Loader:
 
     @property
     def holds_input(self) -> bool:
-        """Whether to queue keys and clicks, to deliver them to a tab that is still loading."""
+        """Whether key presses and clicks must be queued for a tab that is still loading."""
         return any(request.takes_input and not request.is_slow for request in self._requests)
 
     @property
@@ -114,7 +117,10 @@ class Loader:
             self._start_next()
 
     def cancel(self) -> None:
-        """Cancel every request. A world or model that is being made is discarded once ready."""
+        """Cancel the loading of every queued world and model.
+
+        One that is already being made is discarded once it is ready.
+        """
         self._requests.clear()
         if self._task:
             self._task.cancel()
@@ -123,7 +129,7 @@ class Loader:
             self._loaded = None
 
     def show_loaded(self, input_is_waiting: bool) -> None:
-        """Show any newly loaded world or model in a tab, and start on the next request.
+        """Show any newly loaded world or model in a tab, and start to load the next in the queue.
 
         Nothing happens while a dialog is open, or while `input_is_waiting` says that queued keys or
         a drag are meant for the current tab.

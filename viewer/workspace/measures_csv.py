@@ -1,4 +1,4 @@
-"""The command that saves a model's measures, for every generation of its run, as a CSV file."""
+"""The command that saves a model's *measures* (numbers computed from each generation) as CSV."""
 
 import csv
 import io
@@ -23,7 +23,7 @@ _ROWS_AT_ONCE = 1 << 14
 
 
 def save(workspace: Workspace) -> None:
-    """Pause the active model, ask for a file name, and save the model's measures there."""
+    """Pause the active model, ask for a file name, and save its measured values there as CSV."""
     document, notices = workspace.active, workspace.notices
 
     def accept(target: SaveTarget) -> None:

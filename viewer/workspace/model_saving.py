@@ -2,7 +2,9 @@
 
     Save ─► "Save the run" ── Save a layer… ─► which layer, if there are several ─► "Save the layer"
 
-A single array or a stack of frames has no run, so its Save starts at the choice of a layer.
+A *run* is what a simulation needs in order to resume, such as its state and parameters. A *layer*
+is one of the arrays shown. A tab that shows only an array or a stack of frames has no run, so its
+Save starts at the choice of a layer.
 """
 
 from collections.abc import Callable
@@ -24,7 +26,7 @@ from lifescope.viewer.workspace.saving import OnSaved, as_stem, folder_for, stem
 
 
 class ModelSaver:
-    """The dialogs that save the run or a layer of the model in one tab."""
+    """The dialogs that save the model in one tab, either whole for resuming or as one array."""
 
     def __init__(self, document: Document, notices: Notices) -> None:
         self._document, self._notices = document, notices
@@ -107,7 +109,10 @@ class ModelSaver:
         ask_again: Callable[[str], None],
         then: OnSaved = None,
     ) -> None:
-        """Call `write` on the tab's worker thread. If it fails, pass the error to `ask_again`."""
+        """Save a model to `target` by calling `write` on its tab's worker thread.
+
+        If the file cannot be written, `ask_again` gets the error message.
+        """
         path = target.path
 
         def job(content: ModelContent) -> None:
@@ -134,7 +139,10 @@ def _write_run(content: ModelContent, path: Path) -> None:
 
 
 def _suggest_path(report: Report, layer: str, suffix: str) -> Path:
-    """Return an unused path that names the model, any `layer`, and the generation or frame."""
+    """Return an unused path to save a model to, or its layer named `layer` if that is not "".
+
+    The file is named after the model, that layer, and the present generation or frame number.
+    """
     stem = "-".join(filter(None, [stem_for(report), as_stem(layer)]))
     return atomic.free_name(
         folder_for(report) / (stem_with_generation(stem, report.position) + suffix)

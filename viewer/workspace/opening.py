@@ -219,7 +219,7 @@ class Opener:
         return ModelContent(subject, Colours(), self._services)
 
     def remember(self, document: Document) -> None:
-        """Add the file of `document`, if it has one, to the recent files."""
+        """Add the file that a tab was opened from, if any, to the list of recent files."""
         if origin := document.latest.origin:
             self._settings.remember(origin.path)
 
@@ -298,10 +298,10 @@ class Opener:
         self._notices.ask(form)
 
     def change_rule(self, document: Document, text: str) -> None:
-        """Give the active `document` the rule in `text`.
+        """Give the rule in `text` to the world in `document`, which is the active tab.
 
-        If `document` holds a soup and `reruns_soups` is set, open the same soup afresh with that
-        rule instead. The fresh soup gets a new tab if `document` has edits.
+        If that world is a soup and `reruns_soups` is set, open the same soup afresh with that rule
+        instead. The fresh soup gets a new tab if the old one has edits.
         """
 
         editor = document.editor

@@ -59,7 +59,7 @@ class Switches:
 
     @classmethod
     def of(cls, rule: Rule) -> "Switches | None":
-        """Return the `Switches` of `rule`, or None if it is not written as birth and survival."""
+        """Return the birth and survival conditions of `rule`, or None if it has no B/S form."""
         base = rule.base if isinstance(rule, _HAS_A_BASE) else rule
         return cls(rule, base) if isinstance(base, Binary) and base.name.startswith("B") else None
 

@@ -55,7 +55,7 @@ class Saver:
         self._notices, self._settings, self._conventions = notices, settings, conventions
 
     def save(self, document: Document) -> None:
-        """Pause `document` and save it, asking first about anything that would be lost."""
+        """Pause a tab's world and save it, asking first about anything that would be lost."""
 
         def decide() -> None:
             report = document.latest
@@ -70,11 +70,11 @@ class Saver:
         document.pause_then(decide)
 
     def save_design(self, document: Document, then: OnSaved = None) -> None:
-        """Save the world as it was just after the last edit. `document` must be paused already."""
+        """Save a tab's world as it was just after the last edit. It must be paused already."""
         self._save(document, True, then)
 
     def save_as(self, document: Document) -> None:
-        """Pause `document`, and ask for a name under which to save the generation that is shown."""
+        """Pause a tab's world, and ask for a name under which to save the generation on screen."""
 
         def ask() -> None:
             past = document.latest.past
@@ -119,11 +119,11 @@ class Saver:
         why: str = "",
         error: str = "",
     ) -> None:
-        """Open the Save as dialog.
+        """Open the Save as dialog for a tab's world.
 
-        `why` is the reason for not overwriting the document's own file; if it is given, the dialog
-        has a button to overwrite the file all the same. `error` is the failure
-        of an earlier attempt.
+        `why` is the reason for not overwriting the world's own file; if it is given, the dialog may
+        have a button to overwrite the file all the same. `error` is the failure of an earlier
+        attempt.
         """
         report, origin = document.latest, document.latest.origin
         write = partial(self._write, document, design, then)
@@ -212,12 +212,12 @@ def is_in_library(path: Path, settings: Settings) -> bool:
 
 
 def folder_for(report: Report) -> Path:
-    """Return the folder in which a file dialog for this document starts."""
+    """Return the folder in which a tab's file dialogs start: its file's, or the working folder."""
     return nearest_folder(report.origin.path.parent if report.origin else Path())
 
 
 def stem_for(report: Report) -> str:
-    """Return a file name for the document, without a suffix."""
+    """Return a file name, without a suffix, under which to save a tab's world or model."""
     if report.origin:
         # A pattern that was chosen in a zip has its own name.
         is_zip = report.origin.path.suffix.lower() == ".zip"

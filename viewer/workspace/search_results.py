@@ -21,7 +21,10 @@ _LONGEST_PERIOD = 4096  # Running a ship for longer would hold up the window.
 
 
 def of_kind(counts: Mapping[str, int], kind: str) -> Mapping[str, int]:
-    """Return the counts of the apgcodes that are of one of the `KINDS`, in their given order."""
+    """Return the items of `{apgcode: count}` whose objects are of one `kind`, in the same order.
+
+    `kind` is one of `KINDS`, such as "Spaceships".
+    """
     if kind == KINDS[0]:
         return counts
     return {code: count for code, count in counts.items() if _kind_of(code) == kind}

@@ -37,7 +37,7 @@ class Settings:
     folders: list[str] = field(default_factory=list)
     """The paths of the folders that the user has added to the library."""
     exports_legends: bool = True
-    """Whether screenshots and films have a heading and legends."""
+    """Whether exported screenshots and videos have a heading and legends."""
     text_size: int = 100
     """The size of the text, as a percentage of the normal size."""
     shows_welcome: bool = True
@@ -109,7 +109,7 @@ def settings_path() -> Path:
 
 
 def _read() -> SavedSettings:
-    """Return the contents of the settings file, or nothing if it is missing or damaged."""
+    """Return the contents of the settings file, or {} if it is missing or damaged."""
     with suppress(OSError):
         try:
             saved = json.loads(settings_path().read_bytes() or "{}")

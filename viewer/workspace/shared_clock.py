@@ -38,13 +38,14 @@ The worlds run on so as to complete a step, whose size in generations the user c
 _MAX_UNDO_POINTS = 10_000
 
 Positions = dict[Document, int]
-"""A generation number for each of the documents that are shown side by side."""
+"""A generation number for each of the tabs that are shown side by side."""
 
 
 class SharedClock:
-    """A `Clock` that keeps several side-by-side worlds in step as one `Player` runs them.
+    """A `Clock` that keeps side-by-side worlds in lockstep, under one set of playback controls.
 
-    `Clock` documents the methods that the `Player` calls. All methods run on the window's thread.
+    `Clock` documents the methods that those controls (a `Player`) call. All methods run on the
+    window's thread.
     """
 
     def __init__(self, documents: Sequence[Document], active: Callable[[], Document]) -> None:
@@ -65,27 +66,30 @@ class SharedClock:
         Getting there may take many batches of generations.
         """
         self._undo_points: deque[Positions] = deque(maxlen=_MAX_UNDO_POINTS)
-        """Every world's generation before each user command to run, step or seek, for undo.
+        """Each side-by-side world's generation before each command to run, step or seek.
 
-        Redo uses these saved generations too.
+        Undo and redo return the worlds to these generations.
         """
         self._last_reset: object = None
-        """Every world's generation and last edit after the latest Reset, to notice a second one."""
+        """Where the latest Reset command left each side-by-side world, to detect a second Reset.
+
+        It holds the worlds' generations and their last edits.
+        """
         self._pending = 0
         """The number of stepping jobs sent to the worlds' threads and not yet finished."""
         self._epoch = 0
-        """The number of calls to `stop_rounds` so far.
+        """A counter that goes up whenever `stop_rounds` stops the side-by-side worlds.
 
-        A callback given to `_when_idle` is dropped if this number changes before the worlds'
-        threads become idle.
+        A callback that waits for the worlds' threads to become idle is dropped if this changes
+        first.
         """
         self._starts_undo_step = True
         self._unit = 1
         """The step size: running worlds are drawn or paused only every this many generations."""
         self._round_was_full = False
-        """Whether the worlds' latest stepping jobs ran a full `batch` of generations.
+        """Whether the side-by-side worlds last ran the most generations allowed at once (`batch`).
 
-        Only then does the time that those jobs took show whether `batch` may grow.
+        Only then does the time that they took show whether `batch` may grow.
         """
         self._round_seconds = 0.0
         self.resynchronise()
@@ -100,7 +104,10 @@ class SharedClock:
 
     @property
     def replay(self) -> Jump | None:
-        """The progress of the least advanced replay among the worlds, or None if there is none."""
+        """The progress of the side-by-side world that lags most in replaying its history.
+
+        A seek, Reset, undo or redo may wait for such a replay. The value is None if there is none.
+        """
         replays = (one.content.timeline.progress for one in self._documents)
         return min(filter(None, replays), key=lambda replay: replay.fraction, default=None)
 
@@ -133,7 +140,7 @@ class SharedClock:
 
     @property
     def _owed(self) -> int:
-        """The number of generations that the worlds must still run after their current jobs."""
+        """How many generations the side-by-side worlds must still run, beyond those under way."""
         return max((goal - self._targets[one] for one, goal in self._goals.items()), default=0)
 
     def step(self, generations: int) -> None:
@@ -167,8 +174,9 @@ class SharedClock:
     def reset(self) -> None:
         """Rewind the worlds that run in lockstep to the latest generation at which any was edited.
 
-        A world whose current generation is earlier than that rewinds to its own latest edit. A
-        model that goes to generation 0 starts a new run. A second Reset goes back past that edit.
+        A world that has not reached that generation rewinds to its own latest edit. A model that
+        goes to generation 0 starts a new run. Calling this again at once goes back past the latest
+        edit.
         """
 
         def go() -> None:
@@ -312,9 +320,9 @@ def _moved(generations: Positions, by: int) -> Positions:
 
 
 def _clamped_to_first(generations: Positions) -> Positions:
-    """Return a copy of a `{document: generation}` dict, with no generation too early to reach.
+    """Return a copy of a `{tab: generation}` dict, with no generation too early to reach.
 
-    Each generation is raised, if need be, to the first one in that document's timeline.
+    Each generation is raised, if need be, to the earliest that its tab can go back to.
     """
     return {one: max(generation, one.latest.past.first) for one, generation in generations.items()}
 

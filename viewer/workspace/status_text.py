@@ -27,7 +27,7 @@ from lifescope.viewer.workspace.workspace import Workspace
 _LONGEST_RULE = 30
 _DIGITS = 4  # The significant figures that are shown of a cell's value.
 _FULL_LINE = 55
-"""The length at or above which a pattern's comment line is taken to continue on the next."""
+"""The length in characters from which a line of a pattern's comments is taken to be wrapped."""
 
 
 def title(report: Report) -> str:
@@ -37,7 +37,7 @@ def title(report: Report) -> str:
 
 
 def tab_name(report: Report) -> str:
-    """Return the label of a document's tab, with a star if it has unsaved edits."""
+    """Return the label of a tab, with a star if it has unsaved edits."""
     return printable(report.name) + "*" * report.past.is_unsaved
 
 
@@ -111,7 +111,10 @@ def jump_progress(player: Player) -> str:
 
 
 def _date_field(report: Report) -> dict[str, str]:
-    """Return the label and text of a frame's date, or of another caption such as "band 1"."""
+    """Return the status bar's `{label: text}` for the date of the data that a model shows.
+
+    The text may be another caption, such as "band 1". The dict is empty if there is neither.
+    """
     label = "Date" if re.match(r"-?\d{4,}-\d\d", report.date) else "Showing"
     return {label: printable(report.date)} if report.date else {}
 
@@ -169,7 +172,7 @@ def _state_name(rule: Rule, state: int) -> str:
 def _state_field(workspace: Workspace) -> dict[str, str]:
     """Return the status bar's field for a rule whose states have names.
 
-    It names the state of the cell under the pointer, or otherwise the state that the pen draws.
+    It names the state of the cell under the pointer, or else the state chosen for drawing.
     """
     report = workspace.pointed.report
     if not report.rule or not (names := appearance_of(report.rule).names):
@@ -222,7 +225,7 @@ def pointer_rows(workspace: Workspace) -> list[tuple[str, str]]:
 
 
 def _describe_reading(reading: Reading, layer: ShownLayer) -> str:
-    """Format a layer's value in a cell, with the name of its class or with its units."""
+    """Format a model layer's value in one cell, with its category's name or with its units."""
     value, digits = reading.value, _DIGITS
     if isinstance(value, float) and math.isfinite(value) and (half := layer.limits.half_span):
         # A layer that varies little about a large number needs more digits to tell its cells apart.
@@ -248,7 +251,10 @@ def reset_note(parameters: Parameters, name: str) -> tuple[str, bool]:
 
 
 def describe_pen(painter: Painter, layers: Sequence[ShownLayer]) -> str:
-    """Return what a model's pen paints: a class or a number, and its layer if there is a choice."""
+    """Return a label for the value to paint on a model: a category's name, or a number.
+
+    The layer's name comes first if several layers can be painted.
+    """
     layer, pen = layers[painter.layer], painter.pen
     classes = layer.legend.swatches if isinstance(layer.legend, Swatches) else ()
     value = next((one.label for one in classes if one.code == pen), describe_number(pen, _DIGITS))

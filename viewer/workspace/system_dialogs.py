@@ -28,8 +28,8 @@ class SystemDialogs:
     ) -> None:
         """Prepare to show the operating system's file dialogs in place of the viewer's own.
 
-        Whenever the open dialog in `notices` is a `FileDialog`, `start` is called to open the
-        operating system's equivalent.
+        `notices` holds the viewer's open dialog. If that is a `FileDialog` that the operating
+        system's can replace, `start` is called to open the replacement.
         """
         self._notices, self._is_available, self._start = notices, is_available, start
         self._clock = clock

@@ -1,8 +1,9 @@
-"""The window's tabs, and the panes in which their documents are drawn.
+"""The window's tabs, and the panes in which they are drawn.
 
-`Tabs` lists the open documents and the recently closed ones. `PaneLayout` decides which of them are
-visible, and where: the active one alone, or several side by side. In that case a `SideBySide` makes
-them share one camera and one player.
+Each tab is a `Document`, which holds a world or a model. `Tabs` lists the open ones and the
+recently closed ones. `PaneLayout` decides which of them are visible, and where: the active one
+alone, or several side by side. In that case a `SideBySide` makes them share one camera and one set
+of playback controls.
 
 Nothing here asks about unsaved edits; `closing.py` does that first.
 """
@@ -32,28 +33,28 @@ Pixel = tuple[float, float]
 
 
 class PaneSlot(NamedTuple):
-    """The rectangle in which a world, or one panel of a model, is drawn."""
+    """One pane of the window: a rectangle that shows a world, or one stack of a model's layers."""
 
     document: Document
     panel: int
-    """The index of the panel among the model's, or 0 for a world."""
+    """Which of a model's stacks of layers the pane shows, as an index; 0 for a world."""
     rect: Rect
-    """The rectangle in physical pixels, from the top left of the window's area for cells."""
+    """The pane's rectangle in physical pixels, from the top left of the window's area for cells."""
 
 
 class Tabs:
-    """The open documents, the active one among them, and closed ones that can be reopened."""
+    """The window's open tabs, the active one among them, and closed ones that can be reopened."""
 
     def __init__(self, documents: Sequence[Document], on_change: Callable[[], None]) -> None:
-        """Give each document a tab.
+        """Open a tab for each of the worlds or models in `documents`.
 
         `on_change` is called whenever the list of tabs changes, or another tab becomes active.
         """
         self.open = list(documents)
-        """The open documents, in the order of their tabs. There is always at least one."""
+        """The open tabs, from left to right. There is always at least one."""
         self.active = self.open[0]
         self.closed: dict[Document, int] = {}
-        """The index that each closed document's tab had, with the most recently closed last."""
+        """The index that each closed tab had in the tab bar, with the most recently closed last."""
         self._on_change = on_change
 
     @property
@@ -73,20 +74,23 @@ class Tabs:
         self.activate(document)
 
     def replace(self, old: Document, new: Document) -> None:
-        """Put `new` in the tab of `old` and activate it. `old` counts as closed."""
+        """Put the tab `new` in place of the tab `old`, and activate it. `old` counts as closed."""
         index = self.open.index(old)
         self.open[index] = new
         self._put_away(old, index, new)
 
     def close(self, document: Document) -> None:
-        """Close the tab of `document`, which must not be the only open one."""
+        """Close the tab `document`, which must not be the only open one."""
         index = self.open.index(document)
         del self.open[index]
         neighbour = self.open[min(index, len(self.open) - 1)]
         self._put_away(document, index, neighbour if document is self.active else self.active)
 
     def reopen(self) -> None:
-        """Reopen the document that was closed or replaced last. It replaces a lone empty world."""
+        """Reopen the tab that was closed or replaced last.
+
+        If the only open tab is an untouched empty world, the reopened tab takes its place.
+        """
         document, index = self.closed.popitem()
         document.set_open(True)
         if self.open == [self.active] and self.active.is_blank:
@@ -96,7 +100,7 @@ class Tabs:
             self.activate(document)
 
     def _put_away(self, document: Document, index: int, successor: Document) -> None:
-        """Finish closing the tab of `document`, and make `successor` the active document.
+        """Finish closing the tab `document`, and make `successor` the active tab.
 
         `document` is kept so that it can be reopened, unless it is an untouched empty world.
         """
@@ -128,14 +132,14 @@ class Tabs:
 
 
 class SideBySide:
-    """A group of documents that share one `Camera` and one `Player`, until `end` is called."""
+    """A group of tabs that share one camera and one set of playback controls, until `end`."""
 
     def __init__(
         self, documents: Sequence[Document], active: Callable[[], Document], leader: Document
     ) -> None:
-        """Make `documents` share one view and one speed, both copied at first from `leader`.
+        """Make the tabs in `documents` share one view and speed, both copied from `leader`.
 
-        `active` is a function that returns whichever of the documents is active at the time.
+        `active` is a function that returns whichever of those tabs is active at the time.
         """
         self.documents = list(documents)
         speed, running = leader.player.speed, leader.player.running
@@ -151,9 +155,9 @@ class SideBySide:
             document.player = self._player
 
     def end(self, successor: Document) -> None:
-        """Make each side-by-side document use its own `Camera` and `Player`, not the shared pair.
+        """Give each side-by-side tab its own camera and playback controls again.
 
-        `successor` is the one document that keeps the shared view and speed.
+        `successor` is the one tab that keeps the shared view and speed.
         """
         self.clock.stop_rounds()
         successor.own_camera = successor.camera = self._camera
@@ -166,22 +170,22 @@ class SideBySide:
 
 
 class PaneLayout:
-    """The arrangement of the visible documents in the window, in one or more panes each."""
+    """The arrangement of the visible worlds and models in the window, in one or more panes each."""
 
     def __init__(self, tabs: Tabs, memory: MemoryPool) -> None:
         self.panes: dict[Document, Rect] = {}
-        """The visible documents, each with the rectangle of its first `PaneSlot`."""
+        """The tabs that are on screen, each with the rectangle of its first pane."""
         self.slots: list[PaneSlot] = []
-        """Every pane, in reading order. All are of one size, since they share a camera."""
+        """The window's panes, in reading order. All are of one size, as they share a camera."""
         self.caption_height = 0
-        """The height of the strip above each pane, in physical pixels, or 0 if there is none."""
+        """The height of the caption above each pane, in physical pixels, or 0 if there is none."""
         self._tabs, self._memory = tabs, memory
         self._wants_side_by_side = False
         self._group: SideBySide | None = None
         self._size = 1, 1, 1.0, 0
         self._last_frame: float | None = None
         self._model_areas: dict[Document, Rect | None] = {}
-        """The area that each visible model's grid covered in the last frame."""
+        """The extent of each visible model's grid when last drawn, to detect a change of size."""
 
     @property
     def is_side_by_side(self) -> bool:
@@ -192,7 +196,7 @@ class PaneLayout:
         self.update_panes()
 
     def update_panes(self) -> None:
-        """Decide which documents are visible and where each is drawn, after a change of tabs."""
+        """Decide which tabs are on screen and where each is drawn, after the tabs have changed."""
         tabs = self._tabs
         self._wants_side_by_side &= len(tabs.open) > 1
         shown = [tabs.active]
@@ -215,7 +219,10 @@ class PaneLayout:
         return self._tabs.active in self.panes and set(self.panes) <= set(self._tabs.open)
 
     def _regroup(self, shown: list[Document]) -> None:
-        """End any `SideBySide` group, and start a new one if `shown` has several documents."""
+        """End any sharing of a camera and playback among tabs, and start it anew among `shown`.
+
+        Nothing is shared if `shown` has only one tab.
+        """
         active = self._tabs.active
         if self._group:
             self._group.end(active)
@@ -243,7 +250,7 @@ class PaneLayout:
         self._tabs.active.camera.resize(rects[0].width, rects[0].height, ratio)
 
     def slot_at(self, pixel: Pixel) -> PaneSlot | None:
-        """Return the pane at `pixel`, or None. The strip above a pane counts as part of it."""
+        """Return the pane at `pixel`, or None. The caption above a pane counts as part of it."""
         for slot in self.slots:
             rect = slot.rect
             if (
@@ -254,12 +261,15 @@ class PaneLayout:
         return None
 
     def pixel_in(self, document: Document, panel: int, pixel: Pixel) -> Pixel:
-        """Convert `pixel` from the area that all panes share to the pane of one panel."""
+        """Convert `pixel` from the window's area for cells to the coordinates of one pane in it.
+
+        That pane is number `panel` among those of the tab `document`.
+        """
         rect = next(one.rect for one in self.slots if one[:2] == (document, panel))
         return pixel[0] - rect.x, pixel[1] - rect.y
 
     def resynchronise(self) -> None:
-        """Tell the `SharedClock`, if any, that other code has changed the worlds' generations."""
+        """Reread the generations of any side-by-side worlds, after other code has changed them."""
         if self._group:
             self._group.clock.resynchronise()
 

@@ -17,7 +17,7 @@ class TextSize:
     def __init__(self, settings: Settings, notices: Notices) -> None:
         self._settings, self._notices = settings, notices
         self._largest = float(_PERCENTAGES[-1])
-        """The greatest percentage at which the interface fits the window."""
+        """The largest text size, in percent, at which the interface still fits the window."""
 
     def resize(self, width: float, height: float) -> None:
         """Record the window's size, in the canvas's logical pixels."""

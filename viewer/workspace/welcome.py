@@ -34,10 +34,13 @@ class Example:
     name: str
     description: str
     speed: float
-    """The speed at which the example starts to run, in generations a second."""
+    """The speed at which this example world starts to run, in generations a second."""
     thumbnail_generation: int
     pattern: str = ""
-    """The name of the built-in pattern, or "" for a soup, which the remaining fields describe."""
+    """The name of the built-in pattern that the Welcome panel offers as this example.
+
+    It is "" if the example is a random soup, made from `rule`, `size`, `density` and so on.
+    """
     rule: str = "Life"
     size: tuple[int, int] = 220, 140
     density: float = 0.3
@@ -45,7 +48,7 @@ class Example:
     seed: int = 1
 
     def make(self, size: tuple[int, int], **options: Unpack[create.WorldOptions]) -> World:
-        """Make the example's world. `size` is the width and height of a soup's board."""
+        """Make one of the Welcome panel's example worlds. `size` is a soup's width and height."""
         if self.pattern:
             return create.built_in(self.pattern, **options)
         options["rule"] = self.rule
@@ -54,7 +57,7 @@ class Example:
         return world
 
     def thumbnail(self) -> str:
-        """Return the example's thumbnail, in the form that `encode_thumbnail` gives."""
+        """Return a small picture of this example world, as text from `encode_thumbnail`."""
         # The numpy engine has nothing to compile.
         world = self.make((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE), engine="numpy")
         return encode_thumbnail(automaton_of(world.step(self.thumbnail_generation)).snapshot())
@@ -105,20 +108,20 @@ class Welcome:
         self, loader: Loader, opener: Opener, settings: Settings, mailbox: Mailbox
     ) -> None:
         self.thumbnails: dict[Example, str] = {}
-        """Each example's thumbnail. It is empty until a background task has made them."""
+        """The thumbnail of each example world; empty until a background task has made them."""
         self.recent: list[Path] = []
-        """The latest few of the recent files that still exist."""
+        """The few most recently opened or saved files that still exist."""
         self._loader, self._opener = loader, opener
         self._settings, self._mailbox = settings, mailbox
         self._document: weakref.ref[Document] | None = None
-        """The document that the panel is shown with. Closing its tab must be able to free it."""
+        """The tab that the Welcome panel is shown with, held weakly so that closing can free it."""
 
     def is_beside(self, document: Document) -> bool:
-        """Return whether the panel belongs with `document`, and not with the user's other tabs."""
+        """Return whether `document` is the one tab that the Welcome panel is shown with."""
         return self._document is not None and self._document() is document
 
     def open_beside(self, document: Document) -> None:
-        """Attach the panel to the tab of `document`, and bring its contents up to date."""
+        """Attach the Welcome panel to the tab `document`, and bring the panel up to date."""
         if self._document is None:
             Task("welcome", self._mailbox).start(_thumbnails, self.thumbnails.update)
         self._document = weakref.ref(document)
@@ -127,9 +130,9 @@ class Welcome:
         Task("welcome", self._mailbox).start(find, partial(setattr, self, "recent"))
 
     def open_example(self, example: Example, replaces: Document) -> None:
-        """Open and run an example in the tab of `replaces`, or in a new tab if that has edits.
+        """Open and run an example world in the tab `replaces`, or in a new tab if that has edits.
 
-        The panel stays open beside the example, so that the user can try the others.
+        The Welcome panel stays open beside it, so that the user can try the other examples.
         """
 
         def make(budget: Budget) -> WorldContent:

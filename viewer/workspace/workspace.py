@@ -59,7 +59,7 @@ class LaunchOptions:
     speed: float | None = None
     side_by_side: bool = False
     from_script: Sequence[World] = ()
-    """The worlds among `worlds` that the user's script passed to `show`, and may still use."""
+    """The worlds that the user's script passed to `lifescope.show`, and may still use itself."""
     script: Script | None = None
     """The `on_step` function given to `lifescope.show`; it applies only to that call's worlds."""
     colours: Colours = field(default_factory=Colours)
@@ -119,9 +119,12 @@ class Workspace:
         has_overlay = any(len(panel.layers) > 1 for one in models for panel in one.view.panels)
         has_controls = has_overlay or any(one.parameters or one.measure_names for one in models)
         self._models_side_panel = "Model" if has_controls else ""
-        """The side panel that is open beside models until the user chooses another, or ""."""
+        """The name of the side panel shown beside models until the user picks one, or ""."""
         self._side_panels: dict[frozenset[bool], str] = {}
-        """The name of the open side panel, for each value that `_visible_kinds` has had."""
+        """The name of the open side panel, by whether worlds, models or both are on screen.
+
+        The keys are values of `_visible_kinds`.
+        """
         self.is_editing_notes = False
         """Whether the Comments panel shows its fields for editing."""
         self.notes_want_focus = False
@@ -131,9 +134,9 @@ class Workspace:
         self.pointer: Pixel | None = None
         """The mouse pointer's position within the pane under it, or None if it is over no pane."""
         self.pointed = tabs.active
-        """The document under the mouse pointer, or the active one if the pointer is over none."""
+        """The tab whose pane is under the mouse pointer, or the active tab if there is none."""
         self.pointed_panel = 0
-        """The index of the model's panel that is under the pointer, or in which a drag began."""
+        """The index, among a model's panes, of the one under the pointer or where a drag began."""
         self.input_is_waiting = False
         """Whether input events are queued or a drag is in progress. `Controls` sets this.
 
@@ -142,7 +145,7 @@ class Workspace:
         """
 
     def _first_document(self, world: World | Model, options: LaunchOptions) -> Document:
-        """Make the `Document` for one of the worlds or models that the viewer was launched with."""
+        """Make the tab for one of the worlds or models that the viewer was launched with."""
         if isinstance(world, Model):
             colours = options.colours
             shown = ModelContent(world, colours, self.services)
@@ -186,7 +189,7 @@ class Workspace:
 
     @property
     def _visible_kinds(self) -> frozenset[bool]:
-        """A set that holds True if a world is on screen, and False if a model is."""
+        """A set of which kinds of tab are on screen: True stands for worlds, False for models."""
         return frozenset(one.editor is not None for one in self.layout.panes)
 
     # The active document, and those of its parts that are used most.
@@ -205,13 +208,16 @@ class Workspace:
 
     @property
     def editor(self) -> Editor:
-        """The active document's `Editor`. Use it only where the document is known to have one."""
+        """The `Editor` that edits the active tab's cells. That tab must hold a world."""
         assert self.active.editor
         return self.active.editor
 
     @property
     def analysis(self) -> Analysis:
-        """The active document's `Analysis`. Use it only where the document is known to have one."""
+        """The object that identifies the active tab's pattern and takes its census.
+
+        That tab must hold a world.
+        """
         assert self.active.analysis
         return self.active.analysis
 
@@ -263,7 +269,7 @@ class Workspace:
 
     @property
     def input_must_wait(self) -> bool:
-        """Whether keys and clicks must wait for an unfinished job, such as one that opens a tab."""
+        """Whether keys and clicks must be queued until a background job, such as a load, ends."""
         return self.loader.holds_input or any(one.worker.input_holds for one in self.tabs.open)
 
     def abort_jobs_blocking_input(self) -> None:
@@ -293,10 +299,10 @@ class Workspace:
             return on_return.pop_all().close
 
     def close(self, timeout: float | None = None) -> None:
-        """Stop all background work, and close every document.
+        """Stop all background work, and close every tab.
 
         Unless the user chose to quit, unsaved edits are kept for the next launch to offer back.
-        `timeout` is the longest time, in seconds, to wait for each worker that is not saving.
+        `timeout` is the longest time, in seconds, to wait for each tab's thread that is not saving.
         """
         self.searcher.stop()
         self.script_runner.stop()
@@ -359,9 +365,10 @@ class Workspace:
         self.tools.follow_undo()
 
     def _remark_on_past(self, remark: Callable[[Past], str]) -> None:
-        """Pause, and show the text that `remark` returns for the active document's `Past`.
+        """Pause the active tab, and show a message that `remark` makes from its undo history.
 
-        The worker calls `remark`, since the latest report may be from before a queued edit.
+        `remark` is called on the tab's worker thread, since the window's own summary of that
+        history (a `Past`) may be from before a queued edit.
         """
         self.player.pause()
         self.active.worker.submit(lambda content: remark(content.timeline.past()), self.notices.say)

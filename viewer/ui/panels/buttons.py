@@ -52,7 +52,7 @@ _ICONS = {
     "Rotate anticlockwise": "\uf0e2",
     "Step selection only": "\uf101",
 }
-"""Each action's icon, a character of the Font Awesome font, by the action's label.
+"""The Font Awesome character on each action's button, keyed by the action's label.
 
 The most important come first, and a row that is short of room drops buttons from the end.
 """
@@ -64,7 +64,10 @@ def width_of(groups: Groups) -> int:
 
 
 def fitting(workspace: Workspace, groups: Groups, room: float) -> list[list[str]]:
-    """Return `groups` with only the buttons that apply to the active tab and fit in `room`."""
+    """Return only those buttons of `groups` that apply to the active tab and fit in a row.
+
+    `room` is the row's width. The least important buttons are dropped first.
+    """
     kept = [[label for label in group if ACTIONS[label].applies(workspace)] for group in groups]
     for least_important in reversed(_ICONS):
         if width_of(kept) <= room:

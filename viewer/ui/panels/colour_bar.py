@@ -1,4 +1,4 @@
-"""The bar in a legend that shows which colour each number has. It spans exactly the two limits.
+"""A legend's colour bar, which shows the colour of each number between a low and a high limit.
 
 ┌──┐◄ high      Dragging either half of the bar moves the limit at that end, inwards or
 │▓▓│            outwards. The bar's end follows the pointer, and springs back on release.
@@ -32,7 +32,7 @@ _HINT = "Drag either end to change the colours. Double-click to reset the limits
 
 
 class _Drag(NamedTuple):
-    """A drag of one end of a colour bar."""
+    """A mouse drag in progress on one end of a legend's colour bar, to change that limit."""
 
     start: ColourBar
     """The colour bar as it was when the drag began, which converts pointer positions to values."""
@@ -79,7 +79,10 @@ class ColourBars:
 
 
 def _move_limit(drag: _Drag, position: float, array_view: ArrayView, layer: int) -> None:
-    """Set the dragged limit to the number at `position`, but keep it clear of the other limit."""
+    """Set a colour bar's dragged limit to the number at `position`, but short of its other limit.
+
+    `position` runs from 0 at the bar's low end to 1 at its high end, as they were before the drag.
+    """
     position = max(position, _MIN_GAP) if drag.moves_high else min(position, 1 - _MIN_GAP)
     number = drag.start.number_at(position)
     # Keep only as many digits as one pixel can distinguish.
@@ -91,7 +94,7 @@ def _move_limit(drag: _Drag, position: float, array_view: ArrayView, layer: int)
 
 
 def _draw_bar(bar: ColourBar, left: float, top: int, bottom: int, theme: Theme) -> None:
-    """Draw a bar's colours and ticks, and a handle and a number at each of its two ends."""
+    """Draw a legend's colour bar with its ticks, and a drag handle and a number at each end."""
     canvas, right, length = imgui.get_window_draw_list(), left + _BAR_WIDTH, bottom - top
     for start, end, colour in _bands(bar.colours, length, theme):
         paint.sharp_rect(canvas, (left, bottom - end, right, bottom - start), colour)
@@ -117,14 +120,20 @@ def _draw_bar(bar: ColourBar, left: float, top: int, bottom: int, theme: Theme) 
 
 @lru_cache(maxsize=32)
 def _bands(colours: tuple[Rgba, ...], length: int, theme: Theme) -> list[tuple[int, int, int]]:
-    """Return the start, end and packed colour of each band of a bar `length` pixels long."""
+    """Divide a colour bar `length` pixels long equally among `colours`.
+
+    Return the start, end and packed imgui colour of each band that is at least a pixel long.
+    """
     edges = pairwise(round(length * band / len(colours)) for band in range(len(colours) + 1))
     bands = zip(edges, colours, strict=True)
     return [(start, end, paint.blended(one, theme)) for (start, end), one in bands if start < end]
 
 
 def _texts_of_limits(bar: ColourBar) -> list[str]:
-    """Return the labels of a bar's two ends, counted from the same offset as its ticks."""
+    """Return the labels of a colour bar's low and high ends.
+
+    If the bar's tick labels have a common offset subtracted to keep them short, so do these.
+    """
     offset = ticks.offset_of(bar.limits)
     low, high = (float(Fraction(end) - offset) for end in bar.limits)
     digits = 4 if bar.limits.half_span > abs(low) / 50 else 6

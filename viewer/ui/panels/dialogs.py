@@ -22,7 +22,7 @@ _SHORT_WINDOW = 360  # In a shorter window, the rows of a dialog stand closer to
 
 
 class DialogWindow:
-    """The modal window in which the workspace's open dialog is drawn."""
+    """The modal imgui window that shows the open dialog: a question, a form or a file chooser."""
 
     def __init__(self) -> None:
         self._shown: object = None
@@ -215,7 +215,7 @@ def _draw_file_list(dialog: FileDialog, height: float, theme: Theme) -> bool:
 
 
 def _enter_highlighted_folder(dialog: FileDialog) -> bool:
-    """Go into the highlighted row if it is a folder, and return whether it was one."""
+    """Enter the folder highlighted in a file dialog, or return False if there is none."""
     if is_folder := dialog.highlighted.endswith("/"):
         _enter_folder(dialog, dialog.highlighted)
     return is_folder

@@ -24,7 +24,7 @@ class _Section(NamedTuple):
 
     name: str
     rows: list[tuple[str, list[str]]]
-    """The label and the keys of each action."""
+    """The label and the keyboard shortcuts of each command in one section of the help sheet."""
 
 
 class _Layout(NamedTuple):
@@ -34,7 +34,7 @@ class _Layout(NamedTuple):
 
     @property
     def size(self) -> tuple[float, float]:
-        """The width and height of the whole sheet, with its padding."""
+        """The width and height of the help sheet that lists the shortcuts, with its padding."""
         width = len(self.columns) * (self.column_width + _GUTTER) - _GUTTER + 2 * _PAD
         return width, max(map(_height_of, self.columns)) + _PAD
 
@@ -115,7 +115,7 @@ def _draw_columns(layout: _Layout, theme: Theme) -> None:
 
 
 def _scroll_by_keys(page: float) -> float:
-    """Return how far down the arrow keys and the page keys ask to scroll in this frame."""
+    """Return how many pixels the arrow and page keys just pressed scroll the help sheet down."""
     is_pressed, key = imgui.is_key_pressed, imgui.Key
     rows = is_pressed(key.down_arrow) - is_pressed(key.up_arrow)
     return 3 * ROW_HEIGHT * rows + page * (is_pressed(key.page_down) - is_pressed(key.page_up))
@@ -135,7 +135,7 @@ def draw_row(
     theme: Theme,
     font_size: float = paint.FONT_SIZE,
 ) -> None:
-    """Draw a label at the left of a row, and its keys as keycaps at the right."""
+    """Draw a command's label at the left of a row, and its shortcuts as keycaps at the right."""
     canvas, middle, right = imgui.get_window_draw_list(), top + ROW_HEIGHT / 2, left + width
     for key in reversed(keys):
         cap = _cap_stride(key) - _CAP_GAP

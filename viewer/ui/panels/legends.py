@@ -1,4 +1,4 @@
-"""The legends of a model's layers: named swatches for classes, and a colour bar for numbers.
+"""The legends of a model's layers: named swatches for categories, a colour bar for numbers.
 
 Every pane has a strip at its right that is kept free of cells. The legends of the pane's layers lie
 beside the picture of the model's grid, so they are in that strip only when the picture reaches it.
@@ -35,10 +35,11 @@ _MIN_BAR, _MOST_IN_ONE_COLUMN = 76, 10
 
 
 def strip_width(workspace: Workspace, room: float) -> int:
-    """Return the width of the strip beside each pane, if all the panes share a width of `room`.
+    """Return the width to keep free for legends beside each pane, in logical pixels.
 
-    Widths are in logical pixels. Hidden layers count, so that hiding one does not move the picture.
-    The width is 0 if the legends would be wider than the picture.
+    `room` is the width that all the panes share. Hidden layers count, so that hiding one does not
+    move the picture of the model's grid. The result is 0 if there are no legends, or if they would
+    be wider than that picture.
     """
     legends = [
         legend
@@ -56,9 +57,10 @@ def strip_width(workspace: Workspace, room: float) -> int:
 
 
 def _legends_in(report: Report, panel: int) -> dict[int, Legend]:
-    """Return the legends in one of a model's panels, by layer number, with the top layer's first.
+    """Return the legends of the model layers that are stacked in one pane, top layer first.
 
-    A legend's title is left out if the model's panel has the same title.
+    They are keyed by layer number. `panel` is the index of that stack in `report.panels`. A
+    legend's title is left out if the stack has the same title.
     """
     if not report.panels:
         return {}
@@ -78,7 +80,7 @@ class Legends:
         self._boxes: list[Box] = []
 
     def covers(self, x: float, y: float) -> bool:
-        """Return whether the last frame had a legend at this position, in logical pixels."""
+        """Return whether `(x, y)`, in logical pixels, is on a layer's legend as last drawn."""
         return any(box.left <= x < box.right and box.top <= y < box.bottom for box in self._boxes)
 
     def draw(self, workspace: Workspace, top: float, ratio: float, strip: float) -> None:

@@ -56,10 +56,10 @@ class LibraryPanel:
         imgui.end_child()
 
     def _draw_field(self, workspace: Workspace) -> None:
-        """Draw the search field, and handle the arrow keys and Enter while it has the focus.
+        """Draw the pattern library's search field, and handle the arrow keys and Enter in it.
 
-        The field keeps the focus while the user moves through the list, until a pattern is pasted
-        or opened.
+        The field keeps the focus while the user moves through the list of patterns, until one is
+        pasted or opened.
         """
         library = workspace.library
         if self._is_typing:

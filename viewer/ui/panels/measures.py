@@ -1,4 +1,7 @@
-"""The plots of a model's measures, in the Model panel. A plot of several lines names each."""
+"""The Model panel's plots of a model's *measures*: numbers computed from each generation.
+
+A plot with several lines has a key that names them.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache, reduce
@@ -26,7 +29,10 @@ _DASH_WIDTH, _KEY_GAP, _DOT_RADIUS = 14, 14, 3.5
 
 
 def draw(report: Report, theme: Theme, room: float) -> None:
-    """Draw a plot for each measure, in a height of `room` unless they would then be too small."""
+    """Plot each of a model's measures (numbers computed from its state) against generation.
+
+    The plots share a height of `room`, unless they would then be too small.
+    """
     groups = [(name, list(lines)) for name, lines in groupby(report.plots, lambda one: one.group)]
     is_aligned = implot.begin_aligned_plots("measures")
     for number, (name, lines) in enumerate(groups):
@@ -53,7 +59,10 @@ def _last_value(line: Plot) -> str:
 
 
 def _class_colours(lines: Sequence[Plot], report: Report) -> tuple[Rgba | None, ...]:
-    """Return, for each plotted line, the colour of the legend's swatch of the same name, if any."""
+    """Return the colour of the category that each plotted line is named after, or else None.
+
+    The categories, such as "burnt", are those in the legends of the model's layers.
+    """
     legends = [one.legend for one in report.layers if isinstance(one.legend, Swatches)]
     known = {one.label.casefold(): one.colour for legend in legends for one in legend.swatches}
     return tuple(known.get(line.name.casefold()) for line in lines)
@@ -63,7 +72,8 @@ def _class_colours(lines: Sequence[Plot], report: Report) -> tuple[Rgba | None, 
 def line_colours(classes: tuple[Rgba | None, ...], theme: Theme) -> list[Colour]:
     """Return a different colour for each plotted line, which contrasts with the panel's background.
 
-    `classes` holds the colour of each line's class in the legend, or None for a line without one.
+    A line may be named after a category in a layer's legend, such as "burnt". `classes` holds that
+    category's colour for each such line, and None for the others.
     """
     background = np.array(theme.outside)
     own = {classes.index(colour): colour for colour in classes if colour}
@@ -81,7 +91,7 @@ def line_colours(classes: tuple[Rgba | None, ...], theme: Theme) -> list[Colour]
 
 
 def _draw_key(lines: Sequence[Plot], colours: Sequence[Colour], theme: Theme) -> None:
-    """Draw each line's colour, name and last value, in as many equal columns as fit."""
+    """Draw a plot's key: each line's colour, name and last value, in as many columns as fit."""
     room, canvas = imgui.get_content_region_avail().x, imgui.get_window_draw_list()
     left, top = imgui.get_cursor_screen_pos()
     # The columns allow for a long number, so that they do not change as the values do.
@@ -105,7 +115,10 @@ def _draw_key(lines: Sequence[Plot], colours: Sequence[Colour], theme: Theme) ->
 def _draw_lines(
     lines: Sequence[Plot], colours: Sequence[Colour], report: Report, height: float, is_last: bool
 ) -> None:
-    """Draw a plot's axes and lines. Only the last plot has the title "generation" below it."""
+    """Draw the axes and lines of one plot in the Model panel.
+
+    The x axis is titled "generation" only if `is_last` says that this is the bottom plot.
+    """
     widest_label = paint.width_of(f"{lines[0].xs[-1]:,.0f}", SMALL_SIZE)
     across = max(2, int((imgui.get_window_width() - _Y_LABELS) // (widest_label + _TICK_GAP)))
     x_axis = plot_axes.generation_axis(lines[0].xs, across)

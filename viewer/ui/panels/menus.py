@@ -57,7 +57,10 @@ def _fit_titles(titles: list[str]) -> tuple[float, float]:
 
 
 def _menus_with_commands(workspace: Workspace) -> dict[str, list[Group]]:
-    """Return the active tab's menus. The Scripts menu's list is empty, as it has no `Action`."""
+    """Return the groups of commands in each menu that applies to the active tab, by menu title.
+
+    The Scripts menu gets an empty list, because its items are script files and not `Action`s.
+    """
     menus = {
         name: groups
         for name, groups in menus_for(workspace).items()
@@ -111,7 +114,10 @@ def _draw_scripts(workspace: Workspace) -> None:
 
 
 def _draw_script(workspace: Workspace, script: ScriptFile) -> None:
-    """Draw a script's menu item. Its tooltip gives any fault in the script, or else its hint."""
+    """Draw one Python script's item in the Scripts menu.
+
+    Its tooltip gives any error in the script, or else the first paragraph of its docstring.
+    """
     fault = script.error or script.key_error
     label = widgets.as_label(script.name) + "…" * bool(script.parameters)
     key = "error" if fault else next(iter(workspace.conventions.hints([script.key])), "")

@@ -1,4 +1,4 @@
-"""The Model panel: a model's layers, parameters and seed, and the plots of its measures."""
+"""The Model panel: a model's layers, parameters and seed, and plots of its measured values."""
 
 import math
 
@@ -101,7 +101,7 @@ def _draw_layer(
 
 
 def _draw_parameter(workspace: Workspace, parameters: Parameters, name: str) -> None:
-    """Draw the widget for one of a model's parameters, and write any change into its values."""
+    """Draw the control for a model's parameter `name`, and store any change in `parameters`."""
     parameter, values, theme = parameters.ranges[name], parameters.values, workspace.theme
     if isinstance(parameter, Checkbox):
         is_changed, value = widgets.checkbox(f"{widgets.as_label(name)}###on", bool(values[name]))

@@ -76,7 +76,10 @@ class _Marks:
         self._theme, self._left, self._top, self._ratio = theme, left, top, ratio
 
     def visible_corners(self, cells: Rect) -> list[imgui.ImVec2]:
-        """Return the corners of the part of `cells` that is in view or just outside it, if any."""
+        """Return the on-screen corners of the rectangle `cells`, cropped to just beyond the view.
+
+        The list is empty if the whole rectangle lies further out.
+        """
         visible_cells = cells.overlap(self._lattice.cells_under(self._view.visible(8)))
         return self._corners(visible_cells) if visible_cells else []
 
@@ -97,7 +100,7 @@ class _Marks:
                 )
 
     def draw_line(self, start: Cell, end: Cell) -> None:
-        """Draw a preview of the straight line between two cells."""
+        """Preview the straight line that the user is dragging from the cell `start` to `end`."""
         first, last = (self._pixel(self._lattice.middle_of(*cell)) for cell in (start, end))
         thickness = max(2, 0.4 * self._view.scale / self._ratio)
         colour, canvas = paint.packed(self._theme.accent), paint.overlay_layer()
@@ -106,7 +109,7 @@ class _Marks:
             canvas.add_circle_filled(tip, thickness, colour)
 
     def draw_brush(self, cell: Cell, radius: int) -> None:
-        """Outline a brush that reaches `radius` cells each way from `cell`."""
+        """Outline the area that a paintbrush covers: `radius` cells each way from `cell`."""
         lattice, reach = self._lattice, (radius + 0.5) * self._view.scale / self._ratio
         across, down = float(lattice.stretch[0]), float(lattice.stretch[1] * lattice.row_height)
         across, down = (down, across) if lattice.transposed else (across, down)
@@ -162,7 +165,7 @@ class _Marks:
             fill(part, matching if is_same else warning, inset)
 
     def _visible_from(self, cell: Cell) -> Rect:
-        """Return the cells in view, in the coordinates of a paste whose origin is at `cell`."""
+        """Return the rectangle of cells in view, relative to a pattern being pasted at `cell`."""
         x, y = map(math.floor, self._lattice.middle_of(*cell))
         around = self._view.visible().moved(-x, -y)
         return replace(self._lattice, shifted=None).cells_under(around).grown(2, 2)
@@ -210,7 +213,7 @@ def picture_box(slot: PaneSlot, top: float, ratio: float) -> Box:
 
 
 def draw_captions(workspace: Workspace, top: float, ratio: float, strip: float) -> None:
-    """Draw a caption above each pane, if tabs are side by side or a model has titled panels.
+    """Draw a caption above each pane, if tabs are side by side or a model's panes have titles.
 
     `strip` is the width of the room for legends beside each pane.
     """
@@ -277,7 +280,7 @@ def draw_notices(workspace: Workspace, width: float, bottom: float) -> None:
 
 
 def _draw_notice(text: str, colour: Colour, theme: Theme, width: float, bottom: float) -> float:
-    """Draw `text` in a box that ends at `bottom`, and return the top of the box."""
+    """Draw a message in a centred box with its lower edge at y = `bottom`; return its top's y."""
     wrap = width - 2 * (_CLEARANCE + _PAD_X)
     size = imgui.calc_text_size(text, wrap_width=wrap)
     left, top = round((width - size.x) / 2), round(bottom - _PAD_Y - size.y)

@@ -1,9 +1,10 @@
-"""The palette: a strip above the cells with a swatch for each state, if there are more than two.
+"""The palette: a strip above the cells, in which the user picks the cell state to draw with.
 
-The swatches show the states' names if those fit in one row, and otherwise their numbers. With very
-many states they show only colours. Swatches without names are followed by a button that shows the
-pen's state and opens a list of all the states. In a window too small for the strip, the toolbar has
-that button instead.
+It has a swatch for each state, and shows only if the rule has more than two. The swatches show the
+states' names if those fit in one row, and otherwise their numbers. With very many states they show
+only colours. Swatches without names are followed by a button that shows the chosen state (the
+*pen*) and opens a list of all the states. In a window too small for the strip, the toolbar has that
+button instead.
 """
 
 from typing import NamedTuple
@@ -18,16 +19,17 @@ from lifescope.viewer.view.appearance import Appearance, appearance_of
 from lifescope.viewer.workspace.workspace import Workspace
 
 BUTTON_WIDTH = 50
-"""The width of the button that opens the list of states, when it has no room for a name."""
+"""The width of the button that lists the cell states to draw with, when it shows no name."""
 
 _MARGIN, _PADDING, _LABEL_WIDTH, _NAME_GAP = 8, 5, 40, 6
 _SWATCH_WIDTH, _SWATCH_HEIGHT, _GAP = 28, 23, 4
 _NAMED_BUTTON_WIDTH, _BUTTON_HEIGHT = 220, 27
 _TALL_WINDOW = 400  # In a shorter window, the strip never has more than one row.
 _GRIDS = (1, 25, 27), (2, 22, 22), (2, 12, 15), (3, 11, 13), (4, 9, 11)
-"""The layouts of swatches to try, in order, each as `(rows, least swatch width, swatch height)`.
+"""The layouts to try, in order, for the palette of cell states.
 
-The width and the height include the gap between swatches.
+Each is `(rows, least swatch width, swatch height)`. The width and the height include the gap
+between swatches.
 """
 _MOST_LISTED = 48  # With more states than this, the list shows their names only as tooltips.
 _LIST_ROWS, _LIST_COLUMNS = 16, 16
@@ -35,7 +37,10 @@ _ARROW = "\uf0d7"
 
 
 class SwatchGrid(NamedTuple):
-    """The layout of the palette's swatches. `width` and `height` are one swatch's, with its gap."""
+    """The layout of the colour swatches in the palette of cell states.
+
+    `width` and `height` are one swatch's, with its gap.
+    """
 
     rows: int
     columns: int
@@ -44,7 +49,10 @@ class SwatchGrid(NamedTuple):
 
 
 def grid_for(states: int, window_width: float, window_height: float) -> SwatchGrid | None:
-    """Return the layout with the largest swatches that fit, or None if the window is too small."""
+    """Return the layout of a palette of `states` colour swatches, with the largest that fit.
+
+    Return None if the window is too small for the palette.
+    """
     room = window_width - 2 * _MARGIN - _LABEL_WIDTH - BUTTON_WIDTH - _GAP
     for rows, least_width, row_height in _GRIDS if window_height >= _TALL_WINDOW else _GRIDS[:1]:
         columns = -(-states // rows)
@@ -58,10 +66,10 @@ def grid_for(states: int, window_width: float, window_height: float) -> SwatchGr
 def _visible_grid(
     workspace: Workspace, window_width: float, window_height: float
 ) -> SwatchGrid | None:
-    """Return the strip's layout, or None if there is no strip.
+    """Return the layout of the palette of cell states, or None if the palette is not shown.
 
-    The layout is for the visible world that has most states, so the strip keeps its height when the
-    user clicks on another pane.
+    The layout is for the visible world that has most states, so the palette keeps its height when
+    the user clicks on another pane.
     """
     rules = (document.report.rule for document in workspace.layout.panes)
     states = max((rule.states for rule in rules if rule), default=0)
@@ -69,7 +77,7 @@ def _visible_grid(
 
 
 def height(workspace: Workspace, window_width: float, window_height: float) -> int:
-    """Return the strip's height in logical pixels, which is 0 if there is no strip."""
+    """Return the height in logical pixels of the palette of cell states, or 0 if it is hidden."""
     grid = _visible_grid(workspace, window_width, window_height)
     return grid.rows * grid.height + 2 * _PADDING if grid else 0
 
@@ -80,7 +88,7 @@ def _has_states_to_choose(workspace: Workspace) -> bool:
 
 
 def needs_button(workspace: Workspace) -> bool:
-    """Return whether the toolbar must offer the states, because the strip does not fit."""
+    """Return whether the palette of cell states must give way to a toolbar button, to save room."""
     return _has_states_to_choose(workspace) and not height(workspace, *imgui.get_io().display_size)
 
 
@@ -108,7 +116,10 @@ def draw_button(workspace: Workspace, width: float) -> None:
 
 
 class _States:
-    """The states of the active world's rule, with the ways to draw them in one frame."""
+    """The widgets in which the user picks a cell state of the active world's rule to draw with.
+
+    An instance is used for only one redraw of the window.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         rule = workspace.report.rule
@@ -130,7 +141,7 @@ class _States:
         )
 
     def draw_named_row(self, box: Box) -> bool:
-        """Draw the swatches and their names in one row, or return False if they do not fit."""
+        """Draw each cell state's swatch and name in one row; return False if they do not fit."""
         if self._count * (_SWATCH_WIDTH + _GAP) > box.width:
             return False
         widths = [self._named_width(state) for state in range(self._count)]
@@ -143,7 +154,7 @@ class _States:
         return True
 
     def draw_grid(self, box: Box, grid: SwatchGrid) -> None:
-        """Draw swatches without names, and after them the button that names the pen's state."""
+        """Draw an unnamed swatch for each cell state, then a button that shows the chosen state."""
         gap = 3 if grid.height > _SWATCH_HEIGHT - _GAP else 1
         first_top = (box.top + box.bottom - grid.rows * grid.height + gap) // 2
         for state in range(self._count):
@@ -157,7 +168,7 @@ class _States:
         self.draw_button(min(box.right - left, widest))
 
     def draw_button(self, width: float) -> None:
-        """Draw a button that shows the pen's state, and the list of all states that it opens."""
+        """Draw a button that shows the cell state chosen for drawing, and opens a list of all."""
         pen, canvas = min(self._editor.pen, self._count - 1), imgui.get_window_draw_list()
         if imgui.button("##states", (width, _BUTTON_HEIGHT)):
             imgui.open_popup("states")
@@ -175,7 +186,7 @@ class _States:
             imgui.end_popup()
 
     def _draw_list(self) -> bool:
-        """Draw the list of all the states, and return whether one was chosen.
+        """Draw the pop-up list of the rule's cell states, and return whether one was clicked.
 
         Named states go down columns with their names, and others fill a grid row by row.
         """
@@ -194,7 +205,7 @@ class _States:
         return is_chosen
 
     def _draw_choice(self, state: int, box: Box, is_named: bool = True) -> bool:
-        """Draw a swatch that sets the pen to `state`, and return whether it was clicked."""
+        """Draw a swatch that selects `state` for drawing cells; return whether it was clicked."""
         imgui.set_cursor_screen_pos((box.left, box.top))
         if is_clicked := imgui.invisible_button(f"##{state}", (box.width, box.height)):
             self._editor.take_pen(state)

@@ -1,4 +1,4 @@
-"""The toolbar's button for a model's pen, which opens a choice of layer, value and brush size."""
+"""The toolbar button that chooses the layer, value and brush size for painting on a model."""
 
 import math
 
@@ -19,7 +19,7 @@ _ARROW = "\uf0d7"
 
 
 def draw(painter: Painter, layers: tuple[ShownLayer, ...], theme: Theme, width: float) -> None:
-    """Draw a button that shows what the pen paints, and the pop-up of settings that it opens."""
+    """Draw a button that shows the value to paint on a model, and its pop-up of brush settings."""
     layer, canvas = layers[painter.layer], imgui.get_window_draw_list()
     if imgui.button("##pen", (width, _HEIGHT)):
         imgui.open_popup("pen")
@@ -62,7 +62,10 @@ def _label(text: str) -> None:
 
 
 def _draw_layer(painter: Painter, layers: tuple[ShownLayer, ...]) -> bool:
-    """Draw the choice of layer, if there are several, and return whether one was chosen."""
+    """Draw a drop-down list of the model's layers to paint on; return whether one was picked.
+
+    Nothing is drawn for a model with one layer.
+    """
     if len(layers) == 1:
         return False
     _label("Layer")
@@ -75,9 +78,9 @@ def _draw_layer(painter: Painter, layers: tuple[ShownLayer, ...]) -> bool:
 
 
 def _draw_value(painter: Painter, layer: ShownLayer, theme: Theme) -> bool:
-    """Draw an input box for the value that the pen paints, and a list of any classes to pick from.
+    """Draw an input box for the value to paint on a model's layer; return whether it changed.
 
-    Return whether the user changed the value.
+    If the layer has *classes* (named categories, such as "burnt"), they are listed to pick from.
     """
     pen = painter.pen
     if layer.legend is None or isinstance(pen, list):

@@ -14,9 +14,10 @@ _CLEARANCE = 30  # The box moves to the top when the pointer comes within this m
 
 
 def draw(workspace: Workspace, area: Box, ratio: float) -> None:
-    """Draw the box of values in a corner of `area`, away from the pointer.
+    """Draw a box that lists each model layer's value in the cell under the pointer.
 
-    A model with one layer needs no box, as its value is in the status bar.
+    The box goes in a corner of `area`, away from the pointer. A model with one layer needs no box,
+    as its value is in the status bar.
     """
     if not (workspace.pointer and len(workspace.pointed.report.layers) > 1):
         return

@@ -20,10 +20,13 @@ class SearchPanel:
 
     def __init__(self) -> None:
         self._code, self._sample = "", 0
-        """The apgcode last clicked, and a counter that picks which of its sample soups to open."""
+        """The apgcode last clicked among a soup search's results, and a count of repeated clicks.
+
+        The count picks which of the soups that produced that object is opened.
+        """
         self._lists_objects = True
         self._kind = 0
-        """The index in `search_results.KINDS` of the kind of object that is listed."""
+        """The index in `search_results.KINDS` of the kind of object to list, such as spaceships."""
 
     def draw(self, workspace: Workspace) -> None:
         searcher, theme = workspace.searcher, workspace.theme

@@ -27,9 +27,9 @@ def _is_wanted(workspace: Workspace) -> bool:
 
 
 def place(selection: Box, pane: Box, width: float) -> Box:
-    """Return where in `pane` a bar of `width` hides least of the selection.
+    """Return where in `pane` a row of buttons of this `width` hides least of the selected cells.
 
-    The bar goes above the selection if there is room, or else below it, or else beside it.
+    The row goes above the selection if there is room, or else below it, or else beside it.
     """
 
     def within_pane(x: float, y: float) -> Box:
@@ -58,16 +58,19 @@ def place(selection: Box, pane: Box, width: float) -> Box:
 class SelectionBar:
     def __init__(self) -> None:
         self._box: Box | None = None
-        """Where the bar was drawn in the last frame, or None if it was hidden."""
+        """Where the buttons beside the selection were last drawn, or None if they were hidden."""
 
     def covers(self, workspace: Workspace, x: float, y: float) -> bool:
-        """Return whether a pointer at this position in the window is on the bar."""
+        """Return whether the window position `(x, y)` is on the buttons beside the selection."""
         box = self._box
         is_inside = box and box.left <= x < box.right and box.top <= y < box.bottom
         return bool(is_inside) and _is_wanted(workspace)
 
     def draw(self, workspace: Workspace, top: float, ratio: float) -> None:
-        """Draw the bar beside any visible selection. The area for cells begins at y = `top`."""
+        """Draw the editing buttons that float beside the selection, if it is in view.
+
+        `top` is the y at which the window's area for cells begins.
+        """
         # The bar stays still while the pointer is on it, though rotating moves the selection.
         is_in_use = not workspace.pointer and self.covers(workspace, *imgui.get_io().mouse_pos)
         held, self._box = self._box if is_in_use else None, None

@@ -25,7 +25,10 @@ _LEAST_HEIGHTS = {
     "Rule": 280,
     "Search": 310,
 }
-"""The height that a side panel needs inside its margins, by its name. With less, it scrolls."""
+"""The height in logical pixels that each side panel needs inside its margins, by its name.
+
+With less room, the panel scrolls.
+"""
 _CLOSE_ICON = "\uf00d"
 
 

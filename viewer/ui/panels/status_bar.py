@@ -10,7 +10,7 @@ _ROW_HEIGHT, _HINT_ROW_HEIGHT = 30, 20
 _ONE_ROW_WIDTH = 1200  # In a narrower window, the hint about keys gets a row of its own.
 _MARGIN, _GAP, _LABEL_GAP = 14, 20, 6
 _DISPENSABLE = "Array", "Engine", "Zoom", "Step", "Speed", "Rule", "Live"
-"""The fields that are dropped when room is short, in the order in which they go."""
+"""The status bar's fields that are dropped when room is short, in the order in which they go."""
 
 
 class StatusBar:
@@ -51,7 +51,10 @@ class StatusBar:
         return sum(width + _GAP for width in self._widths.values())
 
     def _fit(self, fields: dict[str, str], room: float) -> dict[str, str]:
-        """Measure the fields' values, and return the fields that fit in a width of `room`."""
+        """Return those of the status bar's `fields` (text by label) that fit in a width of `room`.
+
+        The width of each one's text is kept for drawing it.
+        """
         self._widths = {label: self._widths.get(label, 0) for label in fields}
         for label, value in fields.items():
             needed, previous = paint.width_of(value), self._widths[label]

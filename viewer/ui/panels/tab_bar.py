@@ -1,4 +1,4 @@
-"""The bar with a tab for each open document, which shows once there is more than one."""
+"""The window's tab bar, which shows once more than one world or model is open."""
 
 from imgui_bundle import imgui
 

@@ -22,7 +22,7 @@ from lifescope.viewer.view.themes import Colour, Theme
 from lifescope.viewer.workspace.workspace import Workspace
 
 LABELS_Y, TRACK_Y = 9, 23
-"""How far the middles of the numbers and of the track are below the top of the toolbar's row."""
+"""The y of the centres of a toolbar slider's labels and of its track, from the top of its row."""
 
 _HANDLE_RADIUS = 6
 _MARK_REACH = 4  # Half of a mark's width. A click this near to a mark goes to its generation.
@@ -33,7 +33,10 @@ _EXACT_IN_LABELS, _EXACT_IN_TOOLTIP = 10**9, 10**33
 
 @dataclass(frozen=True)
 class Scale:
-    """The positions of the generations from `first` to `last` on a track from `left` to `right`."""
+    """A mapping between generations and x positions on the timeline slider.
+
+    Generation `first` is at x = `left`, and generation `last` is at x = `right`.
+    """
 
     first: int
     last: int
@@ -49,7 +52,10 @@ class Scale:
         return self.first + round(Fraction(share) * (self.last - self.first))
 
     def goal_at(self, x: float, marks: Sequence[Marks]) -> int:
-        """Return the generation that a click at `x` goes to. A click near a mark snaps to it."""
+        """Return the generation that a click at `x` on the timeline slider goes to.
+
+        The click snaps to any nearby generation in `marks`, where the user made a change.
+        """
         plain = self.generation_at(x)
         beside: list[int] = []
         for _, generations in marks:
@@ -64,9 +70,9 @@ class Scale:
         return plain if is_at_an_end else min(near, key=lambda one: abs(one - plain), default=plain)
 
     def spaced(self, generations: Sequence[int]) -> Iterator[int]:
-        """Yield the sorted `generations` that are on the track and far enough apart to see.
+        """Yield the sorted `generations` that lie on the timeline slider, far enough apart to see.
 
-        The time taken depends on the track's length, and hardly on the number of generations.
+        The time taken depends on the slider's length, and hardly on the number of generations.
         """
         least_apart = max(1, self.generation_at(self.left + _MARK_REACH) - self.first)
         index = bisect_left(generations, self.first)
@@ -75,7 +81,10 @@ class Scale:
             index = bisect_left(generations, generations[index] + least_apart)
 
     def round_numbers(self) -> range:
-        """Return well-spaced generations that are multiples of 1, 2 or 5 times a power of ten."""
+        """Return the generations to label on the timeline slider, evenly spaced and not crowded.
+
+        They are the multiples of one interval, which is 1, 2 or 5 times a power of ten.
+        """
         least = max(1, self.generation_at(self.left + _TICK_SPACING) - self.first)
         # 0.30102 is just under log10(2), so `power` starts at no more than `least`.
         power = 10 ** ((least.bit_length() - 1) * 30102 // 100000)
@@ -85,9 +94,10 @@ class Scale:
         return range(self.first - self.first % step + step, self.last, step)
 
     def describe(self, generation: int) -> str:
-        """Return a short label for a generation.
+        """Return a short label for a generation on the timeline slider.
 
-        If the track starts at a large generation and spans few, the label has only the last digits.
+        If the slider starts at a large generation and spans few, the label has only the last
+        digits.
         """
         for digits in (6, 9, 12):
             if self.last - self.first < 10**digits <= self.first // 1000:
@@ -100,7 +110,7 @@ def unit_of(report: Report) -> str:
 
 
 def draw(workspace: Workspace, box: paint.Box) -> None:
-    """Draw the timeline in `box`, and go to any generation that the user clicks or drags to."""
+    """Draw the timeline slider in `box`, and go to any generation that the user picks on it."""
     report, theme = workspace.report, workspace.theme
     first, last, marks = report.past.first, report.last_position, report.past.marks
     scale = Scale(first, max(first, last), box.left + _HANDLE_RADIUS, box.right - _HANDLE_RADIUS)
@@ -127,7 +137,10 @@ def draw(workspace: Workspace, box: paint.Box) -> None:
 
 
 def describe_goal(goal: int, report: Report) -> str:
-    """Return the tooltip for a click that would go to `goal`, with what any mark there means."""
+    """Return the timeline slider's tooltip for the generation `goal`.
+
+    It mentions any change that the user made in that generation.
+    """
     sentences = [f"Go to {unit_of(report)} {describe_count(goal, _EXACT_IN_TOOLTIP)}"]
     for remark, generations in report.past.marks:
         index = bisect_left(generations, goal)
@@ -154,7 +167,10 @@ def _draw_track(scale: Scale, present: int, marks: Sequence[Marks], y: float, th
 
 
 def _draw_labels(scale: Scale, present: int, unit: str, box: paint.Box, theme: Theme) -> None:
-    """Draw the present generation, the two ends, and round numbers, omitting any that overlap."""
+    """Label the timeline slider with the present, first and last generations, and round numbers.
+
+    A label that would overlap an earlier one is left out.
+    """
     canvas, size = imgui.get_window_draw_list(), paint.SMALL_SIZE
     taken: list[tuple[float, float]] = []
 

@@ -1,12 +1,13 @@
-"""The toolbar: its buttons, and where they, the pen, the speed and the timeline go.
+"""The toolbar's layout: buttons, the choice of what to draw (the pen), and two sliders.
 
     wide    │ file  tools pen  time buttons  speed  timeline ───────────────  explore │
 
     narrow  │ file  tools pen                   explore │
             │ time buttons  speed  timeline ─────────── │
 
-While a paste follows the pointer, its commands take the place of the speed and the timeline. A bar
-over the cells could not be reached without moving the paste, and would hide where it may go.
+While a pattern that is being pasted follows the pointer, buttons that rotate or cancel it replace
+the speed and timeline sliders. If those buttons floated over the cells, they could not be reached
+without moving the pattern, and would hide where it may go.
 """
 
 import math
@@ -80,7 +81,10 @@ def draw(workspace: Workspace, top: float, width: float) -> None:
 
 
 def _draw_first_row(workspace: Workspace, top: float, width: float) -> tuple[float, float]:
-    """Draw both ends of the first row, and return the left and right of the room between them."""
+    """Draw the buttons at the left and right ends of the toolbar's first row.
+
+    Return the x at which the free space between them starts, and the x at which it ends.
+    """
     painter = workspace.active.painter
     has_pen = painter.paintable if painter else palette.needs_button(workspace)
     model_pen_width = _PEN_WIDTH if width > _ROOMY_WIDTH else _NARROW_PEN_WIDTH
@@ -101,7 +105,10 @@ def _draw_first_row(workspace: Workspace, top: float, width: float) -> tuple[flo
 
 
 def _draw_time(workspace: Workspace, box: paint.Box) -> None:
-    """Fill `box` with the buttons that run and step, and then the sliders or a paste's commands."""
+    """Fill `box` with the toolbar's run and step buttons, then the speed and timeline sliders.
+
+    While a pattern is being pasted, the buttons that act on it replace the sliders.
+    """
     left = buttons.draw(workspace, [_TIME], box.left, box.top + _BUTTON_TOP)
     if workspace.tools.paste:
         _draw_paste_commands(workspace, box._replace(left=left))
@@ -112,7 +119,7 @@ def _draw_time(workspace: Workspace, box: paint.Box) -> None:
 
 
 def _draw_speed(workspace: Workspace, left: float, top: float, width: float) -> None:
-    """Draw the speed's slider, with its label and value above it."""
+    """Draw the toolbar's slider for the playback speed, with its label and value above it."""
     speed, end, theme = workspace.player.speed, _FASTEST_POWER + 1, workspace.theme
     canvas, middle = imgui.get_window_draw_list(), top + timeline_slider.LABELS_Y
     size, x = paint.SMALL_SIZE, left + 2 + paint.width_of("Speed ", paint.SMALL_SIZE)

@@ -22,7 +22,7 @@ _KEYS = {
     "Pattern library": "Find a pattern",
     "Keyboard shortcuts": "See every key",
 }
-"""The short text of each action that the panel lists, by the action's label."""
+"""The short text beside each shortcut that the Welcome panel lists, by its command's full label."""
 _FOR_MODELLERS = "To watch your own model, call lifescope.show(array, step=function) in Python."
 _THUMBNAIL_SIDE, _NAME_HEIGHT, _LEAST_GAP = 86, 24, 4
 _HEADING_HEIGHT = 30
@@ -76,7 +76,7 @@ def _draw_heading(text: str, theme: Theme) -> None:
 
 
 def _draw_examples(workspace: Workspace, width: float) -> None:
-    """Draw the examples in a grid, with as many columns as fit in `width`."""
+    """Draw the Welcome panel's example worlds in a grid, in up to three columns within `width`."""
     columns = min(max(1, int(width // (_THUMBNAIL_SIDE + _LEAST_GAP))), 3)
     for number, example in enumerate(EXAMPLES):
         if number % columns:
@@ -85,7 +85,7 @@ def _draw_examples(workspace: Workspace, width: float) -> None:
 
 
 def _draw_example(workspace: Workspace, example: Example, width: float) -> None:
-    """Draw an example's thumbnail above its name, and open the example if either is clicked."""
+    """Draw an example world's thumbnail above its name, and open the world if either is clicked."""
     theme, (left, top) = workspace.theme, imgui.get_cursor_screen_pos()
     with widgets.tinted(button=None):
         if imgui.button(f"##{example.name}", (width, _LEAST_GAP + _THUMBNAIL_SIDE + _NAME_HEIGHT)):

@@ -110,7 +110,10 @@ class Panels:
         return top, max(1, width - round(beside * ratio)), max(1, height - top - below)
 
     def _bar_bottoms(self, width: float, height: float) -> tuple[int, int, int]:
-        """Return where the toolbar, the tab bar and the palette end, in a window of this size."""
+        """Return the y of the lower edges of the toolbar, the tab bar and the palette of states.
+
+        `width` and `height` are the window's. All are in logical pixels.
+        """
         under_toolbar = menus.BAR_HEIGHT + toolbar.height(self._workspace, width)
         under_tabs = under_toolbar + tab_bar.height(self._workspace)
         return (

@@ -98,7 +98,7 @@ class Folder:
     root: str = ""
     """The path on disk of a folder that the user added to the pattern library, or else ""."""
     count: int = 0
-    """The number of patterns in the folder, including those in its subfolders."""
+    """The number of patterns in this folder of the library, including those in its subfolders."""
     folders: dict[str, "Folder"] = field(default_factory=dict)
     entries: list[Entry] = field(default_factory=list)
 
@@ -117,9 +117,10 @@ class Folder:
         folder.entries.append(entry)
 
     def rows(self, opened: Collection[RowKey], depth: int = 0) -> Iterator[tuple["Row", int]]:
-        """Yield this folder and each visible subfolder and pattern in it, with its nesting depth.
+        """Yield `(row, depth)` for this library folder, and each subfolder and pattern shown in it.
 
-        `opened` holds the `Folder.key` of each folder that is expanded.
+        Only an expanded folder shows its contents. `opened` holds the `Folder.key` of each of
+        those.
         """
         yield self, depth
         if self.key in opened:

@@ -43,12 +43,12 @@ class _Root:
     records: dict[str, FileRecord]
     """The metadata of each pattern file that has been read, keyed by the file's path."""
     entries: dict[str, list[Entry]] = field(default_factory=dict)
-    """The patterns in each file that the last scan of this folder found, keyed by file path.
+    """The patterns that the last scan of this library folder found, keyed by their file's path.
 
     The files are in the order in which they were listed.
     """
     is_saved: bool = True
-    """Whether this folder's cache file holds all the metadata that is in `records`."""
+    """Whether this library folder's cache file holds all the patterns' metadata in `records`."""
 
     def entries_of(self, file: str, record: FileRecord) -> list[Entry]:
         inside = file.removeprefix(self.path).strip(os.sep)
@@ -126,7 +126,7 @@ class Indexer:
     def _scan(self, folders: Sequence[str], retries: bool) -> None:
         """List the pattern files in `folders`, and then read the new and changed ones.
 
-        The reading ends early if the task is asked to stop.
+        The reading ends early if the background task that runs this is asked to stop.
         """
         if not self._built_in[0].metadata.summary:
             self._find_golly()

@@ -18,7 +18,7 @@ _ADD_FOLDER_TEXT = "Choose a folder of patterns to list here. No file is moved o
 
 
 class Library:
-    """The list that the Library panel draws. No file is read until the panel is first opened."""
+    """The Library panel's searchable list of patterns. No file is read until the panel opens."""
 
     def __init__(self, mailbox: Mailbox) -> None:
         self.query = ""
@@ -31,16 +31,16 @@ class Library:
         """How deeply each of `rows` is nested in the library's folder tree, from 0 at the top."""
         self.cursor = 0
         self.notify = mailbox.notify
-        """The function that asks for a new frame."""
+        """The function that asks for the window to be redrawn."""
         self.opened: frozenset[RowKey] = frozenset({("root", "")})
-        """The `Folder.key` of each expanded folder. At first only "Built in" is expanded."""
+        """The `Folder.key` of each expanded folder in the pattern library; at first, "Built in"."""
         self._mailbox = mailbox
         self._folders: tuple[str, ...] | None = None
         self._made_from: object = None
-        """The inputs from which `rows` was last built, so that `update` can skip a rebuild."""
+        """The inputs from which the library's list was last built, to avoid a needless rebuild."""
         self._terms: list[str] | None = None
         self._cursor_key: RowKey | None = None
-        """The `RowKey` of the highlighted row, by which it is found again in a rebuilt list."""
+        """The identifier of the library's highlighted row, to find it again in a rebuilt list."""
 
     @cached_property
     def _indexer(self) -> Indexer:
@@ -84,7 +84,10 @@ class Library:
             self._indexer.index(tuple(folders), retries=False)
 
     def matches(self) -> list[Entry]:
-        """Return the patterns that match the search text, best first, including unreadable ones."""
+        """Return the library's patterns that match the search text, best first.
+
+        Those that cannot be opened are included.
+        """
         return self._indexer.catalogue.search(self.query)
 
     def update(self) -> None:
@@ -119,14 +122,17 @@ class Library:
             self.update()
 
     def expand(self) -> None:
-        """Expand the highlighted folder or, if it is expanded already, move to its first row."""
+        """Expand the library's highlighted folder or, if it is expanded, highlight the next row."""
         if isinstance(self.chosen, Folder) and self.chosen.key not in self.opened:
             self.toggle()
         elif isinstance(self.chosen, Folder):
             self.move_to(self.cursor + 1)
 
     def collapse(self) -> None:
-        """Collapse the highlighted folder if it is expanded, or else move to the row's parent."""
+        """Collapse the library's highlighted row if it is an expanded folder.
+
+        Otherwise, highlight the folder that holds that row.
+        """
         if isinstance(self.chosen, Folder) and self.chosen.key in self.opened:
             self.toggle()
         else:

@@ -35,7 +35,7 @@ from lifescope.viewer.workspace.library.entries import Metadata
 from lifescope.viewer.workspace.library.search import words_of
 
 BUDGET = Budget(32 << 20)
-"""The memory limit for reading one pattern."""
+"""The memory limit for reading one pattern to make its preview in the library."""
 TOO_LARGE = "Too large for a preview"
 _MAX_BYTES = 4 << 20
 """The size of the largest pattern file to parse for a preview.
@@ -198,7 +198,7 @@ class PreviewProcess:
         self._child: ChildProcess | None = None
 
     def read(self, file: str) -> list[Metadata]:
-        """Return the metadata of each pattern in a file, as read by the child process.
+        """Return the metadata of each pattern in a file, which is read in a child process.
 
         Raise `OSError` if that process cannot be started.
         """
@@ -211,7 +211,7 @@ class PreviewProcess:
         return metadata
 
     def kill(self) -> None:
-        """Kill the child process, breaking off any file that it is reading. Do not wait."""
+        """Kill the child process that reads pattern files, even in mid-file. Do not wait for it."""
         if child := self._child:
             child.kill()
 

@@ -191,5 +191,5 @@ class Catalogue:
         return scores
 
     def _names_containing(self, part: str) -> list[int]:
-        """Return the indices in `entries` of the patterns whose name or title contains `part`."""
+        """Return the indices of the library's patterns whose file name or title contains `part`."""
         return [number for number, name in enumerate(self._names) if part in name]
