@@ -53,7 +53,10 @@ def clear_spelling_cache() -> None:
 
 @lru_cache(maxsize=64)
 def symmetries_of(rule: Rule) -> tuple[Symmetry, ...]:
-    """Return which of the grid's 8 or 12 symmetries leave a two-state rule unchanged."""
+    """Return the rotations and reflections that leave a two-state rule unchanged.
+
+    They are chosen from the 8 of a square grid, or the 12 of a hexagonal one.
+    """
     candidates = orientations.OF_HEXAGONS if rule.is_hexagonal else orientations.OF_SQUARES
     if isinstance(rule, LargerThanLife):
         return tuple(one for one in candidates if _keeps_weights(one, rule))
@@ -63,7 +66,10 @@ def symmetries_of(rule: Rule) -> tuple[Symmetry, ...]:
 
 
 def _keeps_weights(symmetry: Symmetry, rule: LargerThanLife) -> bool:
-    """Return whether the symmetry maps the rule's weighted neighbourhood onto itself."""
+    """Return whether a rotation or reflection maps a rule's neighbourhood onto itself.
+
+    Each neighbour must land on one that has the same weight in the rule's count of live cells.
+    """
     shape = rule.neighbourhood
     rows, columns = shape.weights.nonzero()
     x, y = symmetry.map(columns - shape.reach, rows - shape.radius)
@@ -74,7 +80,7 @@ def _keeps_weights(symmetry: Symmetry, rule: LargerThanLife) -> bool:
 
 
 def _images(symmetry: Symmetry) -> Integers:
-    """Return the index to which the symmetry maps each of the 512 possible 3×3 neighbourhoods."""
+    """Return what a rotation or reflection makes of each 3×3 neighbourhood, as 9-bit numbers."""
     # The two corners that are no neighbours of a hexagon may be mapped out of the 3×3 square.
     images = np.zeros_like(ALL)
     for row, column in np.ndindex(3, 3):

@@ -58,7 +58,7 @@ class Trajectories(NamedTuple):
         return cls(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
     def copied_to(self, places: Points) -> "Trajectories":
-        """Return copies of this box and its velocity, one shifted by each offset in `places`."""
+        """Return copies of one object's moving bounding box, one shifted by each of `places`."""
         moves = np.column_stack(points.split(places))
         return Trajectories(
             self.low + moves, self.high + moves, self.velocity.repeat(len(places), 0)
@@ -72,7 +72,7 @@ class Trajectories(NamedTuple):
         return Trajectories(self.low[which], self.high[which], self.velocity[which])
 
     def hull(self) -> "Trajectories":
-        """Return one moving box that encloses all of these objects' moving bounding boxes.
+        """Return one moving box that encloses the moving bounding boxes of several objects.
 
         The boxes must share one velocity, which the result has too.
         """
@@ -136,13 +136,16 @@ class Ash:
     """Periodic objects and their positions. `may_meet` says whether they might ever collide."""
 
     places: dict[Cycle, Points]
-    """The position of every copy of each periodic object, in the generation taken as time 0.
+    """The position of every copy of each object in the ash, in the generation taken as time 0.
 
     A position is that of the object's first live cell in reading order, packed into one integer as
-    in `Points`.
+    `y * ROW + x`.
     """
     span: int = 0
-    """The number of generations for which the ash was watched, with no objects interacting."""
+    """The number of generations for which the ash was simulated to see that its objects repeat.
+
+    No objects interacted in that time.
+    """
 
     @classmethod
     def of(
@@ -207,7 +210,7 @@ class Ash:
         )
 
     def at(self, time: int) -> Points:
-        """Return the ash's live cells `time` generations after the moment `places` records.
+        """Return the ash's live cells, `time` generations after its objects' recorded positions.
 
         `time` may be negative.
         """

@@ -78,15 +78,16 @@ class Census:
     ash: Ash = field(repr=False, compare=False)
     """The periodic objects that remain once the pattern has settled.
 
-    `self.unfolding` converts their positions to world coordinates.
+    Their positions are not in the world's coordinates, but `self.unfolding` converts them.
     """
     ash_generation: int = field(repr=False, compare=False)
     """The generation for which `self.ash` records the position of each object in the ash."""
     _unsettled: tuple[str, Emitter | Rect] | None = field(repr=False, compare=False, default=None)
     """The part of the pattern that never settles, if any, as a pair.
 
-    The first item is the code under which that part is counted, such as "zz_LINEAR". The second is
-    an `Emitter` if the part is proved to be a gun or puffer, or else the part's bounding box.
+    The first item is the census code under which that part is counted, such as "zz_LINEAR". The
+    second is an `Emitter`, which describes a gun or puffer, if the part is proved to be one.
+    Otherwise it is the part's bounding box.
     """
 
     @property
@@ -96,7 +97,10 @@ class Census:
 
     @cached_property
     def places(self) -> dict[str, list[Rect]]:
-        """The bounds of each object in `generation`, by apgcode."""
+        """The bounding boxes of the objects that a pattern settled into, by apgcode.
+
+        They are the boxes in `self.generation`, when the pattern settled or the census gave up.
+        """
         return {code: self.places_of(code, self.generation) for code in self.objects}
 
     def places_of(self, code: str, generation: int) -> list[Rect]:
@@ -118,7 +122,7 @@ class Census:
 
     @property
     def unsettled_code(self) -> str | None:
-        """The code under which the part of the pattern that never settles is counted, if any."""
+        """The census code, such as "zz_LINEAR", of any part of the pattern that never settles."""
         return self._unsettled[0] if self._unsettled else None
 
     @property
@@ -130,7 +134,7 @@ class Census:
     def _rects(self, cycle: Cycle, time: int) -> list[Rect]:
         """Return the bounding box of every copy of one object, `cycle`, that the ash contains.
 
-        The boxes are those of generation `ash_generation + time`.
+        The boxes are those `time` generations after the ash was recorded, at `ash_generation`.
         """
         unfolding = self.unfolding
         periods, phase = divmod(time, cycle.period)

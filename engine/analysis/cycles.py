@@ -21,9 +21,9 @@ class Cycle:
 
     rule_table: RuleTable
     phases: tuple[Points, ...]
-    """The cells in each generation of one period."""
+    """A periodic object's live cells in each generation of one period."""
     move: int = 0
-    """The object's displacement in one period, packed as `dy * points.ROW + dx`."""
+    """A periodic object's displacement in one period, as one integer, `dy * points.ROW + dx`."""
 
     @classmethod
     def from_generations(
@@ -89,7 +89,7 @@ class Cycle:
 
     @cached_property
     def code(self) -> str:
-        """The apgcode, or an `ov_` code if the object is oversized."""
+        """The object's apgcode, or if it is too large for one, a short code that starts `ov_`."""
         prefix = apgcodes.prefix(self.period, bool(self.move), len(self.phases[0]))
         sizes = (points.bounds(cells) for cells in self.phases)
         if all(size.width * size.height <= _LARGEST_AREA for size in sizes):

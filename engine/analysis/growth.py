@@ -54,8 +54,8 @@ def prove_emitter(run: PatternRun, generation: int, lag: int) -> Emitter | None:
     """Try to prove that the pattern, as it is in `generation`, is a gun or puffer.
 
     `lag` is the period with which the gains in population repeat. Several guesses are made at which
-    cells form the gun or puffer itself, and each is tried with every period that `lag` suggests.
-    Return None if no proof is found.
+    cells form the gun or puffer itself, and each is tried with every period that divides a small
+    multiple of `lag`. Return None if no proof is found.
     """
     if run.replay.at(generation).population > _MOST_CELLS:
         return None
@@ -132,14 +132,14 @@ def _ash_of(rule_table: RuleTable, cells: Points) -> Ash | None:
 def _prove_period(
     run: PatternRun, generation: int, period: int, core: Points, outer: Ash
 ) -> Emitter | None:
-    """Return an `Emitter` if the cells `core` are provably a gun or puffer with this period.
+    """Try to prove that the cells `core` are a gun or puffer with the given period.
 
-    `outer` holds the periodic objects that make up the rest of the pattern. Return None if the
-    proof fails.
+    `outer` holds the periodic objects that make up the rest of the pattern. Return a description of
+    the gun or puffer, or None if the proof fails.
     """
 
     def core_at(time: int) -> Points | None:
-        """Return the cells of the possible gun or puffer, `time` generations after `generation`.
+        """Return the cells of a suspected gun or puffer, `time` generations into the period tested.
 
         They are the whole pattern minus `outer`, the periodic objects that surround the gun or
         puffer. Return None if one of those objects has been damaged.

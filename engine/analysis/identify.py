@@ -88,9 +88,10 @@ def identify_all_states(
     stop: Stop = lambda: False,
     make_matcher: Callable[[Replay], GenerationMatcher] = GenerationMatcher,
 ) -> Identity:
-    """Identify a pattern, requiring every cell state to repeat and not only the live cells.
+    """Find a pattern's kind and period, requiring all its states to repeat, not only live cells.
 
-    That includes the trails and marks of a History rule, so a film of one period loops exactly.
+    That includes the extra states with which a rule like LifeHistory annotates a pattern, so an
+    animation of one period loops exactly.
     """
     work = limit * _BLOCKS_PER_GENERATION
     sampled = [pattern.generation]
@@ -247,10 +248,10 @@ def _identify_spreading(replay: Replay, generation: int, limit: int) -> Identity
 def _prove_spreading(
     run: PatternRun, generation: int, counts: Integers, last: int
 ) -> Identity | None:
-    """Return an `Identity` if the pattern is provably a gun, a puffer or ash with escaping ships.
+    """Try to prove that a pattern is a gun, a puffer or ash with escaping ships, and describe it.
 
-    The proof examines the pattern in `generation`. Ash that settled later than generation `last`
-    gives None, as a failed proof does.
+    The proof examines the pattern in `generation`. Return None if it fails, or if the pattern is
+    ash that settled later than generation `last`.
     """
     outcome = prove_outcome(run, generation, counts)
     if outcome is None:

@@ -133,7 +133,7 @@ def _is_cut_by_seam(identity: Identity, ash: Ash) -> bool:
 
 
 def _mod(cycle: Cycle) -> int:
-    """Return the generations until the shape first recurs, even if rotated or reflected."""
+    """Return how many generations a periodic object takes to recur, even rotated or reflected."""
     first = cycle.phases[0]
     for time in range(1, cycle.period):
         if cycle.period % time == 0 and len(cells := cycle.phases[time]) == len(first):
@@ -197,7 +197,7 @@ def _area(bounds: Rect, is_hexagonal: bool) -> int:
 
 
 def _folds_onto_grid(on_plane: Blocks, on_grid: Blocks, topology: Topology) -> bool:
-    """Return whether cells from an infinite grid, wrapped onto `topology`, equal `on_grid`."""
+    """Return whether the cells `on_plane`, wrapped onto a grid such as a torus, equal `on_grid`."""
     if algebra.same(on_plane, on_grid):
         return True
     try:
@@ -254,7 +254,7 @@ def rule_ranges(cycle: Cycle, rule: Rule) -> tuple[Range, Range | None]:
 
 @cache
 def _isotropic_classes() -> Integers:
-    """Return a label for each neighbourhood, which it shares with its rotations and reflections."""
+    """Label each of the 512 3×3 neighbourhoods, so that rotations and reflections share a label."""
     classes = ALL & ~CENTRE
     for count in range(1, 8):
         for letter in hensel_letters(count):

@@ -27,16 +27,16 @@ NOTHING: Points = np.zeros(0, np.int64)
 
 
 def square(reach: int) -> Points:
-    """Return every offset of up to `reach` cells along each axis, in reading order.
+    """Return every offset (dx, dy) of up to `reach` cells along each axis, in reading order.
 
-    Each is packed as `dy * ROW + dx`.
+    Each is packed into one integer, `dy * ROW + dx`.
     """
     steps = np.arange(-reach, reach + 1)
     return (ROW * steps[:, None] + steps).ravel()
 
 
 def split(points: Points) -> tuple[Integers, Integers]:
-    """Return the x and the y of each point."""
+    """Return the x and the y of positions that are each packed into one integer, `y * ROW + x`."""
     y = (points + ROW // 2) >> 32
     return points - ROW * y, y
 
@@ -69,8 +69,8 @@ def turned(points: Points, symmetry: Symmetry) -> Points:
 def move_between(before: Points, after: Points) -> int | None:
     """Return the translation that takes the cells `before` to `after`, or None if none does.
 
-    The result is packed as `dy * ROW + dx`, and the grid is infinite. `shapes.py` does the same for
-    `Blocks` on any grid.
+    The result is packed into one integer, `dy * ROW + dx`, and the grid is infinite. `shapes.py`
+    does the same on any grid, for cells that are stored in 64×64 blocks.
     """
     if len(before) != len(after):
         return None
@@ -79,7 +79,7 @@ def move_between(before: Points, after: Points) -> int | None:
 
 
 def find(wanted: Points, among: Points) -> tuple[NDArray[np.bool_], Integers]:
-    """Return whether each wanted point is in the sorted array `among`, and its index if it is."""
+    """Return whether each item of `wanted` is in the sorted array `among`, and if so its index."""
     if not len(among):
         return np.zeros(wanted.shape, bool), np.zeros(wanted.shape, np.int64)
     index = np.minimum(among.searchsorted(wanted), len(among) - 1)

@@ -42,7 +42,7 @@ _IRREGULAR = (1.15, UNSETTLED), (1.65, "zz_REPLICATOR"), (2.1, "zz_LINEAR"), (2.
 
 
 def prove_outcome(run: PatternRun, generation: int, counts: Integers) -> Ash | Emitter | None:
-    """Return the `Ash`, or the gun or puffer, that the pattern provably is in `generation`.
+    """Try to prove that a pattern is ash, a gun or a puffer in `generation`, and return that.
 
     `counts` holds the populations of consecutive generations, ending with `generation`. Return None
     if no proof is found.
@@ -99,8 +99,9 @@ def may_be_ash(run: PatternRun, generation: int) -> bool:
 def growth_code(emitter: Emitter, counts: Integers) -> str | None:
     """Return the code, starting `yl`, that apgsearch gives to a gun or puffer's linear growth.
 
-    `counts` holds the populations of consecutive generations, ending with the generation in which
-    `emitter` was recorded. The population of `emitter.debris` is first subtracted from each count.
+    `emitter` describes the gun or puffer in one generation, and `counts` holds the populations of
+    consecutive generations up to that one. Objects that are not part of its regular output
+    (`emitter.debris`) are first subtracted from each count.
     """
     debris = [emitter.debris.population(time) for time in range(1 - len(counts), 1)]
     return linear_code(counts - debris)

@@ -94,16 +94,18 @@ class GenerationMatcher:
         self._factory = replay.factory
         self._keeps_parity = depends_on_parity(replay.factory)
         self._first_with_sketch: dict[int, int | None] = {}
-        """A map from a cheap hash of the cells (see `sketch`) to the first generation with it.
+        """A map from a cheap hash of a pattern's cells to the first generation with that hash.
 
-        A value becomes None once that generation's `shape_digest` is in `_first_with_shape`.
+        If a second generation has the same cheap hash (`sketch`), the value becomes None, and both
+        generations go into `_first_with_shape` under a full hash (`shape_digest`).
         """
         self._first_with_shape: dict[bytes, int] = {}
 
     def earlier_match(self, generation: int) -> int | None:
-        """Record a generation, and return an earlier recorded one with the same hashes, if any.
+        """Hash a pattern's cells in `generation`, and return any earlier generation that matched.
 
-        Hashes may collide, so the caller must confirm the match with `are_equivalent`.
+        The hashes are kept for later calls. They may collide, so the caller must confirm a match
+        with `are_equivalent`.
         """
         sketch = hash((self._parity(generation), self.sketch(generation)))
         first = self._first_with_sketch.setdefault(sketch, generation)

@@ -72,10 +72,10 @@ class Replay:
         return selector.lead.universe.snapshot().plain_blocks(budget)
 
     def _selector_at_or_before(self, generation: int) -> auto.Selector:
-        """Return a `Selector` to step from, at the latest known generation up to `generation`.
+        """Return a simulation of the pattern, at the latest known generation up to `generation`.
 
-        The previous `Selector` is reused, unless it has passed `generation` or a cached generation
-        is nearer.
+        The previous simulation (an `auto.Selector`) is reused, unless it has passed `generation` or
+        a cached generation is nearer.
         """
         nearest = max(held for held in self._held if held <= generation)
         if self._selector and nearest <= self._selector.lead.universe.generation <= generation:

@@ -20,7 +20,7 @@ from lifescope.engine.rules.neighbourhoods import ALL, CENTRE, SQUARES, TruthTab
 from lifescope.engine.system.errors import RuleError
 
 NEIGHBOURS = points.square(1)
-"""The moves from a cell to each cell of its 3×3 neighbourhood, itself included."""
+"""The offsets from a cell to each cell of its 3×3 neighbourhood, itself included."""
 BITS = 256 >> np.arange(9)
 """The value of each cell's bit in the 9-bit number that encodes a 3×3 neighbourhood.
 
@@ -63,10 +63,15 @@ class RuleTable:
         self.touching: Points = NEIGHBOURS[touches]
         """The offsets from a cell to itself and to each neighbour that it interacts with.
 
-        Two cells interact if either can affect the other. Each offset is `dy * points.ROW + dx`.
+        Two cells interact if either can affect the other. Each offset is packed into one integer,
+        `dy * points.ROW + dx`.
         """
         self.bits: Integers = BITS[touches]
-        """The mask that picks each cell of `self.touching` from a 9-bit 3×3 neighbourhood."""
+        """The bit of each relevant cell in the 9-bit number that encodes a 3×3 neighbourhood.
+
+        Those cells are the centre and the neighbours that it interacts with, in the order of
+        `self.touching`.
+        """
 
     def step(self, cells: Points) -> Points:
         """Return the next generation of the pattern `cells`, on an infinite grid."""

@@ -45,10 +45,10 @@ The frozenset has a pair for each neighbouring island: the island's label, and t
 island sets in the 9-bit number of the dead cell's 3×3 neighbourhood.
 """
 PlacedCycle = tuple[Cycle, int]
-"""A pair of a periodic object, as a `Cycle`, and its position.
+"""A pair of a periodic object, as a `Cycle` of phases, and its position.
 
 The `Cycle` has its first live cell at the origin. The position is where that cell really is, packed
-into one integer as in `Points`.
+into one integer as `y * ROW + x`.
 """
 
 

@@ -73,13 +73,13 @@ class PatternRun:
         return self.unfolding.points(ever)
 
     def matches(self, ash: Ash, time: int, generation: int) -> bool:
-        """Return whether the pattern at generation number `generation` equals `ash.at(time)`."""
+        """Return whether the pattern in `generation` equals `ash` run on by `time` steps."""
         return self.replay.at(generation).population == ash.population(time) and np.array_equal(
             self.at(generation), np.sort(self.unfolding.folded(ash.at(time)))
         )
 
     def unless_stopped(self, clusters: dict[int, Points]) -> Iterator[Points]:
-        """Yield each value of `clusters`, but raise `Stopped` if the analysis is told to stop."""
+        """Yield each group of cells in `clusters`, but raise `Stopped` if the caller cancels."""
         for cells in clusters.values():
             if self.replay.stop():
                 raise Stopped
@@ -87,7 +87,7 @@ class PatternRun:
 
 
 def links_within(reach: int, cells: Points) -> Integers:
-    """Return the pairs of indices of cells that are within `reach` of each other."""
+    """Return the index pairs of the cells that are at most `reach` apart in both x and y."""
     moves = points.square(reach)
     return points.links(cells, cells, moves[moves > 0])
 
@@ -153,7 +153,7 @@ def _objects_at_boundary(
 
 
 def _ships_never_collide(run: PatternRun, ash: Ash, generation: int) -> bool:
-    """Return True if it is proved that no ship will hit another object or an edge."""
+    """Return True if it is proved that no ship in `ash` will hit an object or the grid's edge."""
     unfolding, grid = run.unfolding, run.unfolding.topology
     if not ash.ships:
         return True

@@ -218,9 +218,10 @@ class Shape:
     """An encoding of a pattern, which is shared by exactly that pattern's translations."""
     corner: tuple[int, int] = (0, 0)
     anchors: Integers = field(default_factory=lambda: np.zeros((1, 2), np.int64))
-    """The x and y, relative to `corner`, of the point from which `data` measures positions.
+    """The x and y of the origin from which a pattern's cells are encoded in `self.data`.
 
-    A pattern that repeats round a torus has several such points, which all give the same `data`.
+    They are relative to `self.corner`. A pattern that repeats round a torus has several such
+    origins, which all give the same encoding.
     """
 
 
@@ -275,7 +276,7 @@ def displacement(before: Shape, after: Shape, topology: Topology) -> tuple[int, 
 
 
 def allows_moves(topology: Topology) -> bool:
-    """Return whether this grid has an axis along which any moved pattern still evolves the same."""
+    """Return whether a pattern can be moved along some axis of a grid and still evolve the same."""
     return not topology.rect or (topology.surface is Surface.TORUS and not topology.mask)
 
 

@@ -41,9 +41,10 @@ class Unfolding:
     """
 
     def __init__(self, topology: Topology, bounds: Rect | None) -> None:
-        """Set up coordinates that count from the grid's top left corner.
+        """Set up a conversion from a world's coordinates to ones that count from its grid's corner.
 
-        Along an unbounded axis they count from the corner of `bounds`, the pattern's bounding box.
+        That is the top left corner. Along an unbounded axis they count instead from the corner of
+        `bounds`, the pattern's bounding box.
         """
         self.topology = topology
         self.is_joined = topology.surface is not Surface.PLANE
@@ -74,9 +75,10 @@ class Unfolding:
         return np.sort(self._points(left[block[word]] + column, top[block[word]] + row[word]))
 
     def blocks(self, cells: Points, budget: Budget) -> Blocks:
-        """Convert a `Points` array of live cells to `Blocks` in world coordinates.
+        """Convert a list of live cells to 64×64 blocks of cells, in the world's coordinates.
 
-        This is the inverse of the method `points`.
+        Each item of `cells` is an (x, y) packed into one integer. This is the inverse of the method
+        `points`.
         """
         x, y = self._columns_and_rows(cells)
         builder = BlocksBuilder(budget)
@@ -121,7 +123,7 @@ class Unfolding:
         return x - self._shear(y), y
 
     def is_inside(self, cells: Points) -> Flags:
-        """Return whether each point is within the grid's edges, joined or not."""
+        """Return whether each position in `cells` is within the grid's edges, wrapping or not."""
         width, height = self.topology.width, self.topology.height
         x, y = self._columns_and_rows(cells)
         return (((x >= 0) & (x < width)) | (not width)) & (((y >= 0) & (y < height)) | (not height))
@@ -150,13 +152,13 @@ class Unfolding:
         return ~is_clear
 
     def folded(self, cells: Points) -> Points:
-        """Return the points, with any beyond a joined edge wrapped back onto the grid."""
+        """Return the positions `cells`, with any beyond a wrapping edge put back on the grid."""
         if not self.is_joined:
             return cells
         return self._points(*self.topology.source_of(*self._columns_and_rows(cells)))
 
     def lap_lengths(self) -> tuple[int, int]:
-        """Return the distances along x and along y that take a cell round the grid to its start.
+        """Return the distances along x and along y that lead round a wrapping grid to the start.
 
         A distance is 0 if the edges on that axis are not joined.
         """
@@ -196,11 +198,12 @@ class Unfolding:
         islands = points.components(len(cells), np.array([is_there.nonzero()[0], index[is_there]]))
 
         def spread(sources: Integers, reach: int, groups: Integers) -> Integers:
-            """Take one step of a flood fill that lays a wrapped grid's cells out unwrapped.
+            """Take one step of a flood fill that reunites objects cut by a grid's wrapping edges.
 
-            Cells not yet laid out are put beside the cells `sources`, if within `reach` of them.
-            `groups` gives each cell a group number, and this step lays out at most one cell of each
-            group. Return the indices of the cells newly laid out.
+            Each cell that has no position yet, and is within `reach` of one of the cells `sources`,
+            is given a position beside that cell, perhaps beyond an edge. `groups` gives each cell a
+            group number, and one step places at most one cell of each group. Return the indices of
+            the cells newly placed.
             """
             beside = (places[sources, None] + points.square(reach)).ravel()
             is_there, index = points.find(self.folded(beside), cells)

@@ -75,10 +75,10 @@ def bounds_of_inverted(cells_in: Callable[[Rect], Cells], rect: Rect) -> Rect | 
 
 
 def _between_full_rows(is_full: Callable[[Rect], bool], rect: Rect) -> Rect | None:
-    """Return `rect` without the full rows at its top and bottom, or None if every row is full.
+    """Trim wholly live rows of cells from the top and bottom of `rect`, and return the rest.
 
-    `is_full` says whether every cell of a strip of rows is alive. The strip that is tested doubles
-    in height after a full strip, and halves after any other.
+    Return None if no row is left. `is_full` says whether every cell of a strip of rows is alive.
+    The strip that is tested doubles in height after a full strip, and halves after any other.
     """
     most = max(1, _PART_CELLS // max(rect.width, SIDE))
     for from_top in (True, False):

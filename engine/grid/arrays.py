@@ -171,7 +171,10 @@ def check_size(
     cell_bytes: int = 1,
     way_out: str = "save the world as .rle or .mc instead",
 ) -> None:
-    """Raise `LimitError` if an array covering `rect`, at `cell_bytes` a cell, is over budget."""
+    """Raise `LimitError` if an array that covers `rect` would exceed the memory budget.
+
+    Each cell takes `cell_bytes` bytes.
+    """
     what = f"an array of {describe_count(rect.width)}×{describe_count(rect.height)} cells"
     size = max(1, rect.width) * max(1, rect.height) * cell_bytes
     budget.check(size, what, way_out)

@@ -32,7 +32,7 @@ def divided_up(number: int, divisor: int) -> int:
 
 
 def words_for(width: int) -> int:
-    """Return the number of words in a row of `width` cells."""
+    """Return how many 64-bit words hold a row of `width` cells, at one bit for each cell."""
     return divided_up(width, 64)
 
 
@@ -49,9 +49,9 @@ def low_bits(count: Integers) -> Words:
 
 
 def pieces(rows: int, words_per_row: int, multiple: int = 1) -> Iterator[slice]:
-    """Split `range(rows)` into slices that each cover about `PIECE` words, to fit in the cache.
+    """Split an array's rows into slices of about `PIECE` 64-bit words, to fit the CPU's cache.
 
-    Each slice starts at a multiple of `multiple`.
+    Each slice starts at a row number that is a multiple of `multiple`.
     """
     step = max(1, PIECE // max(1, words_per_row * multiple)) * multiple
     return (slice(top, min(top + step, rows)) for top in range(0, rows, step))
@@ -95,7 +95,7 @@ def with_planes(words: Words, planes: int) -> Words:
 
 
 def any_plane(words: Words | Sequence[Words]) -> Words:
-    """OR the bit planes into one, which is set for the cells whose state is not 0."""
+    """OR bit planes together into one, which has a bit set for each cell whose state is not 0."""
     merged: Words = words[0] if len(words) == 1 else np.bitwise_or.reduce(words)
     return merged
 

@@ -158,7 +158,10 @@ class Blocks:
         return self
 
     def in_reading_order(self) -> Iterator["Blocks"]:
-        """Yield the pattern in parts, from top to bottom and left to right, each as `Blocks`."""
+        """Yield the pattern in parts, from top to bottom and left to right.
+
+        Here the only part is the whole pattern, but the subclass for thin patterns yields several.
+        """
         return iter([self])
 
     def rebased(self, x: int, y: int) -> "Blocks":
@@ -238,7 +241,7 @@ class Blocks:
         return Blocks.pruned(self.keys[near], self.words[:, near] & inside, self.x, self.y)
 
     def dense(self, rect: Rect) -> Words:
-        """Return the bit planes of a rectangle, as `[plane, row, word]`."""
+        """Return the bit planes of the pattern's cells in `rect`, as `[plane, row, word]`."""
         local = rect.moved(-self.x, -self.y)
         area = local.coarsened(6)
         grid = np.zeros((len(self.words), area.height, SIDE, area.width), np.uint64)
@@ -250,7 +253,7 @@ class Blocks:
         return bits.crop(rows, local.x % SIDE, rect.width)
 
     def states(self, rect: Rect) -> States:
-        """Return the states in a rectangle, as `[row, column]`."""
+        """Return the states of the pattern's cells in `rect`, as `[row, column]`."""
         return bits.unpack(self.dense(rect), rect.width)
 
     def state_bands(self, rect: Rect) -> Iterator[tuple[slice, States]]:

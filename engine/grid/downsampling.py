@@ -78,9 +78,9 @@ They add up the colours of the cells in that texel whose state is not 0, and cou
 """
 
 PACKED_SHIFT = 4
-"""The largest `shift` for which one 64-bit word can total the colours of `4**shift` cells.
+"""The base-2 log of the side of the largest square of cells whose colour totals fit in 64 bits.
 
-The word has 16 bits each for red, green, blue and the number of cells.
+The red, the green, the blue and the number of cells each take 16 bits.
 """
 
 _WORD_SHIFT = 6

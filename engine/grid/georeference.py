@@ -1,4 +1,4 @@
-"""A board's position on a map, as GridKit's bounded grids and GeoTIFF files describe it."""
+"""A finite grid's position on a geographic map, as GridKit and GeoTIFF files describe it."""
 
 import math
 import warnings
@@ -103,7 +103,7 @@ class Georeference:
         return abs((top - bottom) / self.shape[0] / ((right - left) / self.shape[1]))
 
     def missing(self, cells: NDArray[Any]) -> Flags | None:
-        """Return which cells hold the nodata value, or None if there is no such value.
+        """Return which cells of a GIS raster hold its nodata value, or None if it lacks one.
 
         A nodata value of 0 is taken to mean dead instead.
         """
@@ -130,10 +130,10 @@ class Georeference:
         return float(self.nodata).is_integer() and limits.min <= self.nodata <= limits.max
 
     def with_usable_nodata(self, states: int) -> "Georeference":
-        """Return this `Georeference` with a nodata value that can mark a GIS raster's gaps.
+        """Return this description of a GIS raster, with a nodata value that can mark missing cells.
 
         If the present value cannot, a new one is chosen. `states` is the rule's number of states,
-        and the dtype is widened if those would use up all its values.
+        and the raster's dtype is widened if those would use up all its values.
         """
         if self.can_mark_missing:
             return self
@@ -161,7 +161,7 @@ class Georeference:
         return values
 
     def to_grid(self, states: States, masked: Flags | None = None) -> Any:
-        """Return a GridKit bounded grid that holds these states."""
+        """Return an array of cell states as a bounded grid of the GIS library GridKit."""
         gridkit = require("gridkit", "gridkit", "to_grid")
         values = self.values(states, masked)
         options = {
@@ -192,7 +192,7 @@ class Georeference:
 
     @property
     def decimals(self) -> int:
-        """The number of decimal places that tell neighbouring cells' map coordinates apart."""
+        """The decimal places needed to tell neighbouring cells' geographic coordinates apart."""
         assert self.bounds
         return max(
             0, 1 - math.floor(math.log10((self.bounds[2] - self.bounds[0]) / max(self.shape)))

@@ -67,7 +67,7 @@ class Quadtree:
 
     @classmethod
     def reachable(cls, leaves: Words, levels: list[Nodes], root: int) -> "Quadtree":
-        """Make a `Quadtree` from arrays of leaves and nodes, dropping empty or unused ones."""
+        """Make a quadtree from arrays of leaves and nodes, dropping empty or unreachable ones."""
         # Going up, every empty square becomes number 0.
         filled = np.asarray(bits.any_plane(leaves).any(axis=1))
         tidy = []

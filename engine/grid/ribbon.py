@@ -51,10 +51,6 @@ class Ribbon(Blocks):
 
     def __init__(self, rect: Rect, lines: Words) -> None:
         self.rect = rect
-        """The cells, packed 64 to a word, as `[bit of the state, line, word]`.
-
-        A line is a row if `self.rect` is wide, or a column if it is tall.
-        """
         self.lines = lines
         """The bit planes of a long, thin rectangle of cells, as `[plane, line, word]`.
 
@@ -110,9 +106,10 @@ class Ribbon(Blocks):
         return rect.transposed() if self.is_tall else rect
 
     def stretches(self, words_each: int) -> Iterator[tuple[slice, Rect]]:
-        """Divide this `Ribbon` along its long side into parts of `words_each` 64-bit words.
+        """Divide this long, thin pattern along its length into parts of `64 * words_each` cells.
 
-        Yield each part's slice of the words in `lines`, and the rectangle of cells that it covers.
+        Yield each part's slice of the 64-bit words in `self.lines`, and the rectangle of cells that
+        it covers.
         """
         flat = self.along_lines(self.rect)
         for first in range(0, self.lines.shape[2], words_each):
@@ -121,7 +118,7 @@ class Ribbon(Blocks):
             yield slice(first, first + words_each), self.along_lines(stretch)
 
     def lines_of(self, rect: Rect) -> Words:
-        """Return the bit planes of the cells in `rect`, transposed if this `Ribbon` is tall."""
+        """Return the bit planes of the cells in `rect`, transposed if this thin pattern is tall."""
         wanted = self.along_lines(rect.moved(-self.rect.x, -self.rect.y))
         lines = np.zeros((self.planes, wanted.height, bits.words_for(wanted.width)), np.uint64)
         for line in range(max(0, wanted.y), min(wanted.bottom, self.lines.shape[1])):

@@ -89,7 +89,7 @@ class BlocksBuilder:
             self._convert_to_ribbon_if_thin()
 
     def finish(self) -> Blocks:
-        """Return the pattern that is made up of all the runs of cells passed to `add`."""
+        """Return the pattern made of all the horizontal runs of cells that were passed to `add`."""
         if self._ribbons:
             parts = [*self._ribbons, self._blocks()]
             if frame := _thin_frame(parts):
@@ -135,9 +135,10 @@ class BlocksBuilder:
             np.bitwise_or.at(self._words[plane].reshape(-1), SIDE * numbers + (y & 63), merged)
 
     def _block_numbers(self, column: Integers, row: Integers, planes: int) -> Integers:
-        """Return the index in `_words` of the 64×64 block of cells at each given position.
+        """Return where this pattern builder stores the 64×64 block of cells at each given position.
 
-        Positions are counted in blocks. An empty block is added wherever there is none yet.
+        The results are indices into `_words`, and positions are counted in blocks. An empty block
+        is added wherever there is none yet.
         """
         keys, key = bits.distinct_pairs(np.column_stack([column, row]))
         self._check_budget(len(keys))

@@ -79,7 +79,7 @@ class SoupFamily:
         return all(turn in OF_HEXAGONS for turn in self.turns)
 
     def name_for(self, width: int, height: int) -> str:
-        """Return this symmetry's full name, such as D8_1, for a soup of the given size."""
+        """Return this soup symmetry's full name, such as D8_1, for a soup of the given size."""
         sides = (height,) if len(self.endings) == 2 else (width, height)
         return self.family + self.endings[sum(side % 2 == 0 for side in sides)]
 

@@ -69,7 +69,10 @@ class Mask:
 Coordinates = NDArray[np.int64]
 
 PARITIES = ("even", "odd")
-"""The names, in text, of the values 0 and 1 of `Topology.offset_rows`."""
+"""The words in a rule's text for which rows of a hexagonal grid sit half a cell to the right.
+
+They are indexed by `Topology.offset_rows`, which is 0 or 1.
+"""
 
 SIDE_DIGITS = 30
 """The most digits in a grid's width or height, or in the offset between its joined edges."""
@@ -241,7 +244,7 @@ def split_rule(text: str) -> tuple[str, int | None, Topology | None]:
 
 
 def _parse_grid(text: str) -> Topology:
-    """Parse the text after a rule's colon, or raise `RuleError`."""
+    """Parse a grid's notation, such as the `T30,20` of `B3/S23:T30,20`, or raise `RuleError`."""
 
     def refuse(cause: str) -> NoReturn:
         raise RuleError(f"grid {quoted(':' + text)} {cause}")

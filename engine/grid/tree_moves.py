@@ -69,7 +69,10 @@ def deduplicated(tree: Quadtree) -> Quadtree:
 
 
 def _distinct_groups(groups: Integers) -> tuple[Integers, Integers]:
-    """Return the distinct groups of four nodes, sorted, and the index of each among them."""
+    """Deduplicate 2×2 groups of quadtree nodes, each given as four node numbers.
+
+    Return the distinct groups, sorted, and the index of each original group among them.
+    """
     halves, half_numbers = bits.distinct_pairs(groups.reshape(-1, 2))
     pairs, numbers = bits.distinct_pairs(half_numbers.reshape(-1, 2).astype(np.int64))
     return halves[pairs].reshape(-1, 4), numbers

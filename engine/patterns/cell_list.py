@@ -20,19 +20,28 @@ class CellList(NamedTuple):
 
     bounds: Rect | None
     points: Points
-    """Each cell's position, packed as `y * ROW + x` and counted from the corner of `bounds`."""
+    """The position of each live cell, as one integer, `y * ROW + x`.
+
+    x and y count from the top left corner of the pattern's bounding box.
+    """
     states: States
 
     @classmethod
     def of(cls, x: Integers, y: Integers, states: States, left: int, top: int) -> "CellList":
-        """List distinct cells, given in any order. `x` and `y` count from (left, top)."""
+        """Make a pattern's sorted list of cells, from distinct cells that are given in any order.
+
+        `x` and `y` are relative to the position (left, top).
+        """
         packed = ROW * y + x
         order = packed.argsort()
         return cls.of_sorted(packed[order], states[order], left, top)
 
     @classmethod
     def of_sorted(cls, packed: Points, states: States, left: int, top: int) -> "CellList":
-        """List distinct cells, given as sorted points that count from (left, top)."""
+        """Make a pattern's list of cells, from distinct positions that are already sorted.
+
+        Each position is one integer, `y * ROW + x`, with x and y relative to (left, top).
+        """
         if not len(packed):
             return EMPTY
         x, y = points.split(packed)
@@ -54,7 +63,7 @@ class CellList(NamedTuple):
         return CellList.of(x, y, self.states, *symmetry.map(self.bounds.x, self.bounds.y))
 
     def points_from(self, left: int, top: int) -> Points:
-        """Return the position of each cell as a point that counts from (left, top)."""
+        """Return each live cell's position relative to (left, top), packed as `y * ROW + x`."""
         if self.bounds is None:
             return self.points
         return self.points + (ROW * (self.bounds.y - top) + self.bounds.x - left)

@@ -1,7 +1,8 @@
-"""The public `census`, which counts what many patterns leave with the soup search's compiled code.
+"""The public function `census`, which counts the objects that each of many patterns settles into.
 
-A pattern that is too large for that code, or that it cannot prove to settle, gets an ordinary
-census. So the counts are those of `Pattern.census`, whichever way they were found.
+It uses the soup search's compiled code. A pattern that is too large for that code, or that it
+cannot prove to settle, gets the slower, general census. So the counts are those of
+`Pattern.census`, whichever way they were found.
 """
 
 from collections import Counter, defaultdict
@@ -95,7 +96,7 @@ def _checked_contents(patterns: object) -> Iterator[_Contents]:
 
 
 def _count_on(executor: Executor, contents: list[_Contents]) -> list[Counter[str]]:
-    """Count the objects that each pattern leaves, in batches that the executor runs."""
+    """Count the objects that each given pattern settles into, in batches run by `executor`."""
     size = min(len(contents) // _FEWEST_BATCHES + 1, _LARGEST_BATCH)
     futures, counts = [], []
     with ExitStack() as cleanup:
@@ -119,7 +120,7 @@ def _count_on(executor: Executor, contents: list[_Contents]) -> list[Counter[str
 
 
 def _count_batch(batch: Sequence[_Contents]) -> list[Counter[str]]:
-    """Count the objects that each pattern leaves, on this thread."""
+    """Count the objects that each pattern in `batch` settles into, on the calling thread."""
     # A thread keeps the compiled code of one rule, so the patterns of each rule run together.
     numbers_by_rule = defaultdict(list)
     for number, (_, rule) in enumerate(batch):
@@ -138,7 +139,11 @@ def _count_batch(batch: Sequence[_Contents]) -> list[Counter[str]]:
 def _count(
     cells: Stored, rule: Rule, counter: "SoupCounter | None", budget: Budget
 ) -> Counter[str]:
-    """Count the objects that one pattern leaves, with the compiled `counter` if it can."""
+    """Count the objects that one pattern settles into.
+
+    `counter` is the soup search's compiled code. It is used where possible, as it is faster than
+    the general census.
+    """
     # The compiled code takes only live cells, without the trails and marks of a History rule.
     if isinstance(cells, CellList) and (cells.states > 1).any():
         live = live_pattern(PatternData(storage.as_container(cells), rule), budget)

@@ -26,18 +26,25 @@ _LONGEST_PERIOD = 4096
 
 @dataclass(frozen=True)
 class _Copies:
-    """The copies of one variant: the wanted pattern, advanced by `phase` and turned by `turn`."""
+    """The matches that a search found for one phase and orientation of the wanted pattern.
+
+    That form, `variant`, is the wanted pattern advanced by `phase` generations, and then rotated or
+    reflected by `turn`.
+    """
 
     phase: int
     turn: Symmetry
     variant: Pattern
     template: CellIndex
     corners: Integers
-    """A row of x and y for each copy's top left corner, counted from that of the whole pattern."""
+    """The top left corner of each match for a wanted pattern, as a row of x and y.
+
+    They are relative to the top left corner of the pattern that was searched.
+    """
 
 
 def find(pattern: Pattern, wanted: object) -> list[Pattern]:
-    """Return each free-standing copy of `wanted` in `pattern`, from the top down."""
+    """Return each copy of `wanted` in `pattern` that no other cell touches, from the top down."""
     wanted = _read_wanted(wanted, pattern)
     if not pattern:
         return []
@@ -52,7 +59,7 @@ def find(pattern: Pattern, wanted: object) -> list[Pattern]:
 
 
 def replace(pattern: Pattern, old: object, new: object) -> Pattern:
-    """Return `pattern` with `new` in the place of each free-standing copy of `old`."""
+    """Return `pattern` with `new` in the place of each copy of `old` that no other cell touches."""
     old, new = _read_wanted(old, pattern), _read(new, pattern)
     if not pattern:
         return pattern
@@ -68,7 +75,10 @@ def replace(pattern: Pattern, old: object, new: object) -> Pattern:
 
 
 def _read(given: object, pattern: Pattern) -> Pattern:
-    """Return an argument of `find` or `replace` as a `Pattern` in the rule of `pattern`."""
+    """Convert an argument of `Pattern.find` or `Pattern.replace` to a `Pattern`.
+
+    The result has the rule of `pattern`, which is the pattern to be searched.
+    """
     if isinstance(given, str | os.PathLike):
         return Pattern(given, pattern._rule)
     if not isinstance(given, Pattern):
@@ -87,9 +97,10 @@ def _read_wanted(given: object, pattern: Pattern) -> Pattern:
 
 
 def _search(index: CellIndex, wanted: Pattern) -> Iterator[_Copies]:
-    """Yield the copies of each variant that has any. Of variants with one shape, the first is used.
+    """Search a pattern for every phase and orientation of `wanted`, and yield the matches of each.
 
-    All phases of one orientation come before the next orientation. So a glider is never taken as a
+    Of forms with the same shape only the first is used, and a form with no matches is skipped. All
+    phases of one orientation come before the next orientation. So a glider is never taken as a
     mirror image, and in every phase its replacement stays on the same side of the glider's path.
     """
     phases = [wanted]
@@ -117,7 +128,10 @@ def _phase_count(pattern: Pattern) -> int:
 
 
 def _in_reading_order(found: list[_Copies]) -> list[tuple[int, int, int, int]]:
-    """Return each copy's y and x, its variant's index in `found`, and its row in `corners`."""
+    """Sort the matches that a search for a pattern found, from the top down and left to right.
+
+    Each result is `(y, x, i, j)`, for the match whose top left corner is `found[i].corners[j]`.
+    """
     return sorted(
         (y, x, number, row)
         for number, copies in enumerate(found)
@@ -126,7 +140,10 @@ def _in_reading_order(found: list[_Copies]) -> list[tuple[int, int, int, int]]:
 
 
 def _unshared_corners(index: CellIndex, found: list[_Copies]) -> list[Integers]:
-    """Return each variant's corners, without the copies that share a cell with an earlier one."""
+    """Drop each match for a wanted pattern that shares a cell with an earlier match that is kept.
+
+    Return the top left corners of the rest, as an array for each item of `found`.
+    """
     members = [
         index.indices_of(one.corners[:, :1] + one.template.x, one.corners[:, 1:] + one.template.y)
         for one in found
@@ -141,7 +158,10 @@ def _unshared_corners(index: CellIndex, found: list[_Copies]) -> list[Integers]:
 
 
 def _repeated(pattern: Pattern, moves: Integers, dx: int, dy: int) -> Pattern:
-    """Return the union of `pattern` shifted by (dx, dy) plus each row of `moves`."""
+    """Return the union of copies of `pattern`, one for each row (x, y) of `moves`.
+
+    Each copy is shifted by (x + dx, y + dy).
+    """
     if pattern.bounds is None:
         return pattern
     needed = 96 * pattern.population * len(moves)

@@ -1,8 +1,9 @@
-"""Finds where a template lies free-standing in a list of cells, without turning or advancing it.
+"""Finds the copies of a template that no other cell touches, without turning or advancing it.
 
 Each cell gets a *signature*: a number made of its state, its count of neighbours, and a hash of the
-rows in which those neighbours lie. A template lies free-standing exactly where each of its cells
-meets a cell with the same signature, since any other cell nearby would raise a count:
+rows in which those neighbours lie. A template lies *free-standing*, or untouched, exactly where
+each of its cells meets a cell with the same signature, since any other cell nearby would raise a
+count:
 
     template   counts      a copy    counts       no copy   counts
     O O        3 3         O O . .   3 3          O O .     3 4
@@ -36,9 +37,10 @@ _LOOKUPS_AT_ONCE = 4096
 
 
 class CellIndex:
-    """The cells of a pattern that is not empty, with their signatures, in reading order.
+    """The live cells of a non-empty pattern in reading order, indexed for finding copies in it.
 
-    `x` and `y` count from the corner of the pattern's bounds, which is at (`left`, `top`).
+    Each cell has a *signature*, a number that sums up its state and its neighbours. `x` and `y`
+    count from the corner of the pattern's bounds, which is at (`left`, `top`).
     """
 
     def __init__(self, cells: storage.Stored, rule: Rule) -> None:
@@ -56,7 +58,10 @@ class CellIndex:
         return hashlib.sha256(np.concatenate([self.x, self.y, self.signatures]).data).digest()
 
     def places_of(self, template: "CellIndex") -> Integers:
-        """Return a row of x and y for the top left corner of each free-standing copy."""
+        """Find the copies of `template` in this pattern that no other cell touches.
+
+        Return a row of x and y for the top left corner of each.
+        """
         starts = self._sorted_signatures.searchsorted(template.signatures, "left")
         ends = self._sorted_signatures.searchsorted(template.signatures, "right")
         order = (ends - starts).argsort(kind="stable")
@@ -73,14 +78,18 @@ class CellIndex:
         return np.column_stack([dx, dy])
 
     def indices_of(self, x: Integers, y: Integers) -> Integers:
-        """Return the index of the cell at each (x, y), or of another cell if none is there."""
+        """Return the index of each (x, y) in the pattern's sorted list of live cells.
+
+        A position with no live cell gets the index of some other cell.
+        """
         at = self._keys.searchsorted(self._key(x, self._rows.searchsorted(y)))
         return np.minimum(at, len(self._keys) - 1)
 
     def _key(self, x: Integers, row: Integers) -> Integers:
-        """Return numbers that sort in reading order, for column `x` of the `row`-th occupied row.
+        """Return a key for each cell of a pattern, such that the keys sort in reading order.
 
-        Only occupied rows and columns are counted, so a key fits in 64 bits for any bounds.
+        `row` numbers a cell's row among the rows that have live cells, and `x` is converted
+        likewise. So a key fits in 64 bits however far apart the cells are.
         """
         return row * len(self._columns) + self._columns.searchsorted(x)
 

@@ -35,7 +35,10 @@ if TYPE_CHECKING:
 
 @contextmanager
 def _advising_a_world() -> Iterator[None]:
-    """Make a memory error advise using a `World`, since no method of `Pattern` takes `memory=`."""
+    """Reword an error about the memory limit so that it suggests using a `World`.
+
+    The usual advice is to pass a larger `memory=`, but no method of `Pattern` takes that.
+    """
     try:
         yield
     except LimitError as error:
@@ -532,14 +535,17 @@ class Pattern(PatternValue):
 
 
 def pattern_of(cells: Stored, rule: Rule) -> Pattern:
-    """Make a `Pattern` from cells in any form, without checking that they suit the rule."""
+    """Make a `Pattern` from cells in any storage form, without checking that `rule` allows them."""
     pattern = object.__new__(Pattern)
     pattern._cells, pattern._rule = storage.stored(cells), rule
     return pattern
 
 
 def data_of(pattern: Pattern) -> PatternData:
-    """Return a pattern in the form that the rest of the engine takes, at generation 0."""
+    """Return a `Pattern`'s cells and rule as the `PatternData` that worlds and analyses take.
+
+    Its generation is 0.
+    """
     return PatternData(storage.as_container(pattern._cells), pattern._rule)
 
 

@@ -31,19 +31,23 @@ from lifescope.engine.rules import Rule
 from lifescope.engine.rules.circuit import Circuit
 
 _MARGIN = 16
-"""The least number of empty cells between a pattern and each side of its board."""
+"""The least number of empty cells on each side of a small pattern, in the array that steps it."""
 _SPARE_ROWS = 2
 _MOST_WORDS = 1 << 11
 _MOST_WORK = 1 << 21
-"""The greatest product of words and generations for which a board is quicker than a new world."""
+"""The most work for which stepping a pattern in a small array is quicker than making a world.
+
+Work is the array's number of 64-bit words, times the number of generations.
+"""
 
 _Signature = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)
 
 
 def advance(cells: CellList, rule: Rule, generations: int) -> tuple[CellList, int]:
-    """Advance for as long as a small board suits the cells; return them and the generations left.
+    """Advance a pattern in a small fixed array, for as long as it fits and that is quickest.
 
-    The rule's circuit must consist of gates alone, with no lookup tables.
+    Return the new cells, and the number of generations still to run. The rule must be computed by
+    logic gates alone (`rule.circuit`), with no lookup tables.
     """
     while generations and (bounds := cells.bounds):
         columns = bits.words_for(bounds.width + 2 * _MARGIN)
@@ -58,7 +62,10 @@ def advance(cells: CellList, rule: Rule, generations: int) -> tuple[CellList, in
 def _advance_on_board(
     cells: CellList, rule: Rule, generations: int, rows: int, columns: int
 ) -> tuple[CellList, int]:
-    """Advance until a cell reaches the border; return the cells and the generations left."""
+    """Advance a pattern in a small fixed array, stopping early if a cell reaches its border.
+
+    Return the new cells, and the number of generations still to run.
+    """
     assert cells.bounds
     width = 64 * columns
     left, top = (width - cells.bounds.width) // 2, (rows - cells.bounds.height) // 2
@@ -85,7 +92,7 @@ def _advance_on_board(
 
 @lru_cache(maxsize=64)
 def _border(rows: int, columns: int) -> Words:
-    """Return a board in which only the outermost cells are set, as `[row, word]`."""
+    """Return a bit-packed array of cells, `[row, word]`, in which only the outermost are set."""
     ring = np.pad(np.zeros((rows - 2, 64 * columns - 2), np.uint8), 1, constant_values=1)
     border: Words = bits.pack(ring, 1)[0]
     return border
@@ -93,10 +100,11 @@ def _border(rows: int, columns: int) -> Words:
 
 @lru_cache(maxsize=16)
 def _kernel_for(circuit: Circuit) -> tuple[Kernel, Callable[..., None]]:
-    """Compile `step(memory, rows, columns, generations)`, and return its `Kernel` and the function.
+    """Compile `step(memory, rows, columns, generations)`, which advances a small array of cells.
 
-    The function writes the number of generations that it stepped to the first word of `memory`. It
-    may be called only for as long as the `Kernel` is kept.
+    Return the `Kernel` that owns the machine code, and the function, which may be called only for
+    as long as that `Kernel` is kept. The function writes the number of generations that it stepped
+    to the first word of `memory`.
     """
     function = KernelBuilder(4)
     builder, offset = function.builder, function.offset

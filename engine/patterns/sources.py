@@ -37,7 +37,10 @@ _LIKE_A_NAME = re.compile(r"[^\n$!]+")
 
 
 def read(source: object, given: GivenRule | None) -> tuple[Stored, Rule]:
-    """Return the cells and rule of a file, a name, text, a world, a pattern or an array."""
+    """Return the cells and rule for a new `Pattern`, from any source that a script may give.
+
+    That is a file, a pattern's name, a pattern's text, a world, another pattern or an array.
+    """
     request = _request_for(given)
     if isinstance(source, str | os.PathLike):
         try:
@@ -58,14 +61,17 @@ def read(source: object, given: GivenRule | None) -> tuple[Stored, Rule]:
 
 
 def _request_for(given: GivenRule | None) -> RuleRequest:
-    """Return the rule that a script asks for, without any grid that its text names."""
+    """Return the rule that a script asks for, without any grid suffix such as `:T30,20`."""
     request = replace(RuleRequest.of(given), grid=None)
     _check_rows(request.offset_rows)
     return request
 
 
 def _rule_of(request: RuleRequest, default: Rule = LIFE) -> Rule:
-    """Return the rule that was requested, or else `default`, if a `Pattern` can have it."""
+    """Return the rule for a new `Pattern`: the one requested, or else `default`.
+
+    Raise an error for a rule that fills empty space, such as a B0 rule.
+    """
     rule = default if request.rule is None else request.resolve(held=(default,))
     if rule.has_b0 or rule.fills_empty_space or (isinstance(rule, Extended) and rule.base.has_b0):
         raise _b0_error(rule.name)
@@ -89,7 +95,7 @@ def _check_rows(offset_rows: int | None) -> None:
 
 
 def _open(source: str | os.PathLike[str], request: RuleRequest) -> World:
-    """Open a file or a name if one exists, and otherwise read the string as a pattern's text."""
+    """Make a world from a file or a known pattern's name, or else from a pattern's text."""
     if not isinstance(source, str) or create.can_load(source):
         return create.load(source, rule=request)
     try:
@@ -102,7 +108,11 @@ def _open(source: str | os.PathLike[str], request: RuleRequest) -> World:
 
 
 def _on_plane(data: PatternData, request: RuleRequest) -> tuple[Stored, Rule]:
-    """Drop a world's grid, mask and generation, and convert its cells to any requested rule."""
+    """Return only the cells and rule of a world or pattern, to make a new `Pattern` from.
+
+    Its grid, its mask of permanently dead cells and its generation are dropped. If another rule is
+    requested, the cells are converted to that.
+    """
     _check_rows(data.topology.offset_rows)
     rule = _rule_of(request, data.rule)
     cells = conversion.without_marks(data.true_cells, data.rule, rule)
@@ -112,7 +122,7 @@ def _on_plane(data: PatternData, request: RuleRequest) -> tuple[Stored, Rule]:
 
 
 def _cells_of_array(array: Any, rule: Rule) -> Stored:
-    """Return an array's cells, with its first item at (0, 0). Masked items are dead."""
+    """Convert an array to a pattern's cells, with item [0, 0] at (0, 0). Masked items are dead."""
     if arrays.is_sparse(array):
         world = create.from_array(array, rule=rule, edges="open")
         height, width = array.shape
@@ -140,7 +150,10 @@ def _cells_of_array(array: Any, rule: Rule) -> Stored:
 
 
 def read_rows(cells: Any, given: GivenRule | None) -> tuple[Stored, Rule]:
-    """Return the cells and rule for rows of (x, y) or (x, y, state). A cell's last row counts."""
+    """Return the cells and rule for a new `Pattern`, from a list of (x, y) or (x, y, state).
+
+    If a position is listed twice, its last entry wins.
+    """
     rule = _rule_of(_request_for(given))
     x, y, states = _as_table(cells).T
     if not len(x):
@@ -157,7 +170,10 @@ def read_rows(cells: Any, given: GivenRule | None) -> tuple[Stored, Rule]:
 
 
 def _as_table(cells: Any) -> NDArray[Any]:
-    """Return rows of x, y and state: as int64, or as Python's integers if those are too large."""
+    """Convert a user's list of (x, y) or (x, y, state) to an array with those three columns.
+
+    The dtype is int64, or `object` if any integer is too large for that.
+    """
     if not isinstance(cells, Iterable) or isinstance(cells, str | bytes | Mapping):
         raise OptionError(
             f"the cells must be a list of (x, y) or (x, y, state), not {describe_value(cells)}"

@@ -43,9 +43,10 @@ def advanced(cells: Stored, rule: Rule, generations: int) -> Stored:
 
 
 def _should_use_small_board(rule: Rule) -> bool:
-    """Count one more call to advance in this rule, and return whether to use compiled code for it.
+    """Count a call of `Pattern.advance` in `rule`, and return whether it should use compiled code.
 
-    A script that advances only a few patterns ends sooner if it never loads the compiler.
+    The first few calls do not, as a script that advances only a few patterns ends sooner if it
+    never loads the compiler.
     """
     if isinstance(rule, LargerThanLife) or next(_call_counter(rule)) < _CALLS_BEFORE_COMPILING:
         return False
@@ -60,7 +61,7 @@ def _call_counter(rule: Rule) -> Iterator[int]:
 
 
 def _cycle_of(cells: Stored, rule: Rule) -> tuple[int, tuple[int, int]]:
-    """Return the period and displacement of cells that recur, or raise `OptionError`."""
+    """Return a pattern's period and displacement, or raise `OptionError` if it does not recur."""
     if isinstance(cells, CellList) and cells.bounds:
         # Among triangles, a cell's neighbours depend on whether x + y is odd.
         parity = (cells.bounds.x + cells.bounds.y) % 2
@@ -85,7 +86,10 @@ def _cycle_of(cells: Stored, rule: Rule) -> tuple[int, tuple[int, int]]:
 
 @lru_cache(maxsize=256)
 def _identify_listed(points: bytes, states: bytes, left: int, rule: Rule) -> Identity:
-    """Identify a `CellList` from its arrays' bytes, so that its copies share the cached result."""
+    """Find the kind and period of a small pattern, given its positions and states as bytes.
+
+    Bytes are hashable, so copies of the pattern share one cached result.
+    """
     arrays = np.frombuffer(points, np.int64), np.frombuffer(states, np.uint8)
     return _identify(CellList.of_sorted(*arrays, left, 0), rule)
 

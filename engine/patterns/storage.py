@@ -23,10 +23,10 @@ from lifescope.engine.patterns.cell_list import EMPTY, CellList
 from lifescope.engine.system.memory import Budget
 
 Stored = CellList | Cells
-"""A pattern's cells, as a list if they are few and close together, and otherwise in a container."""
+"""A pattern's cells: a list if they are few and close together, or else bit-packed `Cells`."""
 
 MOST_LISTED = 4096
-"""The greatest population that is held as a `CellList`."""
+"""The greatest population for which a `Pattern` stores its cells as a list of positions."""
 _SMALL_AREA = 1 << 20  # Finding the memory limit takes longer than making an array this small.
 _MOST_BYTES_IN_BLOCKS = 1 << 23  # Combining larger patterns gives a tree.
 TAKE_A_PART = "take a part of the pattern with &, or save it as .mc"
@@ -59,7 +59,7 @@ def _fits_list(bounds: Rect) -> bool:
 
 
 def stored(cells: Stored) -> Stored:
-    """Return cells in the form in which a `Pattern` holds them."""
+    """Return cells as a `Pattern` stores them: listed if few and close together, else as bits."""
     if cells.bounds is None:
         return EMPTY
     if not (cells.population <= MOST_LISTED and _fits_list(cells.bounds)):
@@ -71,7 +71,10 @@ def stored(cells: Stored) -> Stored:
 
 
 def from_coordinates(x: Integers, y: Integers, states: States, left: int, top: int) -> Stored:
-    """Store cells counted from (left, top). A cell's last entry counts, and state 0 is no cell."""
+    """Return a pattern's cells, from arrays of states and of x and y relative to (left, top).
+
+    If a position is given twice, its last entry wins. Cells in state 0 are left out.
+    """
     order = np.lexsort((x, y))
     x, y, states = x[order], y[order], states[order]
     kept = states != 0
@@ -91,7 +94,7 @@ def _blocks(x: Integers, y: Integers, states: States) -> Blocks:
 
 
 def as_container(cells: Stored) -> Cells:
-    """Return the cells in one of the containers that the rest of the engine takes."""
+    """Return a pattern's cells in bit-packed form, converting them if they are stored as a list."""
     if not isinstance(cells, CellList):
         return cells
     if cells.bounds is None:
@@ -100,9 +103,10 @@ def as_container(cells: Stored) -> Cells:
 
 
 def coordinates(cells: Stored, budget: Budget | None = None) -> tuple[Integers, Integers, States]:
-    """Return each cell's x, y and state, in reading order, counted from the corner of the bounds.
+    """Return the x, y and state of each live cell of a pattern, in reading order.
 
-    Raise `LimitError` if the list would exceed `budget`, which by default is the usual one.
+    x and y count from the top left of the pattern's bounding box. Raise `LimitError` if the arrays
+    would exceed the memory `budget`, which defaults to that of `Budget.of()`.
     """
     if isinstance(cells, CellList):
         return *points.split(cells.points), cells.states
@@ -116,7 +120,7 @@ def coordinates(cells: Stored, budget: Budget | None = None) -> tuple[Integers, 
 
 
 def to_array(cells: Stored) -> States:
-    """Return the states within the cells' bounds, as `[row, column]`."""
+    """Return the states of all the cells in a pattern's bounding box, as `[row, column]`."""
     bounds = cells.bounds or Rect(0, 0, 0, 0)
     if bounds.width * bounds.height > _SMALL_AREA:
         arrays.check_size(bounds, Budget.of(), way_out="use cells(), which lists the live cells")

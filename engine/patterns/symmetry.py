@@ -42,7 +42,7 @@ def allows_shift(rule: Rule, dx: int, dy: int) -> bool:
 
 
 def rotation(rule: Rule, degrees: int) -> Symmetry:
-    """Return the clockwise rotation by `degrees`, or raise an error if the rule lacks it."""
+    """Return the clockwise rotation by `degrees`. Raise an error if `rule` lacks that symmetry."""
     degrees = whole_number(degrees, "the angle")
     group = _group_of(rule)
     smallest = 720 // len(group)

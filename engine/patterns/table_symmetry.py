@@ -14,13 +14,14 @@ from lifescope.engine.rules.tables import TableRule, rule_file, transitions
 from lifescope.engine.rules.tables.diagram import NEIGHBOUR_OFFSETS, Diagram, Layer, distinct_rows
 
 _MOST_ENTRIES = 1 << 24
-"""The largest array that swapping two layers of a decision diagram may make."""
+"""The most items in an array made to reorder a rule's decision diagram, in a test of symmetry."""
 
 
 def is_unchanged(rule: TableRule, symmetry: Symmetry) -> bool:
-    """Return whether a pattern that is turned, with its states kept, runs as the original does.
+    """Return whether a rule table makes rotated or reflected patterns evolve as the originals do.
 
-    If the rule is too large to compare, only the symmetry that its `@TABLE` declares counts.
+    `symmetry` moves the cells, but does not change their states. If the table is too large to test,
+    only the symmetry that its `@TABLE` section declares counts.
     """
     diagram = rule.diagram
     if isinstance(diagram, Diagram):
@@ -33,7 +34,10 @@ def is_unchanged(rule: TableRule, symmetry: Symmetry) -> bool:
 
 
 def _sorted_layers(diagram: Diagram, ranks: list[int]) -> list[Layer] | None:
-    """Reorder a diagram so that layer n comes at `ranks[n]`, or return None if that is too big."""
+    """Reorder the layers of a rule's decision diagram, so that layer n comes at `ranks[n]`.
+
+    Each layer reads one cell of the neighbourhood. Return None if that takes too much memory.
+    """
     layers, states = list(diagram.layers), diagram.states
     for end in reversed(range(len(ranks))):
         for upper, lower in zip(range(end), range(1, end + 1), strict=True):
@@ -48,9 +52,10 @@ def _sorted_layers(diagram: Diagram, ranks: list[int]) -> list[Layer] | None:
 
 
 def _are_equivalent(first: list[Layer], second: list[Layer]) -> bool:
-    """Return whether two diagrams, which read cells in the same order, give the same states.
+    """Return whether two rules' decision diagrams always give a cell the same next state.
 
-    Neither has duplicate nodes, so in equal diagrams each node has exactly one counterpart.
+    Both must read the neighbours in the same order. Neither has duplicate nodes, so in equal
+    diagrams each node has exactly one counterpart.
     """
     pairs = np.zeros((1, 2), np.int64)
     for one, other in zip(first, second, strict=True):

@@ -60,9 +60,10 @@ def run_batch(spec: SearchSpec, numbers: range, to_beat: int = -1) -> BatchResul
 
 @contextmanager
 def thread_counter(rule: Rule) -> Iterator["SoupCounter"]:
-    """Yield this thread's cached `SoupCounter` for the rule, or a new one.
+    """Yield this thread's cached `SoupCounter`, which runs soups and counts their ash.
 
-    It is cached again only if the `with` block succeeds, so one that failed is never reused.
+    A new one is made if there is none for `rule`. It is cached again only if the `with` block
+    succeeds, so one that failed is never reused.
     """
     counter: SoupCounter | None = vars(_per_thread).pop("counter", None)
     if not (counter and counter.rule == rule):

@@ -109,7 +109,10 @@ class Search:
         symmetry: str = "C1",
         path: str | os.PathLike[str] | None = None,
     ) -> None:
-        """Check the settings and read any saved results. `soups=None` makes an endless search."""
+        """Check a soup search's settings and read any saved results.
+
+        `soups=None` makes an endless search.
+        """
         self.soups = _MOST_SOUPS if soups is None else soups
         if self.soups > _MOST_SOUPS:
             raise OptionError("a search can run at most 1e18 soups", "ask for fewer")

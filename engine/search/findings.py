@@ -63,7 +63,7 @@ class SearchSpec:
         return f"{self.root}{number}"
 
     def name_of(self, number: int) -> str:
-        """Return the name by which `load` opens the soup with this number."""
+        """Return the name by which `load` opens one soup of a search, given its serial number."""
         return soup_ids.pattern_name(self.id_of(number), self.symmetry)
 
 
@@ -106,7 +106,7 @@ class SoupTotals:
 
     @property
     def lifespan_to_beat(self) -> int:
-        """The lifespan, in generations, that a soup must exceed to join the longest-lived list."""
+        """The generations that a soup must outlast to be among a search's longest-lived soups."""
         return self.lifespans[-1][0] if len(self.lifespans) == MOST_LIFESPANS else -1
 
 

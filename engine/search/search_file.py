@@ -1,4 +1,4 @@
-"""Saves a search's findings as JSON, which is also all that is needed to resume the search."""
+"""Saves a soup search's findings as JSON, which is also all that is needed to resume the search."""
 
 import json
 import os
@@ -125,7 +125,7 @@ class SearchFile:
         self._next_save = ended + max(_SECONDS_BETWEEN_SAVES, 20 * (ended - started))
 
     def _read(self) -> dict[str, Any] | None:
-        """Return the file's JSON, or None if the file is missing or empty."""
+        """Return the JSON in a soup search's results file, or None if it is missing or empty."""
         try:
             with self._path.open("rb") as file:
                 is_empty = not file.peek()
@@ -176,9 +176,10 @@ class SearchFile:
 
 
 def _may_be_a_search(file: BinaryIO) -> bool:
-    """Return whether the file is a JSON object that names our format near its start or its end.
+    """Return whether a file looks like a soup search's saved results, without parsing it.
 
-    We write that name first, but a tool may have sorted or reversed the keys.
+    It must be a JSON object that names that format (`FORMAT`) near its start or its end. We write
+    the name first, but a tool may have sorted or reversed the keys.
     """
     start = file.read(_BYTES_AT_EACH_END)
     file.seek(max(file.seek(0, os.SEEK_END) - _BYTES_AT_EACH_END, 0))

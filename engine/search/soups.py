@@ -50,7 +50,7 @@ SYMMETRIES = tuple(_SHAPES)
 
 
 def symmetry_named(name: object) -> str:
-    """Return apgsearch's spelling of a symmetry's name, which may be given in either case."""
+    """Return apgsearch's spelling of a soup symmetry's name, such as "D8_1" for "d8_1"."""
     for symmetry in SYMMETRIES:
         if isinstance(name, str) and name.lower() == symmetry.lower():
             return symmetry

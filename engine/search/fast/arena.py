@@ -60,15 +60,18 @@ def tile_at(arena: int, tile: int) -> int:
 
 @helper
 def cells_at(arena: int, tile: int) -> int:
-    """Return the address of whichever of a tile's two buffers holds the current generation."""
+    """Return the address of the current generation's cells in one 28×28 tile of a grid.
+
+    A tile has two buffers of cells, which take turns.
+    """
     return int(tile_at(arena, tile) + CELLS_BYTES * words_at(arena)[COPY])
 
 
 @helper
 def slot_of(y: int) -> int:
-    """Return the index of row `y` in a tile of cells, whose rows are stored interleaved.
+    """Return the index at which a 28×28 tile of cells stores its row `y`.
 
-    `kernel.py` shows the order.
+    The rows are interleaved for SIMD, in the order that `kernel.py` shows.
     """
     row = y + MARGIN
     return 4 * (row & 7) + (row >> 3)
@@ -162,7 +165,7 @@ def is_alive(arena: int, position: int) -> bool:
 def list_cells(rows_at: int, tile: int, positions: Any, count: int) -> int:
     """Append the positions of a 28×28 tile's live cells to the `count` already in `positions`.
 
-    Return the new count, or `MOST_CELLS` if `positions` might overflow.
+    Return the new count. If `positions` might overflow, return its capacity, `MOST_CELLS`.
     """
     words = words_at(rows_at)
     if count + SIDE * SIDE >= MOST_CELLS:
@@ -228,7 +231,7 @@ def differences(arena: int, other: int) -> int:
 
 @helper
 def _tiles_to_wake(changes: int) -> int:
-    """Return which tiles need stepping next, given a bit mask of one tile's changed columns.
+    """Return which tiles of a grid to step next, given a bit mask of one tile's changed columns.
 
     Bit 0 of the result is the tile to the west, bit 1 the tile itself, and bit 2 that to the east.
     """

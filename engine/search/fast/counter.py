@@ -37,9 +37,9 @@ _UNBEATABLE = 1 << 62  # No soup lives this long, so no lifespan is measured.
 def _count_pieces(state: Any, total: int, soup: int) -> bool:
     """Add one to the tally of each cluster of cells in a soup's ash, and return True.
 
-    The buffer `layout.FOUND_AT` holds `total` indices into the cache of known clusters. If any
-    cluster is unidentified, or would evolve differently without the rest of the ash, tally none and
-    return False.
+    The buffer `layout.FOUND_AT` lists the `total` clusters, as indices into a cache of all those
+    seen so far. If any cluster's objects are unidentified, or it would evolve differently without
+    the rest of the ash, tally none and return False.
     """
     found = words_at(state[layout.FOUND_AT])
     for index in range(total):
@@ -113,10 +113,10 @@ class SoupCounter:
         clusters in `pieces.py`.
         """
         self._in_other_phase: dict[bytes, tuple[int, Counter[str]]] = {}
-        """Cached results of `_identify_piece` for every later phase of each oscillator identified.
+        """A cache of the objects in oscillating clusters of ash, under each of their later phases.
 
-        With these, an oscillator is not identified again when it turns up in another phase. Each
-        key is the bytes of the list of cells that would be passed to that method.
+        With it, an oscillator is not identified again when it turns up in another phase. Each key
+        is the bytes of a phase's list of cells, and each value is a result of `_identify_piece`.
         """
         self._phase_bytes = 0
         self.state = state = np.zeros(layout.STATE_WORDS, np.int64)
@@ -167,10 +167,11 @@ class SoupCounter:
         return replace(totals, soups=len(soups) - len(hard), generations=generations), hard
 
     def count_one(self, cells: States) -> Counter[str] | None:
-        """Count the objects that an array of 0s and 1s leaves, with the commonest first.
+        """Count the objects that a pattern of 0s and 1s settles into, with the commonest first.
 
-        Return None unless the compiled code proves that the cells settle. The array must fit well
-        inside an arena, and have fewer than `layout.MOST_CELLS` live cells.
+        Return None unless the compiled code proves that the pattern settles. The array must fit
+        well inside the fixed grid on which soups run, and have fewer than `layout.MOST_CELLS` live
+        cells.
         """
         state, cells = self.state, np.ascontiguousarray(cells, np.uint8)
         state[layout.NEXT_SOUP] = 0

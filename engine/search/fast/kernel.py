@@ -1,6 +1,6 @@
-"""Generates the machine code that steps one tile, as vector operations from the rule's circuit.
+"""Generates the machine code that steps one 28×28 tile of cells, as SIMD bitwise operations.
 
-The tile's margin is filled from the eight tiles around it, which is enough for two generations.
+A margin of two cells is filled from the eight tiles around it, which is enough for two generations.
 Rows are stored so that the rows above and below are in the same lane of other vectors, and need no
 shuffling:
 
@@ -28,10 +28,10 @@ _INSIDE = ((1 << SIDE) - 1) << MARGIN
 
 @lru_cache(maxsize=16)
 def kernel_for(circuit: Circuit, generations: int) -> Kernel:
-    """Compile `kernel(source, target, changes)`, which steps a tile by one or two generations.
+    """Compile `kernel(source, target, changes)`, which steps a 28×28 tile one or two generations.
 
-    All three arguments are addresses. The kernel writes three words to `changes`: the columns that
-    changed in the top two rows, in any row, and in the bottom two rows.
+    All three arguments are addresses. The kernel writes three bit masks to `changes`: the columns
+    of cells that changed in the top two rows, in any row, and in the bottom two rows.
     """
     function = KernelBuilder(3)
     builder = function.builder

@@ -29,7 +29,8 @@ def _look_up_piece(state: Any, length: int) -> int:
     """Return the index of a group of ash cells in the cache of known groups, adding it if new.
 
     The group has `length` cells, which must be listed in the buffer `layout.SCRATCH_AT`. Each is
-    written as `4 * (y * ROW + x)` plus the flags `ALIVE` and `IN_ENVELOPE`, where they apply.
+    written as `4 * (y * ROW + x)`, plus the flag `ALIVE` if it is alive now, and `IN_ENVELOPE` if
+    it is alive in any phase of the ash. An escaped spaceship's cells have only `ALIVE`.
     """
     key, keys = words_at(state[layout.SCRATCH_AT]), words_at(state[layout.KEYS_AT])
     arenas.sort(key, length)

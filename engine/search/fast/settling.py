@@ -65,8 +65,8 @@ def _list_awake(state: Any) -> int:
 def _list_envelope(state: Any, longest: int) -> int:
     """Run a copy of a soup for one period, and return how many cells are alive in any phase.
 
-    Those cells are written to the buffer `layout.LISTED_AT`. Return `MOST_CELLS` if the soup does
-    not come back to its present state within `longest` generations.
+    Those cells are written to the buffer `layout.LISTED_AT`. If the soup does not come back to its
+    present state within `longest` generations, return that buffer's capacity, `MOST_CELLS`.
     """
     main, trial = state[layout.MAIN_AT], state[layout.TRIAL_AT]
     arenas.copy(main, trial)
@@ -118,9 +118,10 @@ def _try_to_finish(state: Any, longest: int) -> int:
 
 @helper
 def _population_period(populations: Any, last: int) -> int:
-    """Return the apparent period of `populations[: last + 1]`, or 0 if there is none.
+    """Return the apparent period of a soup's population, or 0 if there is none.
 
-    The period is a number of samples, which are 64 generations apart.
+    `populations[: last + 1]` holds a sample for every 64 generations, and the period is a number of
+    samples.
     """
     for lag in range(1, min(_LONGEST_LAG, last - _REPEATS_BEFORE_TRIAL, last // 2) + 1):
         matched = 0
@@ -206,10 +207,11 @@ def _is_final(state: Any, generation: int, first_ship: int) -> bool:
 
 @helper
 def _take_out_ships(state: Any, generation: int, first_ship: int) -> int:
-    """On a soup's second run, remove the spaceships that the first run removed at `generation`.
+    """While a soup is run again, remove the spaceships that its first run removed at `generation`.
 
-    This keeps the two runs the same. The ships are numbered in order of removal, and `first_ship`
-    is the first not yet removed. Return the value of `first_ship` for the next call.
+    The second run finds the soup's lifespan, and must match the first. The ships are numbered in
+    order of removal, and `first_ship` is the first not yet removed. Return the value of
+    `first_ship` for the next call.
     """
     end = first_ship
     while (

@@ -51,15 +51,15 @@ def ship_record(state: Any, number: int) -> Any:
 
 @helper
 def positions_of(state: Any, number: int) -> Any:
-    """Return the array of the cells of spaceship `number`, each as one integer, `y * ROW + x`."""
+    """Return the cells of a soup's spaceship `number`, each as one integer, `y * ROW + x`."""
     return words_at(state[layout.SHIPS_AT] + 8 * (SHIP_WORDS * number + layout.POSITIONS))
 
 
 @helper
 def toggle_ships(state: Any, first: int, end: int) -> None:
-    """Flip some ships' cells in the soup, which removes the ships or restores them if removed.
+    """Flip some ships' cells in a soup, which removes the ships or restores them if removed.
 
-    The ships are those with the `ship_record` indexes `first` to `end - 1`.
+    They are numbers `first` to `end - 1` in the soup's list of the ships found so far.
     """
     for number in range(first, end):
         size = ship_record(state, number)[layout.SIZE]
@@ -95,7 +95,7 @@ def list_isolated_cells(state: Any) -> int:
 
 @helper
 def start_box(box: Any) -> None:
-    """Make the bounding box in `box` empty, ready for `widen_box` to add a ship's cells to it."""
+    """Make a bounding box empty, ready for `widen_box` to extend it round some cells."""
     box[layout.LEFT] = box[layout.TOP] = layout.EXTENT
     box[layout.RIGHT] = box[layout.BOTTOM] = 0
 
@@ -112,8 +112,8 @@ def widen_box(box: Any, positions: Any, count: int) -> None:
 def _is_ship(state: Any, number: int, longest: int) -> bool:
     """Return whether a group of cells, run alone, is a spaceship of period `longest` or less.
 
-    The cells are in `ship_record(state, number)`. If they are a spaceship, its period, displacement
-    and bounding box are stored there too.
+    The cells are in entry `number` of the soup's list of ships. If they are a spaceship, its
+    period, displacement and bounding box are stored there too.
     """
     ship, first = ship_record(state, number), positions_of(state, number)
     size, now = ship[layout.SIZE], words_at(state[layout.SCRATCH_AT])
@@ -151,8 +151,9 @@ def _is_ship(state: Any, number: int, longest: int) -> bool:
 def find_ships(state: Any, count: int, longest: int, needs_all: bool) -> int:
     """Find the spaceships among the first `count` cells in the buffer `layout.LISTED_AT`.
 
-    Each spaceship gets a `ship_record`, indexed from `state[layout.SHIP_COUNT]` on. Return the next
-    unused index. With `needs_all`, no ship is reported unless every cell is part of some ship.
+    They are written to the soup's list of ships, from index `state[layout.SHIP_COUNT]` on. Return
+    the next unused index. With `needs_all`, no ship is reported unless every cell is part of some
+    ship.
     """
     positions, first = words_at(state[layout.LISTED_AT]), state[layout.SHIP_COUNT]
     number = first
@@ -206,9 +207,9 @@ def _can_meet(one: Any, other: Any) -> bool:
 
 @helper
 def can_any_meet(state: Any, first: int, end: int) -> bool:
-    """Return whether any two spaceships might collide, of those numbered `first` to `end - 1`.
+    """Return whether any two of the given spaceships in a soup might collide.
 
-    The numbers are indexes for `ship_record`, which gives each ship's position and velocity.
+    They are numbers `first` to `end - 1` in the soup's list of the ships found so far.
     """
     for one in range(first, end):
         for other in range(first, one):
@@ -266,10 +267,11 @@ def _depth(heading: int, x: int, y: int) -> int:
 
 @helper
 def _diagonals(arena: int, tile: int, heading: int) -> tuple[int, int]:
-    """Return a bit mask of a tile's diagonal lines that hold a live cell, and bit 0's `_depth`.
+    """Return a bit mask of the diagonal lines that hold a live cell, in a 28×28 tile of cells.
 
-    The lines run across the diagonal direction `heading`, and `_depth` measures position along it.
-    Bit 0 is for the line through the tile's corner that is furthest in that direction.
+    The lines run across the diagonal direction `heading`. Bit 0 is for the line through the tile's
+    corner that is furthest in that direction. Also return that line's position along `heading`, as
+    `_depth` measures it.
     """
     x = SIDE * (tile & 63) + (SIDE - 1) * (heading & 1)
     y = SIDE * (tile >> 6) + (SIDE - 1) * (heading >> 1)
@@ -282,9 +284,10 @@ def list_leaders(state: Any, heading: int, width: int, most: int) -> tuple[int, 
     """List the soup's cells that are furthest in the diagonal direction `heading`.
 
     These leaders are the cells ahead of the foremost gap of `width` empty diagonal lines. Write
-    them to the buffer `layout.LISTED_AT`. Return their count, and a position along `heading` (a
-    `_depth`) that only the leaders are ahead of. Return (0, 0) if there is no such gap, if there
-    are more than `most` leaders, or if any leader is in a tile that has stopped changing.
+    them to the buffer `layout.LISTED_AT`. Return their count, and a position along `heading`, as
+    `_depth` measures it, that only the leaders are ahead of. Return (0, 0) if there is no such gap,
+    if there are more than `most` leaders, or if any leader is in a 28×28 tile of the grid that has
+    stopped changing.
     """
     arena, positions = state[layout.MAIN_AT], words_at(state[layout.LISTED_AT])
     tiles, used = arenas.used_tiles(arena)
@@ -330,11 +333,11 @@ def list_leaders(state: Any, heading: int, width: int, most: int) -> tuple[int, 
 
 @helper
 def remove_leaders(state: Any, heading: int) -> bool:
-    """Remove the ships that have outrun all other cells, and return whether there were any.
+    """Remove a soup's ships that have outrun all other cells, and return whether there were any.
 
     Only the diagonal direction `heading` is examined. The rule must let nothing travel in that
     direction faster than c/4 (see `counter.has_speed_limit`). First call `update_summaries`, which
-    caches where each tile's live cells are.
+    caches where the live cells are in each 28×28 tile of the grid.
     """
     count, rest = list_leaders(state, heading, _GAP, _MOST_LEADERS)
     first = state[layout.SHIP_COUNT]
