@@ -144,7 +144,7 @@ class AnalysisTask(Generic[Result]):
         return then.design is not now.past.design or (then.has_script and has_moved)
 
     def start(self, work: Callable[[PatternData, Budget, Stop], Result]) -> None:
-        """Forget the last analysis, and run `work` on a copy of the world in the background."""
+        """Discard the last analysis's result, and run `work` on a copy of the world in a thread."""
         self.cancel()
         task = self._task = Task("analysis", self._mailbox)
         self.answer, self.error, self._answered_version = None, "", None

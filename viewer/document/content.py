@@ -1,4 +1,4 @@
-"""The interface between a worker and the world or model that it works on."""
+"""The interface between a tab's worker thread and the world or model that it steps and edits."""
 
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
@@ -44,7 +44,7 @@ class Content(ABC):
         """
 
     def fallback_report(self, last: Report) -> Report:
-        """Return a copy of the `Report` `last`, with only its generation and timeline updated.
+        """Return a copy of the `Report` `last`, with only its generation and history updated.
 
         No cells are read, so this works even when the `report` method fails to make a new `Report`.
         """

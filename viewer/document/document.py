@@ -1,4 +1,4 @@
-"""One open world or model, as the window's thread sees it."""
+"""The `Document`: one tab's world or model, as the window's thread sees it."""
 
 import threading
 from collections.abc import Callable
@@ -79,16 +79,19 @@ class Document:
         content.timeline.on_replay = services.mailbox.notify
         self._services = services
         self._checked_past = report.past
-        """The state of the timeline when `_warn_of_lost_history` last looked at it."""
+        """A summary of the undo history at the last check for discarded edits or undo steps."""
         self._pause_checks = 0
         """The number of empty jobs that `pause_then` still has in the worker thread's queue.
 
         Each serves only to signal that the jobs ahead of it have finished.
         """
         self._failure = ""
-        """The message of the last error that stopped the document, until that error is over."""
+        """The message of the last error that stopped the world or model, or "" once it runs on."""
         self._furthest_at_failure: int | None = None
-        """The furthest generation reached before that error, or None until a report gives it."""
+        """The furthest generation that the world or model had reached when an error stopped it.
+
+        It is None until the worker thread has reported the steps that led to the error.
+        """
         self._ship_track: ShipTrack | None = None
         self._trails: Trails | None = None
 
@@ -171,7 +174,7 @@ class Document:
             self._withdraw_failure_if_over()
 
     def _withdraw_failure_if_over(self) -> None:
-        """Withdraw the last error's message once the document has got further, or started again."""
+        """Stop showing the last error once the world or model has run past it, or restarted."""
         if self._furthest_at_failure is None:
             # An error can arrive before the report of the steps that led to it.
             if self.player.is_moving or self.worker.wait_until_idle(0):
@@ -181,7 +184,7 @@ class Document:
             self._failure = ""
 
     def _warn_of_lost_history(self) -> None:
-        """Tell the user if edits or steps of undo have been dropped since the last call."""
+        """Warn the user if the history has lost later edits, or undo steps, since the last call."""
         before, self._checked_past = self._checked_past, self.report.past
         if self.report.past.forks != before.forks:
             text = "This edit discards your edits in later generations; Undo brings them back"
@@ -191,7 +194,7 @@ class Document:
             self._services.messages.say(text, 8)
 
     def prepare_frame(self, theme: Theme, needs_plots: bool) -> None:
-        """Choose what the next frame draws, and tell the worker which cells are in view.
+        """Choose what the next frame draws, and tell the worker thread which cells are in view.
 
         Call this after moving the camera.
         """
@@ -255,13 +258,13 @@ class Document:
 
     @property
     def is_still(self) -> bool:
-        """Whether the document is paused, with no pending job that could change it."""
+        """Whether the tab's world or model is paused, with no queued job that could change it."""
         return self.worker.pending == self._pause_checks and not self.player.is_moving
 
     def pause_then(self, then: Callable[[], object]) -> None:
-        """Pause, and call `then` once the worker has finished all that could change the document.
+        """Pause the world or model, and call `then` once no queued job is left to change it.
 
-        The latest `Report` then stays accurate until the user's next input.
+        The latest `Report` of it then stays accurate until the user's next input.
         """
 
         def check(_: object) -> None:
@@ -284,9 +287,9 @@ class Document:
         self.camera.hold_still()
 
     def acquire_content(self) -> Callable[[], None]:
-        """Block until the worker has stopped using the world or model, so other code can use it.
+        """Block until the worker thread has stopped using the world or model, so other code can.
 
-        Return the function that lets the worker carry on.
+        Return the function that lets the worker thread carry on.
         """
         acquired, released = threading.Event(), threading.Event()
 
@@ -329,7 +332,10 @@ class Document:
         self.worker.submit(job, succeeded, failed)
 
     def fail(self, error: Exception) -> None:
-        """Pause, and show the error. The message names the document if that could be in doubt."""
+        """Pause the world or model, and show `error` to the user.
+
+        The message names the world or model, unless it is the only one on the screen.
+        """
         if self._user_code:
             self._user_code.on_failure(error)
         self.player.pause()
@@ -382,6 +388,6 @@ class Document:
 
 
 def _first_speed(report: Report) -> float:
-    """Return the speed to start at, in generations a second. It is lower for a small pattern."""
+    """Return a tab's initial playback speed in generations a second, lower for a small pattern."""
     area = report.fit_area
     return 15 if area is None or max(area.width, area.height) <= _SMALL_SIDE else 30

@@ -31,14 +31,14 @@ _LARGEST_FRAME = 10**9  # A wider or taller selection is copied without its marg
 
 
 class Stroke:
-    """One drag of the pen. A stroke that starts on a cell of the pen's own state erases."""
+    """One mouse drag that draws cells in the state `pen`, or erases if it starts on such a cell."""
 
     def __init__(self, pen: int) -> None:
         self._state = pen
         self._last: Cell | None = None
 
     def extend(self, automaton: Automaton, to: Cell) -> None:
-        """Draw a line from where the stroke last was to the cell `to`."""
+        """Draw a line of cells from the mouse drag's previous position to the cell `to`."""
         if self._last is None:
             pen = min(self._state, automaton.rule.states - 1)
             self._state = 0 if state_at(automaton, to) == pen else pen

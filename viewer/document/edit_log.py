@@ -33,7 +33,7 @@ class CellEdit:
 
 @dataclass(frozen=True, eq=False)
 class RuleEdit:
-    """A change of the rule, the grid, or both."""
+    """An edit that changes a world's rule, its grid, or both."""
 
     generation: int
     change: RuleChange

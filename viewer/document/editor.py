@@ -70,7 +70,7 @@ class Editor(Tools):
         """Set up the editing of a world. `pause` is called before any selected cells are moved."""
         super().__init__()
         self.pen = 1
-        """The state that the Draw tool draws."""
+        """The cell state that the Draw tool draws."""
         self.rule_error = ""
         """Why the last typed rule was refused, for the Rule panel to show."""
         self.paste_mode = PasteMode.ADD
@@ -232,7 +232,10 @@ class Editor(Tools):
         self._gesture = extend
 
     def _stretch_selection(self, kept: Rect, corner: Cell) -> None:
-        """Select the smallest rectangle that holds `kept` and `corner`. A click selects nothing."""
+        """Select the smallest rectangle that holds the area `kept` and the cell `corner`.
+
+        A click without a drag selects nothing.
+        """
         rect = kept.union(Rect(*corner, 1, 1))
         if rect != kept or self.selection:
             self.selection = self._topology.span(rect).overlap(rect)
@@ -245,7 +248,10 @@ class Editor(Tools):
         self.selection = area
 
     def select_placed(self, area: Rect | None) -> None:
-        """Select an area that the `SelectionMover` returned, so that Undo moves it back."""
+        """Select `area`, where cells have just been put down, so that Undo restores the selection.
+
+        `area` must be the very `Rect` that the `SelectionMover` returned.
+        """
         self._take_moved_selection(area)
 
     def select_all(self) -> None:
@@ -293,7 +299,10 @@ class Editor(Tools):
     # These commands act on the paste if there is one, and otherwise on the selection.
 
     def nudge(self, dx: int, dy: int) -> None:
-        """Move the floating paste or the selection `dx` cells right and `dy` down the screen."""
+        """Move the pattern being pasted, or else the selection, `dx` cells right and `dy` down.
+
+        The directions are those on the screen.
+        """
         way = "right" if dx > 0 else "left" if dx else "down" if dy > 0 else "up"
         if self._worker.report.lattice.transposed:
             dx, dy = dy, dx
@@ -305,7 +314,7 @@ class Editor(Tools):
             )
 
     def turn(self, turn: Transform) -> None:
-        """Rotate or flip the paste or the selection, as seen on the screen."""
+        """Rotate or flip the pattern being pasted, or else the selection, as seen on the screen."""
         done = _TURNS_DONE[turn]
         undo_name = "rotation" if turn in (Transform.RIGHT, Transform.LEFT) else "flip"
         if self._worker.report.lattice.transposed:
@@ -353,7 +362,7 @@ class Editor(Tools):
     def _move_selection(
         self, work: Callable[[SelectionMover, Rect], Rect], done: str, undo_name: str
     ) -> None:
-        """Submit a job that moves the selection by calling `work`, and then say `done`."""
+        """Have the worker thread move the selected cells by `work`; then show the text `done`."""
         selected = self._selected()
 
         def moved(selection: Rect) -> None:
@@ -365,7 +374,7 @@ class Editor(Tools):
         self._edit(lambda content: work(content.mover, selected(content)), moved, undo_name)
 
     def _report(self, done: str) -> None:
-        """Tell the user what an edit did."""
+        """Show the user the message `done`, which says what an edit did."""
         self._messages.say(done, _REPORT_SECONDS)
 
     def _take_moved_selection(self, selection: Rect | None) -> None:
@@ -378,7 +387,7 @@ class Editor(Tools):
         then: Callable[[Result], object] | None = None,
         undo_name: str = "edit",
     ) -> None:
-        """Submit a job that calls `work` with the world and the selected area."""
+        """Have the worker thread call `work` with the world and the selected area."""
         selected = self._selected()
         self._edit(lambda content: work(content.automaton, selected(content)), then, undo_name)
 

@@ -1,4 +1,4 @@
-"""Errors, worded as one line for the window."""
+"""Turns exceptions into one-line messages for the window to show."""
 
 import logging
 import traceback
@@ -36,7 +36,7 @@ def log_path() -> Path:
 
 
 def describe_error(error: BaseException) -> str:
-    """Return one line about an error. If it is a bug of ours, also log its traceback."""
+    """Return a one-line message about an error. For a bug in lifescope, also log the traceback."""
     if isinstance(error, LifescopeError):
         return error.message_with(WINDOW_ADVICE)
     if isinstance(error, MemoryError):
@@ -49,7 +49,7 @@ def describe_error(error: BaseException) -> str:
 
 
 def describe_user_error(error: Exception) -> str:
-    """Return one line about an error from a model, with the user's own function and line."""
+    """Return a one-line message about a model's error, with the user's function and line number."""
     if isinstance(error, LifescopeError):
         return str(error)
     # The first frame outside lifescope is the user's function, whatever that went on to call.

@@ -30,7 +30,7 @@ _LONGEST_WHOLE = 4096  # Any GPU can hold a texture with this many texels along 
 
 
 class ModelContent(Content):
-    """A model with its timeline, and the cached arrays and rasters of its present generation."""
+    """A model with its history, and the cached arrays and images of its present generation."""
 
     timeline: ModelTimeline
 
@@ -52,7 +52,7 @@ class ModelContent(Content):
 
     @property
     def _model_fields(self) -> list[Field]:
-        """The array of each layer in the present generation, as the model gives it."""
+        """The model's displayed arrays, one for each layer, with rows in the model's own order."""
         if not self._fields:
             self._fields = self.model.fields()
             if self.model.view is not self._compositor.view:
@@ -61,12 +61,12 @@ class ModelContent(Content):
 
     @property
     def fields(self) -> list[Field]:
-        """The array of each layer in the present generation, with its rows as they are drawn."""
+        """The model's displayed arrays, one for each layer, with their rows in the order drawn."""
         return [upright(field, self._colours) for field in self._model_fields]
 
     @property
     def seen(self) -> list[Limits | None]:
-        """The lowest and the highest number that each layer has held so far."""
+        """The lowest and the highest number that each of the model's displayed arrays has held."""
         return self._compositor.seen
 
     def shows(self, subject: object) -> bool:
@@ -123,24 +123,24 @@ class ModelContent(Content):
         return self._drawn
 
     def refit_limits(self, layer: int) -> None:
-        """Fit a layer's colour scale to its array as it is now, forgetting its past extremes."""
+        """Fit a model layer's colour scale to its present values, forgetting past extremes."""
         fields = self._model_fields
         self._compositor.refit(self.model, fields, [layer])
 
     def _index_of(self, cell: tuple[int, int]) -> tuple[int, int] | None:
-        """Return a cell's row and column in `fields`, or None if it is off the board."""
+        """Return a cell's row and column in the model's arrays as drawn, or None if outside."""
         board = self._model_fields[0].board
         if not board.contains(Rect(*cell, 1, 1)):
             return None
         return cell[1] - board.y, cell[0] - board.x
 
     def _row_in_model(self, rows: Any) -> Any:
-        """Convert rows as they are drawn into rows of the model's own arrays."""
+        """Convert row numbers as drawn, which may be flipped, into rows of the model's arrays."""
         field = self._model_fields[0]
         return rows if upright(field, self._colours) is field else field.board.height - 1 - rows
 
     def _read(self, cell: tuple[int, int]) -> Pointed | None:
-        """Return what every layer holds in a cell, or None if the cell is off the board."""
+        """Return a cell's value in each of the model's layers, or None if it is off the grid."""
         if not (index := self._index_of(cell)):
             return None
         values = [self.value_at(cell, layer) for layer in range(len(self._model_fields))]
@@ -151,7 +151,7 @@ class ModelContent(Content):
         return Pointed(cell, self._row_in_model(index[0]), index[1], readings, coordinates)
 
     def paint(self, layer: int, index: Index, values: Any) -> NDArray[Any]:
-        """Write `values` into a layer's cells at `index`, and return those cells' old values.
+        """Write `values` into the cells at `index` of a model's layer; return their old values.
 
         `index` gives rows and columns, with the rows counted as they are drawn.
         """
@@ -180,7 +180,7 @@ class ModelContent(Content):
         self._refining = None
 
     def _refine(self) -> Iterator[None]:
-        """Recompute the layers' limits and rasters from every cell, not a sample.
+        """Recompute each model layer's value range and image from every cell, not from a sample.
 
         Yield None often, so that the caller can pause the work.
         """

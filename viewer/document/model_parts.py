@@ -48,7 +48,7 @@ class Parameters:
 
     @property
     def setup_values(self) -> Mapping[str, Any]:
-        """The value that each parameter of `setup` had at the last Reset."""
+        """The value that each parameter of the model's `setup` function had at the last Reset."""
         return self._model.record.setup_values
 
     @property
@@ -106,16 +106,16 @@ class UserCode:
         on_failure: Callable[[Exception], object],
     ) -> None:
         self.on_failure = on_failure
-        """The callback that passes an error on to the user's script or notebook."""
+        """The callback that passes a model's error on to the user's script or notebook."""
         self._worker, self._interrupter = worker, interrupter
         # numpy's handling of overflow and the like is set for each thread, so copy the user's.
         handling = np.geterr()
         worker.submit(lambda _: np.seterr(**handling))
 
     def wait_for(self, event: threading.Event) -> None:
-        """Wait until the worker sets `event`, and let an interrupt break off the running step.
+        """Wait until the worker thread sets `event`; let Ctrl-C break off the model's step.
 
-        A step that never ends would otherwise hold up every later cell of a notebook.
+        A step function that never returns would otherwise hold up every later cell of a notebook.
         """
         try:
             if not waits.wait_for(event.wait, _SILENT_SECONDS):

@@ -1,10 +1,11 @@
 """A model's past generations, each restored by stepping again from a snapshot of its state.
 
-The model records the parameters and the paint of its run, and a replay repeats them. Stepping or
-painting in the past starts a different future, so the later snapshots are dropped. A change that
-the user's code makes between steps cannot be replayed, so the snapshot that holds it is among the
-last to be discarded. A brush stroke or a Reset can be undone until the model goes to another
-generation. A `Recording`, which plays an array of ready-made frames, needs no snapshots.
+The model records the parameters of its run and the cells that the user painted, and a replay
+repeats them. Stepping or painting in the past starts a different future, so the later snapshots are
+dropped. A change that the user's code makes between steps cannot be replayed, so the snapshot that
+holds it is among the last to be discarded. A brush stroke or a Reset can be undone until the model
+goes to another generation. A `Recording`, which plays an array of ready-made frames, needs no
+snapshots.
 """
 
 import math
@@ -37,18 +38,21 @@ Undo = Callable[[], "Undo"]
 
 @dataclass(frozen=True)
 class _UndoReset:
-    """An `Undo` that brings back the run which a Reset replaced."""
+    """A callable that undoes a model's Reset, by bringing back the run that the Reset replaced."""
 
     undo: Undo
     unsaved_paint: tuple[int, Patch] | None = None
-    """The generation and `Patch` of the replaced run's last unsaved painting after generation 0."""
+    """The user's last unsaved painting in the model run that a Reset replaced, or None.
+
+    It is a generation after 0, and the `Patch` of cells that were painted then.
+    """
 
     def __call__(self) -> Undo:
         return self.undo()
 
 
 class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
-    """A model's history, for rewinding and undo, and the plots of its measures."""
+    """A model's history, for rewinding and undo, and the plots of the numbers measured from it."""
 
     def __init__(self, model: Model, on_change: Callable[[], None]) -> None:
         """Start keeping a model's past states, so that the user can go back to them.
@@ -57,10 +61,10 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         """
         self.most_snapshot_bytes = model.budget.limit // 4
         self.interrupter = Interrupter()
-        """The means for another thread to interrupt a step."""
+        """The object through which another thread can interrupt the model's step function."""
         self._model, self._on_change = model, on_change
         self._is_measured = False
-        """Whether the model's record has the measures of the present state."""
+        """Whether the numbers to plot have been measured from the model's present state."""
         self._last_snapshot_time = -math.inf
         model.record_outside_changes()
         super().__init__(self._empty_store())
@@ -72,19 +76,23 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         return SnapshotStore(lambda: first, _SNAPSHOT_BYTES, _MOST_SNAPSHOTS)
 
     def _follow_run(self, snapshots: SnapshotStore[ModelSnapshot | None], left: set[int]) -> None:
-        """Update the timeline to match the model's present run, and use `snapshots` to rewind it.
+        """Match this history to the model's present run, and use `snapshots` to rewind that run.
 
-        `left` holds the earlier generations in which the user's code stopped using the model.
+        `left` holds the earlier generations at which the user's code handed the model to the
+        viewer, and so may have changed its state.
         """
         model = self._model
         self.snapshots, self._furthest = snapshots, max(model.generation, model.record.end)
         self._left_by_code = left | {model.generation}
-        """The generations at which the user's code may have changed the state undetected.
+        """The generations at which the user's code may have changed the model's state undetected.
 
         The snapshots of these generations are among the last to be discarded.
         """
         self._has_uncopied_changes = True
-        """Whether the state may have changed since the last step or rewind, so needs a snapshot."""
+        """Whether the model's state may have been edited since it was last stepped or rewound.
+
+        It then needs a new snapshot.
+        """
         self._last_inputs: object = None
         self._input_changes: tuple[int, ...] = ()
         """A cache of the generations in which a parameter or the seed changed.
@@ -93,7 +101,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         """
         self._snapshot_bytes = model.first.nbytes if model.first else 0
         self._has_paint_ahead = bool(self._unsaved_paint_after(model.generation))
-        """Whether the run has unsaved paint in a generation after the present one."""
+        """Whether the model has unsaved painting by the user in a generation after the present."""
 
     @property
     def nbytes(self) -> int:
@@ -154,9 +162,9 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
             self._has_paint_ahead = bool(self._unsaved_paint_after(model.generation))
 
     def reset(self, stop: Stop) -> None:
-        """Start a new run with the present parameters, keeping the paint of generation 0.
+        """Restart the model with its present parameters, keeping the cells painted at the start.
 
-        Undo brings back the old run, with its later paint.
+        Undo brings back the old run, with the user's painting in generations after 0.
         """
         if self._model.length:
             self.seek(0, stop)
@@ -185,7 +193,10 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         self._follow_run(self._empty_store(), set())
 
     def _undoing_reset(self) -> _UndoReset | None:
-        """Return an `Undo` that brings back the present run, unless the state cannot be copied."""
+        """Return a function that restores the model's present run after a Reset has replaced it.
+
+        Return None if the model's state cannot be copied.
+        """
         go_back, snapshots, left = self._model.bookmark(), self.snapshots, self._left_by_code
         if go_back is None:
             return None
@@ -219,7 +230,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         return moment.generation <= generation
 
     def _replay_to(self, generation: int, stop: Stop) -> None:
-        """Repeat the model's earlier steps and paint until it reaches `generation`.
+        """Repeat the model's earlier steps and the user's painting until it reaches `generation`.
 
         A change by the user's code can only be restored from a snapshot. So if a generation on the
         way has such a change and no snapshot, stop just before that generation.
@@ -332,7 +343,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
     # Measures.
 
     def plots(self) -> tuple[Plot, ...]:
-        """Return a plot of each column of the model's measures, up to this generation."""
+        """Return a plot of each number that the model measures, up to the present generation."""
         if not self._model.measure_names:
             return ()
         self._measure()
@@ -344,7 +355,10 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         )
 
     def _measure(self) -> None:
-        """Have the model record its present measures, which may be slow, unless it has done so."""
+        """Have the model measure the numbers to plot for its present state, unless it has done so.
+
+        Measuring may be slow.
+        """
         if not self._is_measured:
             self._model.measure()
             self._is_measured = True

@@ -13,14 +13,17 @@ from lifescope.viewer.document.tools import Tool
 
 @dataclass(frozen=True)
 class Need:
-    """A requirement that a tab may meet, with the reason to give the user if it does not."""
+    """What a command requires of a tab, such as a world, and the message for a tab without it."""
 
     is_met_by: Callable[[Document], object]
     reason: str
-    """A message in which `{name}` stands for the command, and `{kind}` for what the tab shows."""
+    """The message that tells the user why a command does not apply to a tab.
+
+    In it, `{name}` stands for the command, and `{kind}` for what the tab shows, such as "a world".
+    """
 
     def refusal(self, name: str, document: Document) -> str:
-        """Return the line that says why the command `name` does not apply to `document`."""
+        """Return a message that says why the command `name` does not suit the tab `document`."""
         return self.reason.format(name=f'"{name.removesuffix("…")}"', kind=_kind_of(document))
 
 

@@ -56,7 +56,10 @@ def _nearest_to_origin(cells: Points, tolerance: int) -> int | None:
 
 
 def _cluster(cells: Points, seed: int, link: int) -> Points:
-    """Return the `cells` that can be reached from `seed` by steps of at most `link` each way."""
+    """Return the `cells` that are connected to the cell `seed`, directly or through others.
+
+    Two cells are connected if they are at most `link` apart in both x and y.
+    """
     moves = points.square(link)
     labels = points.components(len(cells), points.links(cells, cells, moves[moves > 0]))
     cluster: Points = cells[labels == labels[cells.searchsorted(seed)]]
@@ -68,7 +71,10 @@ def _surroundings(cluster: Points) -> Rect:
 
 
 def _completed(cluster: Points, cells: Points, rule: Rule) -> Points:
-    """Return the smallest cluster round `cluster` that repeats alone, or else `cluster` itself."""
+    """Return the smallest group of `cells` that includes `cluster` and is periodic when run alone.
+
+    Groups are formed by linking cells across ever wider gaps. Return `cluster` if none is periodic.
+    """
     around, (x, y) = _surroundings(cluster), points.split(cells)
     near = cells[(around.x <= x) & (x < around.right) & (around.y <= y) & (y < around.bottom)]
     if not has_census(rule) or len(near) > _MOST_CELLS_RUN:

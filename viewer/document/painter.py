@@ -1,4 +1,4 @@
-"""The pointer's tools on a model: painting a value into a layer, and picking one from it."""
+"""The mouse tools for a model: painting a value into one of its arrays, and picking up a value."""
 
 import math
 from functools import partial
@@ -37,22 +37,25 @@ class Painter(Tools):
         self.brush_width: int | None = None
         """The brush's diameter, an odd number of cells, or None for a few pixels at any zoom."""
         self.is_used = False
-        """Whether the user has ever begun a stroke, which the worker may have yet to paint."""
+        """Whether the user has ever begun a brush stroke on the model, even one not yet painted."""
         self._document, self._messages = document, services.messages
         self._worker: Worker[ModelContent] = document.worker
         self._layer = -1
         self._pens: dict[int, Any] = {}
-        """The value that the user has chosen for each layer, by the layer's number."""
+        """The value that the user has chosen to paint with in each model layer, by layer index."""
 
     @property
     def paintable(self) -> list[int]:
-        """The indices of the layers that can be painted, panel by panel, the top layer first."""
+        """The indices of the model's layers that can be painted, in the order that they are listed.
+
+        That order takes each panel (a stack of layers) in turn, the top layer first.
+        """
         report = self._worker.report
         return [number for number in report.stacked if report.layers[number].can_be_painted]
 
     @property
     def layer(self) -> int:
-        """The number of the layer that the pen paints. If none can be painted, it is the first."""
+        """The index of the model's layer that the brush paints, or 0 if none can be painted."""
         paintable = self.paintable
         return self._layer if self._layer in paintable else next(iter(paintable), 0)
 
@@ -62,10 +65,11 @@ class Painter(Tools):
 
     @property
     def pen(self) -> Any:
-        """The value that the brush paints into `layer`. Each layer keeps its own.
+        """The value that the brush paints into the model's chosen `layer`. Each layer has its own.
 
-        Until the user chooses one, it is the first class other than 0, the top of the colour scale,
-        or white in an RGB array. For a layer of whole numbers, the top is rounded down.
+        Until the user chooses one, it is the code of the legend's first category other than 0, the
+        top of the colour scale, or white in an RGB array. For a layer of whole numbers, the top is
+        rounded down.
         """
         layer = self._worker.report.layers[self.layer]
         classes = layer.legend.swatches if isinstance(layer.legend, Swatches) else ()
@@ -177,9 +181,9 @@ def _in_dtype(value: Any, dtype: np.dtype[Any]) -> Any:
 
 
 def _undoing(content: ModelContent, layer: int, overwritten: list[_Overwritten]) -> Undo:
-    """Return a function that undoes a stroke by writing back the old values in `overwritten`.
+    """Return a function that undoes a brush stroke by writing back the values in `overwritten`.
 
-    The stroke may go on adding to that list until the function is called.
+    The stroke may go on adding old values to that list until the function is called.
     """
 
     def undo() -> Undo:

@@ -72,9 +72,10 @@ class Paste:
         return cls(piece, pattern.rule)
 
     def preview(self, visible: Rect, shift: int, palette: StateColours) -> PastePreview:
-        """Return a picture of the cells in `visible`, for a view whose level of detail is `shift`.
+        """Return a picture of the cells being pasted that lie in the rectangle `visible`.
 
-        `palette` has the colour of each state. Only the window's thread may call this.
+        A texel covers `2**shift` cells each way, and `palette` has the colour of each state. Only
+        the window's thread may call this.
         """
         cells, grain = self.piece.cells, shift + _PREVIEW_GRAIN
         area = Rect(*(number << grain for number in visible.coarsened(grain)))
@@ -86,7 +87,7 @@ class Paste:
 
     @cached_property
     def _last_preview(self) -> dict[object, PastePreview]:
-        """A cache that holds the latest result of `preview`, keyed by what it depends on."""
+        """A cache of the last picture of the cells being pasted, by area, zoom and colours."""
         return {}
 
     def adapted_to(self, automaton: Automaton) -> "Paste":

@@ -1,7 +1,7 @@
 """Running and pausing: a `Player` turns the passing of time into generations that are due.
 
-The player gives its orders to a `Clock`. A document's own clock is a `WorkerClock`, which passes
-them on to one worker. Worlds that stand side by side share a clock that keeps them in step,
+The player gives its orders to a `Clock`. A tab's own clock is a `WorkerClock`, which passes them on
+to the tab's worker thread. Worlds that stand side by side share a clock that keeps them in step,
 which is in `workspace/shared_clock.py`.
 """
 
@@ -28,19 +28,19 @@ _BACKLOG_SECONDS = 0.25  # A world that falls further behind than this does not 
 _FLAT_OUT_OWED = 1 << 62  # At full speed, this many steps are kept queued, so the run never waits.
 
 TimelineMove = Callable[[Content, Stop], object]
-"""A function that moves through a timeline, such as an undo. It runs on a worker."""
+"""A function, such as undo, that the worker thread calls to move a world or model in time."""
 
 
 class Clock(Protocol):
-    """The interface through which a `Player` runs one document, or several side by side."""
+    """The interface through which playback steps one world or model, or several side by side."""
 
     @property
     def generation(self) -> int:
-        """The generation of the active document."""
+        """The generation of the active tab's world or model."""
 
     @property
     def batch(self) -> int:
-        """About how many generations can be stepped in a frame."""
+        """About how many generations can be stepped in the time of one displayed frame."""
 
     @property
     def is_running(self) -> bool:
@@ -48,10 +48,10 @@ class Clock(Protocol):
 
     @property
     def replay(self) -> Jump | None:
-        """The progress of the replay that a seek, a Reset, an undo or a redo is waiting for."""
+        """The progress of re-stepping from a snapshot, for a jump, Reset, undo or redo, or None."""
 
     def begin_undo_step(self) -> None:
-        """Start a new undo step, so that one Undo takes back the whole run that follows."""
+        """Start a new undo step, so that one Undo takes back all the playback that follows."""
 
     def run(self, generations: int, most_owed: int, unit: int) -> None:
         """Add `generations` to the backlog of generations to be stepped in the background.
@@ -61,16 +61,16 @@ class Clock(Protocol):
         """
 
     def wind_down(self) -> None:
-        """Stop running, after finishing the current multi-generation step if that is quick."""
+        """Stop playback, after finishing the current multi-generation step if that is quick."""
 
     def step(self, generations: int) -> None:
         """Queue a request to step `generations`, behind any edits that are already waiting."""
 
     def halt(self, steps_too: bool = False) -> None:
-        """Stop running at once. With `steps_too`, also drop the generations queued by `step`."""
+        """Stop playback at once. With `steps_too`, also drop the generations queued by `step`."""
 
     def abort(self) -> None:
-        """Stop running at once, and also break off any seek, undo or redo."""
+        """Stop playback at once, and break off any move to another generation, undo or redo."""
 
     def go_by(self, generations: int) -> None: ...
 
@@ -150,7 +150,10 @@ class WorkerClock:
         self.travel(self._follow_slider, begins)
 
     def _follow_slider(self, content: Content, stop: Stop) -> None:
-        """Go to the slider's generation, but give up a slow replay if the slider moves on."""
+        """Go to the generation chosen on the timeline's slider.
+
+        Abandon a slow replay if the user moves the slider again.
+        """
         goal = self._sought
 
         def is_outdated() -> bool:
@@ -180,7 +183,7 @@ def check_speed(speed: float | None) -> None:
 
 
 class Player:
-    """A document's playback controls: run, pause, step, jump, and set the speed or step size."""
+    """A tab's playback controls: run, pause, step, jump, and set the speed or step size."""
 
     def __init__(self, clock: Clock, speed: float, running: bool = False) -> None:
         self.speed = speed
@@ -194,7 +197,7 @@ class Player:
         self._jump: Jump | None = None
         """The start and goal of the last skip to a later generation, for showing its progress."""
         self._due = 0.0
-        """The generations that playback is due to step but has not yet asked the `Clock` for.
+        """How much stepping is due at the playback speed, but has not yet been requested.
 
         The unit is `_stride`, the number of generations per displayed frame.
         """
@@ -249,12 +252,15 @@ class Player:
 
     @property
     def is_jumping(self) -> bool:
-        """Whether `jump` has progress to show, or will have if the present replay proves slow."""
+        """Whether a skip to a later generation, or a replay from a snapshot, is under way."""
         return bool(self._clock.replay or self.jump)
 
     @property
     def actual_speed(self) -> float | None:
-        """The measured speed of the last two seconds, in generations a second, or None at first."""
+        """The playback speed measured over the last two seconds, in generations a second.
+
+        It is None for about the first second, and while the generation does not advance.
+        """
         if not self._progress:
             return None
         (start, first), (end, last) = self._progress[0], self._progress[-1]
@@ -276,7 +282,7 @@ class Player:
         self._restart_timing()
 
     def abort(self) -> None:
-        """Pause, and also break off any seek, undo or redo."""
+        """Pause playback, and also break off any move to another generation, undo or redo."""
         self._clock.abort()
         self.pause()
 
@@ -359,12 +365,12 @@ class Player:
         self._clock.travel(lambda content, stop: content.timeline.redo(stop))
 
     def faster(self) -> None:
-        """Raise the speed to the next power of two that is noticeably higher."""
+        """Raise the playback speed to the next power of two that is noticeably higher."""
         if self.speed < _FASTEST:
             self.set_speed(2.0 ** max(0, math.ceil(math.log2(1.15 * self.speed))))
 
     def slower(self) -> None:
-        """Lower the speed to the next power of two that is noticeably lower.
+        """Lower the playback speed to the next power of two that is noticeably lower.
 
         If the engine falls far short of the chosen speed, start from near the measured speed.
         """

@@ -1,7 +1,8 @@
-"""Counting a world's population over time, for the plot.
+"""Counting a world's population in each generation, for the Population panel's plot.
 
-At first only the generations that were reported are counted, so a jump or a fast run leaves gaps.
-Where it is cheap, a copy of the world fills the gaps while the worker has nothing else to do.
+At first only the generations that were sent to the window are counted, so a jump or a fast run
+leaves gaps. Where it is cheap, a copy of the world is stepped to fill the gaps while the tab's
+worker thread has nothing else to do.
 """
 
 import bisect

@@ -1,6 +1,6 @@
 """Keeps unsaved edits on disk, for the next launch if the viewer ends without offering to save.
 
-Each document with unsaved edits has a recovery file of its own, and holds a lock beside it. The
+Each world with unsaved edits has a recovery file of its own, and holds a lock beside it. The
 system drops the lock however the process ends, so a file whose lock can be taken is one that no
 window is using.
 
@@ -53,9 +53,10 @@ class Autosave:
     origin: Origin | None
     log: EditLog
     may_hold_draft: bool = False
-    """Whether unsaved edits from before the log's last generation may be kept nowhere else.
+    """Whether this recovery file may be the only copy of unsaved edits from earlier generations.
 
-    That is so only in version 1. In version 4, such edits have a recovery file of their own.
+    Those are the generations before that of the file's last edit. It is true only for version 1 of
+    the file format. In version 4, such edits have a recovery file of their own.
     """
 
 
@@ -197,7 +198,7 @@ class RecoveryFile:
 
     @classmethod
     def new(cls) -> "RecoveryFile":
-        """Lock a new name in the recovery folder. The file itself is not written yet."""
+        """Lock a fresh name for a crash-recovery file. The file itself is not written yet."""
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         return cls(folder() / f"{secrets.token_hex(8)}.npz")
 

@@ -27,7 +27,7 @@ class ReportRequest:
     cells: Rect | None = None
     """The rectangle of cells that the window wants an image of, or None for no image."""
     shift: int = 0
-    """The raster's zoom: a texel covers `2**shift` cells each way."""
+    """The zoom of the requested image of the cells: a texel covers `2**shift` cells each way."""
     theme: Theme = THEMES[0]
     colours: Colours = field(default_factory=Colours)
     needs_plots: bool = False
@@ -50,12 +50,12 @@ class ReportRequest:
 
 
 class Reading(NamedTuple):
-    """One layer's value in one cell."""
+    """The value that one of a model's displayed arrays (a layer) holds in one grid cell."""
 
     value: Any
-    """A Python number, a list of colour channels, or None if the cell holds no data."""
+    """The cell's value: a Python number, a list of colour channels, or None for missing data."""
     label: str = ""
-    """The name of the cell's class, or "" if it has none."""
+    """The legend's name for the cell's value in an array of categories, or "" if it has none."""
 
 
 class Pointed(NamedTuple):
@@ -63,11 +63,14 @@ class Pointed(NamedTuple):
 
     cell: tuple[int, int]
     row: int
-    """The cell's row in the arrays, which is counted from the bottom if `origin` is "lower"."""
+    """The cell's row in the model's arrays, counted from the bottom with `origin="lower"`."""
     column: int
     readings: tuple[Reading, ...]
     coordinates: str = ""
-    """The cell's coordinates as text, for a DataArray that is not on an evenly spaced map."""
+    """The cell's coordinates as text, such as "lon 4.5, lat 52.25", from an xarray `DataArray`.
+
+    It is empty if the array has no coordinates, or is on an evenly spaced map.
+    """
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,7 +90,7 @@ class Report(Drawable):
     """
     georeference: Georeference | None = None
     origin: Origin | None = None
-    """The file that the document was opened from or last saved to."""
+    """The file that the world or model was opened from or last saved to."""
     past: Past = field(default_factory=Past)
     nbytes: int = 0
     """The minimum memory, in bytes, that the world or model and its history need."""
@@ -113,18 +116,21 @@ class Report(Drawable):
     # These fields describe an array of numbers or colours.
 
     frames: int | None = None
-    """The number of frames in a recording. A single array is a recording of one frame."""
+    """The number of frames, if the tab plays a stack of ready-made arrays. One array gives 1."""
     pointed: Pointed | None = None
-    """The values under the pointer, or None if the pointer is not over the board."""
+    """The model's values in the cell under the pointer, or None if the pointer is off the grid."""
 
     @property
     def stacked(self) -> list[int]:
-        """The numbers of a model's layers as the window lists them: by panel, the top one first."""
+        """The indices of a model's layers, in the order that the window lists them.
+
+        That order takes each panel (a stack of layers) in turn, the top layer first.
+        """
         return list(dict.fromkeys(one for panel in self.panels for one in reversed(panel.layers)))
 
     @property
     def position(self) -> int:
-        """The place on the timeline's slider: the generation, or the frame of a recording."""
+        """The position of the timeline's slider: the generation, or a frame's index in a stack."""
         return self.generation % self.frames if self.frames else self.generation
 
     @property
@@ -134,7 +140,7 @@ class Report(Drawable):
 
     @property
     def has_rows_and_columns(self) -> bool:
-        """Whether the board came from an array, and still has that array's shape."""
+        """Whether the grid of cells was made from an array, and still has that array's shape."""
         return bool(self.georeference and self.georeference.fits(self.topology))
 
     @property
@@ -156,6 +162,6 @@ class Report(Drawable):
 
     @property
     def is_inverted(self) -> bool:
-        """Whether `raster` holds the cells' complement, as a B0 rule made empty space alive."""
+        """Whether the image of the cells holds their complement, as a B0 rule made space alive."""
         rule = self.rule
         return rule is not None and inverted_area(rule, self.topology, self.generation) is not None

@@ -81,7 +81,7 @@ class WorldFile:
 
 
 def can_hold(path: Path, report: Report) -> bool:
-    """Return whether this file can be written with the world's states, rule and edges."""
+    """Return whether a world can be saved to `path` with its cell states, rule and grid edges."""
     assert report.rule, "only a world is saved as a pattern"
     try:
         formats.check_savable(path, report.rule, report.topology, report.georeference)

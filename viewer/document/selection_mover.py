@@ -79,7 +79,7 @@ class SelectionMover:
         return self._transform(selection, lambda piece: piece.moved(dx, dy, self._automaton.budget))
 
     def clamp_move(self, selection: Rect, dx: int, dy: int) -> tuple[int, int]:
-        """Return as much of the move by (dx, dy) as keeps the selected cells on the board."""
+        """Return the offset (dx, dy), reduced if needed to keep the selected cells on the board."""
         if (bounds := self._pick_up(selection).piece.cells.bounds) is None:
             bounds = selection
         grid = self._automaton.topology.span(bounds.moved(dx, dy))

@@ -1,4 +1,4 @@
-"""Numbers logged by generation, such as a world's population or a model's measures, for plots."""
+"""Numbers logged by generation, such as a world's population or a model's statistics, to plot."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 MOST_ROWS = 1 << 15
-"""The most generations for which a `SeriesLog` keeps values."""
+"""The most generations for which a `SeriesLog` keeps values to plot, such as the population."""
 
 _DRAWN_STRETCHES = 400  # A long series is cut into this many parts, and two points of each drawn.
 _LARGEST_PLOTTED = 10**300  # Plots work in floats, so a larger integer is drawn as this.
@@ -40,9 +40,9 @@ class Plot:
     is_complete: bool
     """Whether the plot skips no generation, so `least` and `most` are the series' true extremes."""
     group: str = ""
-    """The name of the model's measure that this line comes from.
+    """The name of the model's measure (a function of its state) that this curve comes from.
 
-    One measure may give several lines, which are then drawn on the same axes.
+    One measure may give several curves, which are then drawn on the same axes.
     """
 
     @classmethod
@@ -87,13 +87,13 @@ class SeriesLog:
                 del column[0]
 
     def forget_from(self, generation: int) -> None:
-        """Delete the logged values of this generation and of all later ones."""
+        """Delete the logged values to plot for `generation` and for all later ones."""
         kept = bisect_left(self.generations, generation)
         for column in self._columns:
             del column[kept:]
 
     def lacks(self, generation: int) -> bool:
-        """Return whether this generation has no values to plot, but earlier and later ones do."""
+        """Return whether `generation` has no values to plot, but earlier and later ones do."""
         index = bisect_left(self.generations, generation)
         return 0 < index < len(self.generations) and self.generations[index] != generation
 

@@ -1,4 +1,4 @@
-"""What all the documents of a window share: a mailbox, messages, a clipboard and memory."""
+"""What all the tabs of a window share: a queue of callbacks, messages, a clipboard and memory."""
 
 import threading
 from collections import deque
@@ -33,9 +33,9 @@ class MemoryPool:
             self._needs.pop(owner, None)
 
     def free(self, without: Collection[object] = ()) -> int:
-        """Return the bytes of the memory pool that no document has claimed.
+        """Return the bytes of the window's memory budget that no tab has claimed.
 
-        The claims of the documents in `without` are ignored.
+        The claims of the tabs in `without` are ignored.
         """
         with self._lock:
             taken = sum(need for owner, need in self._needs.items() if owner not in without)
@@ -65,14 +65,14 @@ class Messages(Protocol):
     """The place where the window shows messages and errors. Only the window's thread may use it."""
 
     remark: str
-    """The message from `say` that the window is showing at the moment, if any."""
+    """The brief message that the window is showing at the moment, if any. `say` sets it."""
 
     def say(self, text: str, seconds: float = ...) -> None: ...
 
     def fail(self, message: str) -> None: ...
 
     def withdraw(self, message: str) -> None:
-        """Stop showing a message from `fail`, because its error is over."""
+        """Stop showing the error `message`, because the error no longer applies."""
 
 
 class Mailbox:

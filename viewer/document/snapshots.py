@@ -22,7 +22,7 @@ _LEAST_KEPT = 8  # A large state may go over a store's `usual_bytes` to keep thi
 
 
 class Moment(NamedTuple):
-    """A point in a timeline: a generation, and the last edit that had been applied by then."""
+    """A point in a world's or model's history: a generation, and the last edit applied by then."""
 
     generation: int
     change: Change | None = None
@@ -44,7 +44,7 @@ class Importance(IntEnum):
     """A snapshot's priority. When memory is short, those of lowest priority are dropped first."""
 
     ABANDONED = 0
-    """The lowest priority, for a snapshot of a world with edits since undone or replaced."""
+    """The lowest priority for keeping a snapshot: it holds edits since undone or replaced."""
     ORDINARY = 1
     IRREPLACEABLE = 2
     """The highest priority, given to any snapshot that holds an edit which cannot be replayed.
@@ -54,7 +54,10 @@ class Importance(IntEnum):
 
 
 class SnapshotStore(Generic[State]):
-    """A timeline's snapshots. The first is always kept, and the rest are thinned to fit memory."""
+    """The snapshots of a world's or model's past generations.
+
+    The first is always kept, and the rest are thinned to fit memory.
+    """
 
     def __init__(self, take_first: Callable[[], Snapshot[State]], usual_bytes: int, most: int):
         """Start a store that holds at most `most` snapshots, in about `usual_bytes` of memory."""

@@ -31,7 +31,7 @@ def _ignore(_result: object) -> None:
 
 
 def _raise(error: Exception) -> None:
-    """Re-raise a task's error on the window's thread, which then shows it to the user."""
+    """Re-raise a background task's error on the window's thread, which shows it to the user."""
     raise error
 
 
@@ -44,7 +44,7 @@ class Task:
         With `delays_exit`, Python does not exit until that thread has finished.
         """
         self.is_active = True
-        """True from creation until the task is cancelled, or its result or error is delivered."""
+        """True until the background task is cancelled, or the window gets its result or error."""
         self._name, self._mailbox, self._delays_exit = name, mailbox, delays_exit
         self._thread: threading.Thread | None = None
         self._stopping = threading.Event()
@@ -91,7 +91,7 @@ class Task:
         self._stopping.set()
 
     def cancel(self) -> None:
-        """Ask the work to end early, and drop every callback that has not been delivered yet."""
+        """Ask the function on the background thread to end early; drop its pending callbacks."""
         self._is_cancelled, self.is_active = True, False
         self.stop()
 
@@ -106,11 +106,11 @@ class Task:
     # The work calls the following methods, on the task's thread.
 
     def should_stop(self) -> bool:
-        """Return whether the task has been stopped or cancelled."""
+        """Return whether the background task has been stopped or cancelled."""
         return self._stopping.is_set()
 
     def sleep(self, seconds: float) -> None:
-        """Sleep for `seconds`, but wake as soon as the task is stopped or cancelled."""
+        """Sleep for `seconds`, but wake as soon as the background task is stopped or cancelled."""
         self._stopping.wait(seconds)
 
     def post(self, call: Callable[[], object]) -> None:
@@ -162,12 +162,15 @@ class LatestRequestTask(Generic[Request]):
         self.is_cancelled = True
 
     def wait(self) -> None:
-        """Block until no request is waiting or being handled."""
+        """Block until the background thread has finished with every request given to `submit`."""
         with self._changed:
             waits.wait_for(partial(self._changed.wait_for, lambda: not self.is_busy))
 
     def should_stop(self) -> bool:
-        """Return whether to abandon this request: a newer one waits, or the task was cancelled."""
+        """Return whether the background thread should abandon the request that it is handling.
+
+        It should if a newer request is waiting, or if `cancel` has been called.
+        """
         return self.is_cancelled or bool(self._waiting)
 
     def _serve(self) -> None:

@@ -56,12 +56,12 @@ class Jump:
 
 
 class Marks(NamedTuple):
-    """The generations in which one kind of change was made, to be marked on the timeline."""
+    """The generations in which one kind of change was made, to mark on the timeline's slider."""
 
     remark: str
-    """What happened in each of the generations, such as "You painted here"."""
+    """The text for a set of marks on the timeline's slider, such as "You painted here"."""
     generations: tuple[int, ...]
-    """The generations, in ascending order."""
+    """The generations to mark on the timeline's slider, in ascending order."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Past:
     """
 
     first: int = 0
-    """The earliest generation that can be gone back to."""
+    """The earliest generation that the world or model can be rewound to."""
     furthest: int = 0
     """The latest generation that has been reached. After going back, the user can return to it."""
     can_undo: bool = False
@@ -82,18 +82,18 @@ class Past:
     redo_name: str = ""
     marks: tuple[Marks, ...] = ()
     is_unsaved: bool = False
-    """Whether the user has made edits that are not saved: to a world or its notes, or in paint."""
+    """Whether a world's edits, name or comments, or the user's painting on a model, are unsaved."""
     unsaved_paint: tuple[int, Patch] | None = None
-    """The generation and `Patch` of the user's last unsaved painting in a model, or None."""
+    """The generation and cells (`Patch`) of the user's last unsaved painting on a model, if any."""
     has_reset_paint: bool = False
-    """Whether a Reset has removed unsaved paint, which Undo can still bring back."""
+    """Whether a Reset has removed unsaved painting from a model, and Undo can still restore it."""
 
     # A timeline with no edit log leaves the remaining fields at their defaults.
 
     reset_to: int = 0
-    """The generation that Reset goes to."""
+    """The generation that the Reset command takes a world back to."""
     reset_again_to: int = 0
-    """The generation that Reset goes to if the last Reset has led to the present one."""
+    """The generation that a world goes back to if the Reset command is given twice in a row."""
     design: Design = None
     design_generation: int = 0
     saved: Design = None
@@ -140,7 +140,7 @@ class Timeline(ABC, Generic[State, UndoEntry]):
         self.progress: Jump | None = None
         """The progress of a replay from a snapshot, while one lasts. Any thread may read it."""
         self.on_replay: Callable[[], None] = lambda: None
-        """A callback that is called when a replay begins."""
+        """A callback that is called when the world or model starts replaying from a snapshot."""
         self._start_past(snapshots)
 
     def _start_past(self, snapshots: SnapshotStore[State]) -> None:
@@ -156,7 +156,7 @@ class Timeline(ABC, Generic[State, UndoEntry]):
 
     @property
     def nbytes(self) -> int:
-        """The memory that the timeline takes, in bytes."""
+        """The memory that the world's or model's history takes, in bytes."""
         return self.snapshots.nbytes
 
     def past(self) -> Past:
@@ -172,7 +172,7 @@ class Timeline(ABC, Generic[State, UndoEntry]):
         )
 
     def seek(self, generation: int, stop: Stop) -> None:
-        """Go to `generation`, clamped to the range that the timeline has already covered."""
+        """Take the world or model to `generation`, clamped to the range that it has already run."""
         goal = min(max(generation, self.snapshots.first.generation), self._furthest)
         if goal != self.generation:
             self._before_seeking()
@@ -207,23 +207,24 @@ class Timeline(ABC, Generic[State, UndoEntry]):
     def direct_access(self) -> AbstractContextManager[None]:
         """Let outside code step and edit the world or model in a `with` block.
 
-        The steps and edits made in the block are recorded in the timeline.
+        The steps and edits made in the block are recorded in the history.
         """
 
     # Subclasses call these methods.
 
     def _rewind(self, leads_to_goal: Callable[[Moment], bool]) -> None:
-        """Restore the latest snapshot for which `leads_to_goal` returns true, to replay from it.
+        """Restore the latest snapshot from which a replay can reach the wanted generation.
 
-        Do nothing if `leads_to_goal` also accepts the current state, and that state is no earlier
-        than the snapshot.
+        `leads_to_goal` says whether it can, given a generation and the last edit applied by then.
+        Do nothing if it also accepts the present state of the world or model, and that state is no
+        earlier than the snapshot.
         """
         best = self.snapshots.latest(leads_to_goal)
         if not leads_to_goal(self._present) or self.generation < best.generation:
             self._restore(best)
 
     def _replay_with_progress(self, goal: int, stop: Stop) -> None:
-        """Call `_replay_to`, and keep `progress` up to date each time that it checks `stop`."""
+        """Replay the world's or model's steps up to generation `goal`, and update `progress`."""
 
         def note_progress_and_check() -> bool:
             self.progress = self.progress and replace(self.progress, reached=self.generation)
@@ -261,7 +262,7 @@ class Timeline(ABC, Generic[State, UndoEntry]):
     @property
     @abstractmethod
     def _present(self) -> Moment:
-        """The current point in the timeline: the generation, and the last applied edit."""
+        """The present generation of the world or model, and the last edit applied to it."""
 
     @abstractmethod
     def _copy_present(self) -> Snapshot[State] | None:
@@ -280,11 +281,14 @@ class Timeline(ABC, Generic[State, UndoEntry]):
 
     @abstractmethod
     def _leads_to(self, moment: Moment, generation: int) -> bool:
-        """Return whether replaying the timeline from `moment` would arrive at `generation`."""
+        """Return whether replaying the history from `moment` would arrive at `generation`.
+
+        `moment` is a starting generation, together with the last edit applied by then.
+        """
 
     @abstractmethod
     def _replay_to(self, generation: int, stop: Stop) -> None:
-        """Step forward to a generation that was reached before, reproducing it exactly."""
+        """Step the world or model to a generation that it reached before, with the same result."""
 
     @abstractmethod
     def _revert(self, source: list[UndoEntry], target: list[UndoEntry], stop: Stop) -> None:
@@ -295,11 +299,14 @@ class Timeline(ABC, Generic[State, UndoEntry]):
 
     @abstractmethod
     def _name_of_next(self, stack: list[UndoEntry]) -> str:
-        """Return a noun for the next change on the undo or redo `stack`, or "" if it has none."""
+        """Return a noun such as "paste" for the next change on the undo or redo `stack`, or ""."""
 
     @abstractmethod
     def _marks(self) -> tuple[Marks, ...]:
-        """Return the generations that the user changed. This runs for every `Report`."""
+        """Return the generations in which the user made changes, to mark on the timeline's slider.
+
+        This is called for every `Report` that is sent to the window.
+        """
 
     def _before_seeking(self) -> None:
         """Record an undo point before going to another generation. By default, do nothing."""

@@ -1,4 +1,4 @@
-"""The mouse tools, which draw on a document, select its cells or pick a cell's state.
+"""The mouse tools, which draw on a world or model, select its cells or pick a cell's state.
 
 They are given the pointer's position in cell coordinates, and run on the window's thread.
 """
@@ -22,7 +22,7 @@ class Tool(Enum):
 
 
 class Tools(ABC):
-    """The chosen tool and the gesture under way, which `Editor` and `Painter` both have.
+    """The chosen mouse tool and the gesture under way, for editing a world or painting a model.
 
     A gesture is a `press`, any number of calls to `drag`, and a `release`.
     """
@@ -34,7 +34,7 @@ class Tools(ABC):
         self.paste_waits_at: Cell | None = None
         """The cell at which a pattern being pasted is held while a dialog asks how to place it."""
         self.line: tuple[Cell, Cell] | None = None
-        """The ends of the straight line that is being dragged out, to be drawn on release."""
+        """The end cells of a straight line that the user is dragging out, to draw on release."""
         self._gesture: Callable[[Cell], None] | None = None
 
     @property
@@ -42,18 +42,21 @@ class Tools(ABC):
         return self._gesture is not None
 
     def take_over_from(self, other: "Tools") -> None:
-        """Adopt another pane's tool, when the pointer moves between panes that are side by side."""
+        """Adopt the mouse tool of `other`, when the user clicks from that tab to one beside it."""
         self.tool = other.tool
 
     def follow_undo(self) -> None:  # noqa: B027
         """Bring the selection up to date, after an undo or a redo has been asked for."""
 
     def choose_panel(self, panel: int) -> None:  # noqa: B027
-        """Direct the next gesture at a layer in this panel of a model, if one can be painted."""
+        """Make the next click or drag paint a layer in `panel`, if it has a paintable one.
+
+        A panel is one of the stacks of layers that a model shows side by side.
+        """
 
     @abstractmethod
     def press(self, cell: Cell, tool: Tool) -> None:
-        """Start a gesture with `tool` at this cell."""
+        """Start a click or drag at `cell` with the mouse tool `tool`, such as Draw or Select."""
 
     def start_line(self, start: Cell) -> None:
         """Start a mouse drag that draws a straight line from the cell `start`."""

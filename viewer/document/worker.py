@@ -1,4 +1,4 @@
-"""The one thread that touches a document's content: a queue of jobs, and a scheduler of steps.
+"""The one thread that touches a tab's world or model: a queue of jobs, and a scheduler of steps.
 
 The window only leaves requests, so it never waits. In order of precedence, the worker does:
 
@@ -60,7 +60,7 @@ class Worker(Generic[ContentType]):
         self.batch = 1
         """About how many generations can be stepped in one time slice of a few milliseconds."""
         self.pending = 0
-        """The number of jobs whose result has not been delivered yet."""
+        """The number of the worker thread's jobs whose result has not yet reached the window."""
         self.input_holds = 0
         """How many of the worker thread's jobs must finish before a key or click is handled."""
         self.is_closed = False
@@ -68,7 +68,7 @@ class Worker(Generic[ContentType]):
         self._post_failure = services.post_failure
         self._changed = threading.Condition()
         self._queue: deque[_Job | int] = deque()
-        """The waiting jobs. An integer among them is a number of generations to step."""
+        """The jobs waiting for the worker thread. An integer is a number of generations to step."""
         self._owed = 0
         self._unit = 1
         """The step size, in generations. A run tries to update the window only between steps."""
@@ -140,7 +140,7 @@ class Worker(Generic[ContentType]):
             self._changed.notify_all()
 
     def wind_down(self) -> None:
-        """Stop running, after finishing the current multi-generation step if that is quick."""
+        """Stop playback, after finishing the current multi-generation step if that is quick."""
         with self._changed:
             if 1 < self._unit <= _SLICES_TO_FINISH * self.batch and not self._owed_in_turn:
                 self._owed %= self._unit
@@ -148,13 +148,13 @@ class Worker(Generic[ContentType]):
                 self.halt()
 
     def step(self, generations: int) -> None:
-        """Queue some generations, to be stepped after the jobs that are already waiting."""
+        """Have the worker thread step `generations`, after the jobs that are already waiting."""
         with self._changed:
             self._queue.append(generations)
             self._changed.notify_all()
 
     def halt(self, steps_too: bool = False) -> None:
-        """Stop running at once, and forget the generations that `run` had asked for.
+        """Stop playback at once, and forget the generations that `run` had asked for.
 
         With `steps_too`, also forget those that were queued by `step`.
         """
@@ -167,7 +167,10 @@ class Worker(Generic[ContentType]):
                 self._is_cancelled = True
 
     def abort(self) -> None:
-        """Stop all stepping, and end long jobs early: their `stop_check` functions return true."""
+        """Stop all stepping, and ask the worker thread's long jobs to end early.
+
+        The functions that `stop_check` has already returned become true.
+        """
         self._aborts += 1
         self.halt(steps_too=True)
 
@@ -219,7 +222,7 @@ class Worker(Generic[ContentType]):
         return self._owed > 1 and not self._owed_in_turn
 
     def wait_until_idle(self, timeout: float) -> bool:
-        """Block for at most `timeout` seconds, and return whether the worker has nothing to do."""
+        """Block for at most `timeout` seconds, and return whether the worker thread is idle."""
 
         def is_idle() -> bool:
             return not (self._is_busy or self._has_work())
@@ -228,7 +231,7 @@ class Worker(Generic[ContentType]):
             return waits.wait_for(partial(self._changed.wait_for, is_idle), timeout)
 
     def close(self, timeout: float | None = None) -> bool:
-        """End the thread once the waiting jobs, such as edits and saves, are done.
+        """End the worker thread once its waiting jobs, such as edits and saves, are done.
 
         Wait at most `timeout` seconds, and return whether the thread has ended.
         """
@@ -307,7 +310,10 @@ class Worker(Generic[ContentType]):
             self._content_is_new = self._report_is_taken or not self._has_idle_work
 
     def _step(self, owed: int) -> None:
-        """Step up to `owed` generations in a time slice, and re-estimate generations per slice."""
+        """Step the world or model for a few milliseconds, by at most `owed` generations.
+
+        Also update `batch`, the estimate of how many generations fit in that time.
+        """
         content = self._content
         # If reports are slow, spend longer on stepping than on making them.
         seconds = max(_SLICE_SECONDS, 2 * self._report_seconds)

@@ -1,4 +1,4 @@
-"""`WorldContent`: an open world and its timeline, which only their tab's worker thread touches."""
+"""`WorldContent`: an open world and its history, which only their tab's worker thread touches."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -41,7 +41,7 @@ The next viewer to show that world keeps the edits as unsaved, and reuses the fi
 
 
 class WorldContent(Content):
-    """A world with its timeline, its population log and its autosaves."""
+    """A tab's world, with its history of edits, its population log and its crash-recovery files."""
 
     timeline: WorldTimeline
 
@@ -251,7 +251,10 @@ class WorldContent(Content):
         self._autosaved_draft = draft
 
     def _autosave_draft(self, draft: Change | EditLog) -> bool:
-        """Write the edits up to `draft` to their own recovery file. Return whether that worked."""
+        """Write a world's edits, up to the edit `draft`, to a recovery file of their own.
+
+        Return whether that worked.
+        """
         name = f"{self.automaton.name} at {describe_count(draft.generation)}"
         log = self.timeline.log_of(draft)
         self._draft_autosaver.keep(Autosave(name, self.automaton.georeference, None, log))

@@ -55,20 +55,20 @@ _SECONDS_PER_CHANGE = 2e-4  # An estimate of the time that replaying one change 
 
 @dataclass(frozen=True)
 class _UndoPoint:
-    """A state of the timeline that undo or redo can go back to."""
+    """A state of a world and its edit history, which undo or redo can go back to."""
 
     last: Change
-    """The newest edit in the edit history. If the user went back, it may be after `generation`."""
+    """The newest edit in the edit history. If the user rewound, it may be after `generation`."""
     generation: int
     furthest: int
     notes: Notes
     snapshots: SnapshotStore[PatternData]
     numbering: object
     name: str = field(default="", compare=False)
-    """A noun for the change that going to this state undoes or redoes, such as "paste"."""
+    """A noun, such as "paste", for the change that going to this undo point undoes or redoes."""
 
     def differs_from(self, other: "_UndoPoint") -> bool:
-        """Return whether going from one of the states to the other would change the world."""
+        """Return whether going from this undo point to `other` would change the world."""
         return replace(self, furthest=other.furthest) != other
 
 
@@ -105,7 +105,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         self._edit_name = "edit"
         self._edited_generations = EditedGenerations()
         self._last_reset: Moment | None = None
-        """The generation and the last applied edit to which the latest Reset led."""
+        """The world's generation and last applied edit just after the latest Reset command."""
         super().__init__(self._start_line(unsaved))
         self._beginning = self.snapshots.first.state if script else None
         automaton.on_edit = self._edited
@@ -293,17 +293,20 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
 
     @property
     def _reset_to(self) -> int:
-        """The generation of the user's last applied edit, or else of the timeline's start."""
+        """The generation of the user's last applied edit, or else of the history's start."""
         return self._last_edit_by_hand(self._applied).generation
 
     @property
     def _reset_again_to(self) -> int:
-        """The last earlier generation that the user edited, or else the timeline's start."""
+        """The last earlier generation in which the user edited the world, or else its first."""
         earlier = bisect_left(self._line, self.generation, key=lambda change: change.generation)
         return self._last_edit_by_hand(max(0, earlier - 1)).generation
 
     def _last_edit_by_hand(self, depth: int) -> Change:
-        """Return the user's last edit up to index `depth` of the edit history, or its start."""
+        """Return the user's last edit up to index `depth` of the edit history.
+
+        If there is none, return the history's first node.
+        """
         design = self._line[depth].design or self._line[0]
         if (
             isinstance(design, Change)
@@ -472,7 +475,10 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
             self._needs_undo_point = False
 
     def _rename_undo_step(self, name: str) -> None:
-        """Change the noun that Undo shows for the present undo step, unless the step is empty."""
+        """Set the noun that the Undo menu item shows, as in "Undo paste", to `name`.
+
+        Do nothing if nothing has happened since `begin_undo_step`.
+        """
         if not self._needs_undo_point:
             self._undo[-1] = replace(self._undo[-1], name=name)
 
@@ -536,10 +542,10 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
             self._applied -= 1
 
     def _forward(self, request: Request, seconds: float, interval: int) -> None:
-        """Step towards `request.goal`, replaying recorded edits and taking snapshots on the way.
+        """Step the world to `request.goal`, replaying recorded edits and taking snapshots.
 
-        If taking a snapshot costs t seconds, one is taken after each `interval * t` seconds of
-        stepping.
+        Return after about `seconds` at most. If taking a snapshot costs t seconds, one is taken
+        after each `interval * t` seconds of stepping.
         """
         automaton, deadline = self._automaton, time.perf_counter() + seconds
         while automaton.generation < request.goal and not request.stop():

@@ -22,7 +22,10 @@ class Action:
     """One command: its label, its keys, what it does, and when it is offered."""
 
     label: str
-    """The action's name in `ACTIONS`, and its text in a world's tab. See also `label_in`."""
+    """The command's name in the dict `ACTIONS`, and its menu text in a world's tab.
+
+    `label_in` gives the text for other tabs.
+    """
     keys: tuple[str, ...] = ()
     """The shortcuts that run the action.
 
@@ -43,9 +46,9 @@ class Action:
     is_on: Callable[[Workspace], bool] = lambda workspace: False
     """A function that returns whether to tick the action's menu item and highlight its button."""
     need: Need = needs.NOTHING
-    """What a tab must have for the action to apply to it."""
+    """What a tab must have, such as a world, for the command to be offered in it."""
     current_label: Callable[[Workspace], str] = lambda workspace: ""
-    """A function that returns a more exact label for the present moment, or "" if there is none."""
+    """A function that returns a more exact menu text, such as "Undo paste", or else ""."""
 
     def applies(self, workspace: Workspace) -> bool:
         """Return whether the action means anything in the active tab, and so is shown at all."""
@@ -67,7 +70,7 @@ class Action:
         return self.current_label(workspace) or self.label_in(workspace)
 
     def tooltip(self, workspace: Workspace) -> str:
-        """Return the action's title, followed by its keys."""
+        """Return the text of the command's menu item, followed by its keyboard shortcuts."""
         label, keys = self.title(workspace), ", ".join(workspace.conventions.hints(self.keys))
         return f"{label}  ({keys})" if keys else label
 
@@ -80,7 +83,7 @@ class Action:
 
 
 def _needing(need: Need, *actions: Action) -> tuple[Action, ...]:
-    """Return `actions`, with `need` given to each one that has no need of its own."""
+    """Return `actions`, with the requirement `need` set on each one that has none of its own."""
     return tuple(replace(one, need=need) if one.need is needs.NOTHING else one for one in actions)
 
 
@@ -143,7 +146,7 @@ def _zoom(pixels: int) -> Action:
 
 
 Group = tuple[Action, ...]
-"""A run of menu items between two separators."""
+"""The menu items that lie between two separators."""
 
 ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 """The direction `(dx, dy)` of each arrow key."""
@@ -414,12 +417,12 @@ MENUS: dict[str, tuple[Group, ...]] = {
         (Action("Keyboard shortcuts", ("H", "?"), Workspace.toggle_help), *_panels_in("Help")),
     ),
 }
-"""Every action, by the title of its menu and in the order shown."""
+"""Every `Action` (a command that the user can give), by its menu's title, in the order shown."""
 
 ACTIONS = {
     action.label: action for groups in MENUS.values() for group in groups for action in group
 }
-"""Every action, by its label."""
+"""Every `Action` (a command that the user can give), by its label."""
 
 _MODEL_LABELS = {
     "New empty world": "New Life world",
@@ -432,7 +435,7 @@ _MODEL_LABELS = {
     "Draw with any tool": "Paint with any tool",
     "Draw a straight line": "Paint a straight line",
 }
-"""The text of an action in a model's tab, by the action's label, where the two differ."""
+"""The menu text of each command that is worded differently in a model's tab, by `Action.label`."""
 _ARRAY_LABELS = {
     "Run or pause": "Play or pause",
     "Next generation (pause if running)": "Next frame (pause if playing)",
@@ -442,7 +445,10 @@ _ARRAY_LABELS = {
     "Pan with any tool": "Pan",
     "Model sliders and plots": "Layers",
 }
-"""The text of an action in a tab of one array or a stack of frames, overriding `_MODEL_LABELS`."""
+"""The menu text of commands in a tab that shows one array or a stack of frames, by `Action.label`.
+
+These texts take precedence over those in `_MODEL_LABELS`.
+"""
 
 _BY_KEY = {key: action for action in ACTIONS.values() if action.run for key in action.keys}
 

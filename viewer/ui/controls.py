@@ -55,7 +55,7 @@ _SCROLL_KEYS = "Up", "Down", "PageUp", "PageDown"  # These scroll the help sheet
 _REPEAT_AFTER, _REPEAT_EVERY = 0.4, 0.04  # Seconds.
 _DOUBLE_CLICK_SECONDS, _CLICK_PIXELS = 0.4, 4  # A pointer that moves further is dragging.
 _SCROLL_MARGINS = {Tool.SELECT: 12, Tool.DRAW: 0}
-"""How near to the edge of the view a drag with each tool starts to scroll, in logical pixels."""
+"""For each mouse tool, how near the view's edge a drag starts to scroll it, in logical pixels."""
 _LONGEST_SCROLL_SECONDS = 0.1  # After a slower frame, the view scrolls only for this long.
 
 
@@ -65,7 +65,10 @@ def _works_while_typing(name: str) -> bool:
 
 
 class PanelInput(Protocol):
-    """The part of `Panels` that `Controls` uses, declared here so that imgui is not imported."""
+    """The methods of the imgui menus and panels that `Controls` needs to route input events.
+
+    They are declared here so that this module need not import imgui.
+    """
 
     @property
     def is_typing(self) -> bool:
@@ -108,11 +111,14 @@ class _Drag:
     pan_from: Pixel | None = None
     """The pointer's last position in a drag that pans the view, or None in an editing drag."""
     scroll_margin: float | None = None
-    """How near to the view's edge the pointer must be to scroll, or None if this drag cannot."""
+    """How near the view's edge, in logical pixels, the mouse drag starts to scroll the view.
+
+    It is None if the drag never scrolls.
+    """
     has_moved: bool = False
-    """Whether the pointer has left the place where the button was pressed."""
+    """Whether the pointer has left the place where the mouse button was pressed."""
     scrolled_at: float | None = None
-    """The `time.perf_counter()` of the last frame, if the view scrolled in that frame."""
+    """The `time.perf_counter()` of the last frame, if the mouse drag scrolled the view in it."""
 
 
 @dataclass
@@ -165,7 +171,10 @@ class Controls:
         """The character that a US keyboard has on the key last pressed, or "" if it has none."""
         self._last_had_shift = False
         self._last_ran_script = False
-        """Whether the key last pressed ran a script, so any character that it types is dropped."""
+        """Whether the key last pressed was a script's Alt shortcut.
+
+        Any character that the key also types is then ignored.
+        """
         self._drag: _Drag | None = None
         self._press: Event = {}
         """The event of the latest press of a mouse button on the cells."""
@@ -430,7 +439,7 @@ class Controls:
         return math.hypot(event["x"] - press["x"], event["y"] - press["y"]) <= _CLICK_PIXELS
 
     def _scroll(self, drag: _Drag) -> bool:
-        """Scroll the view if `drag` is at its edge, and return whether the view is scrolling."""
+        """Scroll the view if the mouse `drag` is at the view's edge; return whether it scrolls."""
         workspace, now, last = self._workspace, time.perf_counter(), drag.scrolled_at
         drag.scrolled_at = None
         may_scroll = drag.has_moved and drag.document is workspace.active and not self._queue

@@ -1,4 +1,4 @@
-"""Chooses the range, the ticks and the labels of each axis in a plot of a model's measures."""
+"""Chooses the range, the ticks and the labels of each axis in a plot of numbers from a model."""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from lifescope.viewer.view import ticks
 from lifescope.viewer.view.limits import Limits
 
 LARGEST = 1e300
-"""The size to which plotted values are clipped, so that an axis's range cannot overflow."""
+"""The magnitude to which plotted values are clipped, so that an axis's range cannot overflow."""
 
 _SMALLEST = 1e-290  # A narrower range is taken to be constant, as its ticks would underflow.
 _LEAST_GENERATIONS = 10
@@ -47,11 +47,11 @@ def value_axis(
     cells: Limits | None = None,
     cell_count: int = 1,
 ) -> PlotAxis:
-    """Return the vertical axis for lines that share a plot.
+    """Return the vertical axis for lines that share a plot of numbers measured from a model.
 
     Values that differ only by rounding get the axis of a constant, on which they look flat.
-    `is_float32` says that the model computes in float32. `cells` is the range of the values in its
-    cells, of which there are `cell_count`.
+    `is_float32` says that the model computes in float32. `cells` is the range of the values in the
+    model's grid cells, of which there are `cell_count`.
     """
     values = np.concatenate([line.ys for line in lines])
     values = values[np.isfinite(values)].clip(-LARGEST, LARGEST)
@@ -79,7 +79,7 @@ def value_axis(
 
 
 def _jitters(line: Plot) -> bool:
-    """Return whether a line often changes direction, as rounding errors do and trends do not."""
+    """Return whether a plotted line often changes direction, as noise does and a trend does not."""
     changes = np.sign(np.diff(line.ys[np.isfinite(line.ys)].clip(-LARGEST, LARGEST)))
     changes = changes[changes != 0]
     return bool(4 * np.count_nonzero(np.diff(changes)) >= len(changes) - 1)
@@ -97,7 +97,7 @@ def _size_before_cancelling(values: Floats, is_float32: bool) -> float:
 
 
 def _exceeds_noise(line: Plot, noise: float) -> bool:
-    """Return whether a plotted line changes, between any two points, by more than rounding error.
+    """Return whether a plotted line changes by more than rounding error from any point to the next.
 
     `noise` is the rounding error that each generation may add.
     """
@@ -106,7 +106,10 @@ def _exceeds_noise(line: Plot, noise: float) -> bool:
 
 
 def _ticks(low: float, high: float, most: int, is_whole: bool) -> dict[float, str]:
-    """Return round numbers from `low` to `high`, each with a label that tells it from the next."""
+    """Return an axis's ticks: round numbers from `low` to `high`, each mapped to its label.
+
+    The labels have enough digits to tell neighbouring ticks apart.
+    """
     numbers = ticks.linear(Limits(low, high), is_whole, most)
     # The step is 1, 2 or 5 times a power of ten, and 1.5 keeps its logarithm from rounding down.
     last_digit = math.floor(math.log10(1.5 * (numbers[1] - numbers[0])))

@@ -14,23 +14,23 @@ from lifescope.viewer.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class SidePanel:
-    """The description of one panel that can open to the right of the cells."""
+    """The description of one side panel, which can open to the right of the view of the cells."""
 
     name: str
-    """The panel's heading, which is also the value of `Workspace.panel` while it is open."""
+    """The side panel's heading, which is also the value of `Workspace.panel` while it is open."""
     label: str
     """The name of this side panel in its menu and in the list of keyboard shortcuts."""
     key: str
-    """The key that opens the panel, written as in `Action.keys`."""
+    """The keyboard shortcut that opens the side panel, written as in `Action.keys`."""
     contents: str
-    """The code that draws the panel: "module:function" or "module:Class", within `panels/`.
+    """The code that draws the side panel: "module:function" or "module:Class", within `panels/`.
 
-    The code is named and not imported, because the actions must work without a GUI library.
+    The code is named and not imported, because the menu commands must work without a GUI library.
     """
     need: Need = needs.WORLD
-    """What a tab must have for the panel to apply to it."""
+    """What a tab must have, such as a world, for the side panel to be offered in it."""
     menu: str = "Explore"
-    """The menu that lists the panel."""
+    """The title of the menu that lists the side panel."""
     command: Callable[[Workspace], object] | None = None
     """The function that this side panel's shortcut and menu item call.
 

@@ -58,7 +58,10 @@ def _load(path: Path) -> ModuleType:
 
 
 def _read_pattern(label: str, typed: str, clipboard: str, selection: Pattern) -> Pattern:
-    """Read the pattern that the user gave for a parameter, in the rule of the selection."""
+    """Read the pattern that the user typed or copied for a script's parameter `label`.
+
+    The pattern gets the rule of `selection`, the cells that the script runs on.
+    """
     if not (typed or clipboard.strip()):
         raise OptionError(f'"{label}" is blank, and the clipboard is empty', "copy a pattern first")
     # Pasting RLE into a text field turns its line breaks into spaces.
@@ -72,7 +75,10 @@ def _read_pattern(label: str, typed: str, clipboard: str, selection: Pattern) ->
 
 
 def _describe_failure(error: BaseException, path: Path) -> str:
-    """Return one line about an error, with the last line that ran in the script's folder."""
+    """Return a one-line message about a script's error, which gives a file and a line number.
+
+    That line is the last one that ran in a file of the script's folder.
+    """
     lines = [
         (Path(frame.f_code.co_filename), line)
         for frame, line in traceback.walk_tb(error.__traceback__)

@@ -1,4 +1,4 @@
-"""Jobs for a tab's worker: copy a script's cells out of the world, and put its result in."""
+"""Jobs for a tab's worker thread: copy a world's cells for a script, and put in the result."""
 
 from dataclasses import dataclass
 
@@ -39,7 +39,7 @@ class ScriptInput:
 
     @property
     def area(self) -> Rect:
-        """The selected area, or else the board, or else the bounds of the cells."""
+        """The area that a script runs on: the selection, else the board, else the cells' bounds."""
         extent = self.pattern.topology.extent(self.pattern.cells.bounds)
         return self.selection or extent or Rect(0, 0, 0, 0)
 
@@ -49,10 +49,13 @@ class ScriptEdit:
     """A record of how the world's cells and selection changed when a script's result was put in."""
 
     selection: Rect | None
-    """The area to select, which holds the whole result."""
+    """The area to select, which holds all the cells that the script returned.
+
+    It is None if the script ran on the whole world.
+    """
     has_changed: bool
     covered: int = 0
-    """The number of cells outside the selection that the result's cells have replaced."""
+    """The number of cells outside the selection that a script's resulting pattern overwrote."""
 
 
 def put_result(content: WorldContent, given: ScriptInput, result: PatternData) -> ScriptEdit:
@@ -77,7 +80,7 @@ def put_result(content: WorldContent, given: ScriptInput, result: PatternData) -
 def _replace_selection(
     content: WorldContent, selection: Rect, old: Cells, new: Cells
 ) -> ScriptEdit:
-    """Put the cells `new` in the place of the selected cells `old`, as a paste would be put."""
+    """Erase the selected cells `old` from the world, and paste the cells `new` as the same edit."""
     automaton, mover = content.automaton, content.mover
     frame = new.bounds if new.bounds and not selection.contains(new.bounds) else selection
     piece = FloatingCells.of(new.blocks(automaton.budget, editing.SELECT_LESS), frame)
@@ -88,7 +91,11 @@ def _replace_selection(
 
 
 def _check_result_fits(automaton: Automaton, given: ScriptInput, result: PatternData) -> None:
-    """Raise `OptionError` unless the result fits the world, which still has the given cells."""
+    """Raise `OptionError` if the pattern that a script returned cannot be put into the world.
+
+    The pattern must suit the world's rule and grid, and the cells that the script was `given` must
+    not have changed since.
+    """
     topology, cells = automaton.topology, result.cells
     is_same_kind = (automaton.rule, topology) == (given.pattern.rule, given.pattern.topology)
     now = is_same_kind and ScriptInput.of(automaton, given.selection)

@@ -26,11 +26,11 @@ class ScriptMenu:
     def __init__(self, messages: Messages) -> None:
         self.shipped: list[ScriptFile] = []
         self.own: list[ScriptFile] = []
-        """The scripts in the user's folder."""
+        """The scripts that the user has added, as opposed to those that come with lifescope."""
         self.by_key: dict[str, ScriptFile] = {}
         self._messages = messages
         self._reported: set[str] = set()
-        """The errors about keys that the user has been shown, and has not yet mended."""
+        """The errors about scripts' keyboard shortcuts that have been shown, and still apply."""
 
     def refresh(self, command_with: Callable[[str], str]) -> None:
         """Read the user's scripts again, and report any unusable shortcut that is new.
@@ -47,7 +47,7 @@ class ScriptMenu:
         self._reported = set(errors)
 
     def show_folder(self) -> None:
-        """Make the user's folder if it is missing, and tell the user where it is."""
+        """Make the folder for the user's scripts if it is missing, and show the user its path."""
         folder = user_folder()
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -58,7 +58,10 @@ class ScriptMenu:
             self._messages.say(text, 20)
 
     def _bind_key(self, script: ScriptFile, command_with: Callable[[str], str]) -> ScriptFile:
-        """Give a script its key. If the key is taken, return the script with a `key_error`."""
+        """Bind a script's keyboard shortcut, and return the script.
+
+        If the shortcut is taken, return a copy that has a `key_error` message instead.
+        """
         if not script.key:
             return script
         rival = self.by_key.get(script.key)
@@ -75,7 +78,7 @@ def _shipped_scripts() -> list[ScriptFile]:
 
 
 def _scripts_in(folder: Path) -> list[ScriptFile]:
-    """Describe a folder's Python files, except those whose names start with "_" or "."."""
+    """Parse each Python file in `folder` as a script, unless its name starts with "_" or "."."""
     try:
         paths = [path for path in folder.glob("[!_.]*.[pP][yY]") if path.is_file()]
     except OSError:

@@ -1,4 +1,7 @@
-"""The parameters that follow a script's `selection`, and how the dialog asks for each."""
+"""The parameters of a script's function `run`, and the dialog fields that ask the user for them.
+
+The first parameter, `selection`, receives the selected cells and has no field.
+"""
 
 import ast
 from collections.abc import Callable, Mapping
@@ -13,19 +16,25 @@ _YES, _NO = "yes", "no"
 
 @dataclass(frozen=True)
 class PatternArgument:
-    """What the user typed for a parameter of type `Pattern`. The child process reads it."""
+    """The text that the user typed for a script's parameter of type `Pattern`.
+
+    The child process that runs the script turns it into a `Pattern`.
+    """
 
     text: str
-    """A pattern's name, file or RLE, or "" for the pattern on the clipboard."""
+    """A pattern's name, file path or RLE as the user typed it, or "" to use the clipboard."""
 
 
 @dataclass(frozen=True)
 class SelectedArea:
-    """A blank field of type `Rect`. The child process replaces it by the selection's rectangle."""
+    """A placeholder for a script's `Rect` argument whose field the user left blank.
+
+    The child process that runs the script replaces it by the selection's rectangle.
+    """
 
 
 def label_of(name: str) -> str:
-    """Return the label of the dialog's field for the parameter `name`."""
+    """Return the label of the dialog field that asks for a script's parameter `name`."""
     return name.replace("_", " ")
 
 
@@ -42,7 +51,7 @@ _PARSERS: dict[str, Callable[[str], object]] = {
     "Pattern": lambda text: PatternArgument(text.strip()),
     "Rect": lambda text: Rect(*numbers.region(text)) if text.strip() else SelectedArea(),
 }
-"""The function that converts a field's text to an argument, for each type that has a text field."""
+"""For each type of script parameter that has a text field, the function that parses its text."""
 _HINTS = {
     "int": "a whole number",
     "float": "a number",
@@ -53,20 +62,23 @@ _HINTS = {
 
 @dataclass(frozen=True)
 class ScriptParameter:
-    """One parameter of a script's `run`, which is one field of the dialog."""
+    """One parameter of a script's function `run`, and the dialog field that asks for its value."""
 
     name: str
     type_name: str
     first_text: str = ""
-    """The text that the field starts with."""
+    """The initial text of the dialog field for a script's parameter."""
     default_source: str = ""
-    """The source code of the default value, or "" if there is none."""
+    """The source code of the script parameter's default value, or "" if it has no default."""
     choices: Mapping[str, object] = field(default_factory=dict)
-    """The values of a drop-down list, by their text. This is empty for a text field."""
+    """The values that a drop-down list offers for a script's parameter, by their text.
+
+    It is empty if the parameter has a text field instead.
+    """
 
     @classmethod
     def of(cls, argument: ast.arg, default: ast.expr | None) -> "ScriptParameter":
-        """Describe a parameter from its annotation, or else from the type of its default."""
+        """Make the dialog field for a script's parameter, from its annotation or default value."""
         name, annotation, value = argument.arg, _plain(argument.annotation), _literal(default)
         source = ast.unparse(default) if default else ""
         type_name = _last_name(annotation) if annotation else type(value).__name__
@@ -92,17 +104,23 @@ class ScriptParameter:
 
     @property
     def hint(self) -> str:
-        """The text that the field shows while it is blank."""
+        """The text that the dialog field for a script's parameter shows while it is blank."""
         return self.default_source if self._has_blank_default else _HINTS.get(self.type_name, "")
 
     @property
     def _has_blank_default(self) -> bool:
-        """Whether a blank field stands for the default. A string that was erased stays empty."""
+        """Whether leaving a script parameter's dialog field blank means using its default value.
+
+        It does not for a `str` parameter whose initial text the user erased, or for a `Pattern`.
+        """
         is_erasable = self.type_name == "str" and self.first_text
         return bool(self.default_source) and not (is_erasable or self.type_name == "Pattern")
 
     def keyword(self, text: str) -> dict[str, object]:
-        """Return the keyword argument for a field's text, or {} if the default applies."""
+        """Convert the `text` in a script parameter's dialog field to `{name: value}`.
+
+        Return {} if the parameter's default applies.
+        """
         if self.choices:
             return {self.name: self.choices[text]}
         if self._has_blank_default and not text.strip():
@@ -137,5 +155,5 @@ def _plain(annotation: ast.expr | None) -> ast.expr | None:
 
 
 def _last_name(node: ast.expr) -> str:
-    """Return "Pattern" for `Pattern`, `ls.Pattern` or `lifescope.Pattern`, and so on."""
+    """Return the last part of a dotted name, such as "Pattern" for `Pattern` or `ls.Pattern`."""
     return ast.unparse(node).rpartition(".")[2]

@@ -24,25 +24,31 @@ class ScriptFile:
 
     path: Path
     hint: str = ""
-    """The first paragraph of the file's docstring."""
+    """The script's tooltip, which is the first paragraph of its module docstring."""
     key: str = ""
     """The script's shortcut, spelled as in `Action.keys`, or "" if it has none."""
     parameters: tuple[ScriptParameter, ...] = ()
-    """The parameters of `run` that follow the selection."""
+    """The parameters of the script's function `run`, after the first, which takes the selection."""
     error: str = ""
     """The message that says why the script cannot run, or "" if it can."""
     key_error: str = ""
-    """The message that says why the script's `KEY` is not used. The menu still runs the script."""
+    """The message that says why the shortcut in the script's `KEY` variable is unusable, or "".
+
+    The script can still be run from the menu.
+    """
 
     @property
     def name(self) -> str:
-        """The name in the menu and in messages: "Change state" for change_state.py."""
+        """The script's name in its menu and in messages: "Change state" for change_state.py."""
         words = self.path.stem.replace("_", " ")
         return words[0].upper() + words[1:]
 
 
 def read_script(path: Path) -> ScriptFile:
-    """Describe the script in a file. A fault in the file goes into the result's `error`."""
+    """Parse a script's file for its tooltip, shortcut and parameters, without running it.
+
+    A fault in the file is not raised, but put in the returned `ScriptFile`'s `error`.
+    """
     try:
         return _describe(path, path.read_bytes())
     except OSError as error:
@@ -97,7 +103,7 @@ def _key_in(path: Path, tree: ast.Module) -> str:
 
 
 def _spelled(value: ast.expr | None, place: str) -> str:
-    """Return a `KEY` such as "shift + alt + t" in its standard spelling, "Alt+Shift+T"."""
+    """Return a script's shortcut such as "shift + alt + t" in standard spelling: "Alt+Shift+T"."""
     match value:
         case None | ast.Constant(None | ""):
             return ""

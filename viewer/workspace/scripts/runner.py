@@ -51,7 +51,7 @@ class _Run:
     task: Task
     child: ChildProcess | None = None
     finish: Callable[[], object] | None = None
-    """The function that deals with the result, or None until the script has returned."""
+    """The function that applies or shows the script's result, or None until the script returns."""
 
 
 class ScriptRunner:
@@ -61,7 +61,7 @@ class ScriptRunner:
         self._tabs, self._loader, self._notices, self._services = tabs, loader, notices, services
         self._run: _Run | None = None
         self._typed: dict[Path, tuple[tuple[ScriptParameter, ...], dict[str, str]]] = {}
-        """Each script's parameters, and the text that was last in its dialog's fields."""
+        """Each script's parameters and the text that the user last entered for them, by path."""
 
     @property
     def is_busy(self) -> bool:
@@ -99,7 +99,7 @@ class ScriptRunner:
             self._notices.say(f'"{run.script.name}" was stopped, and changed nothing')
 
     def finish(self, input_is_waiting: bool) -> None:
-        """Deal with a script's result, unless a dialog, a drag or queued keys must come first."""
+        """Apply or show a finished script's result, unless a dialog is open or input is waiting."""
         if self._run and self._run.finish and not (self._notices.dialog or input_is_waiting):
             finish, self._run = self._run.finish, None
             finish()
@@ -130,7 +130,7 @@ class ScriptRunner:
     def _start(
         self, script: ScriptFile, document: Document, arguments: dict[str, object], clipboard: str
     ) -> None:
-        """Pause the world, copy its selected cells, and send them to a new child process."""
+        """Pause the world, copy its selected cells, and run `script` on them in a child process."""
         self.stop()  # A second script can have started while a browser fetched the clipboard.
         run = self._run = _Run(script, document, Task("script", self._services.mailbox))
         selection = document.tools.selection
@@ -187,7 +187,10 @@ class ScriptRunner:
         self._notices.ask(Question(script.name, text="\n".join(lines), answers=answers))
 
     def _put(self, run: _Run, given: ScriptInput, result: PatternData) -> None:
-        """Replace the cells that a script was given by its result, or else offer the result."""
+        """Replace the cells that a script was given by the pattern that it returned.
+
+        If that fails, offer to open the pattern in a new tab or to paste it.
+        """
         document, name = run.document, run.script.name
 
         def done(edit: ScriptEdit) -> None:
@@ -212,7 +215,7 @@ class ScriptRunner:
             self._offer(run.script, result, "the world's tab was closed while the script ran")
 
     def _offer(self, script: ScriptFile, result: PatternData, cause: str) -> None:
-        """Ask whether to open or to paste a result that could not be put into its world."""
+        """Offer to open or to paste a script's `result`, which could not be put into its world."""
         title = f'"{script.name}" has not changed the world'
         if not result.cells.bounds:
             self._notices.fail(f"{title}, because {cause}")
