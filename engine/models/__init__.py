@@ -11,8 +11,8 @@ Read `model.py` first. The public `Simulation` is in `engine/simulation.py`.
     convolution.py    the public `convolve`
     random_streams.py the random generator of each generation
     parameters.py     the values that users can change while a model runs
-    measures.py       the user's measures, and the table of their numbers
-    run_record.py     the parameters, paint and measures of one run, from which it is replayed
+    measures.py       the user's statistics of the state, and the table of their values
+    run_record.py     one run's parameters, painted cells and statistics, for replaying it
     outside_changes.py  notices what the user's code changes between steps
     outside_state.py  finds what a step changes outside the state, such as a global clock
     outside_values.py finds the variables outside the state that a step can reach

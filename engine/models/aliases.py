@@ -45,8 +45,9 @@ A `step` function may keep a global `Z` with such a border, and return `Z[1:-1, 
 Binding = Variable | tuple[int, Any]
 """A name that may refer to part of a model's state.
 
-It is either a `Variable` of the model's `step` function, or a pair (index, name). The index picks a
-dict or object from `StateAliases._holders`, and the name is one of its keys or attributes.
+It is either a `Variable` (a global or nonlocal of the model's `step` function), or a pair (index,
+name). The index picks a dict or object from `StateAliases._holders`, and the name is one of its
+keys or attributes.
 """
 
 

@@ -34,7 +34,7 @@ _ANY_ARGUMENTS = inspect.signature(lambda *arguments, **named: None)
 
 
 class Inputs(NamedTuple):
-    """All that the user chooses for a call of `setup` or `step`, apart from the state."""
+    """The parameter values and the random seed for one call of a model's `setup` or `step`."""
 
     values: dict[str, Any]
     """The value of each of the model's parameters."""
@@ -51,7 +51,7 @@ class _Supplier:
     def __init__(self, function: Function, names: list[str]) -> None:
         outer = _signature_of(function, follow_wrapped=False)
         self.names = [name for name in names if outer is None or name in outer.parameters]
-        """The arguments, out of "generation" and "rng", that are passed to the function."""
+        """Which of the arguments `generation` and `rng` are passed to the user's function."""
         self._withheld = [name for name in names if name not in self.names]
         self._was_called = False
 
@@ -114,7 +114,7 @@ class Setup:
         self.function = function
         arguments = _arguments_of(function)
         self.names = _named(arguments, parameters)
-        """The names of the model's parameters that `setup` takes."""
+        """The names of the model's parameters that the user's `setup` function takes."""
         self.supplier = _Supplier(function, _supplied(arguments, parameters))
         _check_call(function, "setup", [], [*self.supplier.names, *self.names])
 
@@ -136,12 +136,15 @@ class Step:
     def __init__(
         self, function: Function, state: Any, parameters: Collection[str], of_setup: Collection[str]
     ) -> None:
-        """Work out how to call `function`. `of_setup` lists the `parameters` that `setup` takes."""
+        """Work out how to call `function`, which is the user's step function.
+
+        `of_setup` lists those of the model's `parameters` that its `setup` function takes.
+        """
         self._function = function
         arguments = _arguments_of(function)
         first = arguments[0] if arguments and arguments[0].kind in _POSITIONAL else None
         self._is_bound = state is not None and variables.owner_of(function) is state
-        """Whether `step` is a method of the state, and so gets the state only as `self`."""
+        """Whether the user's `step` is a method of the model's state, and gets it as `self`."""
         if first and _is_required(first) and first.name not in (*_SUPPLIED, *parameters):
             self._is_bound = False
         self._takes_state = bool(first) and not self._is_bound
@@ -164,7 +167,10 @@ class Step:
         """Whether `step` has no argument for the state, or never reads that argument."""
 
     def function_for(self, state: Any) -> Function:
-        """Return the user's `step`, rebound to `state` if it is a method of the first state."""
+        """Return the user's step function, ready to call on `state`.
+
+        If the function is a method of the model's starting state, it is rebound to `state`.
+        """
         if self._is_bound and isinstance(self._function, MethodType):
             return MethodType(self._function.__func__, state)
         return self._function
@@ -179,7 +185,7 @@ class Step:
         _check_call(self._function, "step", ["state"] if self._takes_state else [], names)
 
     def __call__(self, state: Any, generation: int, inputs: Inputs) -> Any:
-        """Call `step` once. Return the next state, or None if `step` worked in place."""
+        """Call the user's `step` once. Return the next state, or None if it worked in place."""
         return self.call(self.function_for(state), state, generation, inputs)
 
     def call(
@@ -190,7 +196,11 @@ class Step:
         inputs: Inputs,
         wrap_rng: Callable[[np.random.Generator], Any] = lambda rng: rng,
     ) -> Any:
-        """Call `function` with the arguments of `step`. It may be the compiler's copy of `step`."""
+        """Call `function`, which is the user's `step` or the compiler's copy of it.
+
+        It gets the arguments that `step` takes. Return the next state, or None if it worked in
+        place.
+        """
         named = inputs.values
         if self._only_of_setup:
             named = {name: named[name] for name in self.names_among(named)}
@@ -205,7 +215,10 @@ class Step:
         return None if returned is None or self._is_statistic(returned, state) else returned
 
     def _is_statistic(self, returned: Any, state: Any) -> bool:
-        """Return whether a step that worked in place returned a statistic, and not a state."""
+        """Return whether the user's `step` returned a by-product, such as a count, not a state.
+
+        Such a step is taken to have changed `state` in place.
+        """
         if isinstance(returned, type(state)):
             return False
         if self._is_bound:
@@ -252,14 +265,20 @@ def _is_required(argument: Argument) -> bool:
 
 
 def _named(arguments: list[Argument], parameters: Collection[str]) -> list[str]:
-    """Return those of `parameters` that are among `arguments`, or all if there is a `**kwargs`."""
+    """Return the names of the model's `parameters` that a function with these `arguments` takes.
+
+    A function with `**kwargs` takes them all.
+    """
     takes_any = any(one.kind is Argument.VAR_KEYWORD for one in arguments)
     names = {one.name for one in arguments if one.kind not in _VARIADIC}
     return [name for name in parameters if takes_any or name in names]
 
 
 def _supplied(arguments: list[Argument], parameters: Collection[str]) -> list[str]:
-    """Return whichever of "generation" and "rng" lifescope must supply among `arguments`."""
+    """Return which of `generation` and `rng` must be passed to a function with these `arguments`.
+
+    Each is passed if the function requires it, and none of the model's `parameters` has its name.
+    """
     required = {one.name for one in arguments if _is_required(one)}
     return [name for name in _SUPPLIED if name in required and name not in parameters]
 

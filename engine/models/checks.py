@@ -32,7 +32,10 @@ class FirstStepChecks:
     def __init__(self, model: "PythonModel") -> None:
         self._model = model
         self._last_setup: tuple[Inputs, Checksums] | None = None
-        """The inputs of the last call of `setup`, and checksums of the state that it made."""
+        """A record of the last call of the user's `setup` function, to see if a rerun differs.
+
+        It holds the parameters and seed of the call, and checksums of the state that it made.
+        """
         self._checks_setup = True
         self._first_step: tuple[Checksums, Inputs, Checksums] | None = None
         """A record of the last time the model stepped from generation 0 to 1.
@@ -43,7 +46,7 @@ class FirstStepChecks:
         self._checks_repeats = True
         self._still_steps_left = _MOST_STILL_STEPS
         self._steps_outside = 0
-        """The number of steps that changed only arrays outside the model's state."""
+        """The number of steps that left a model's state unchanged, but changed another array."""
 
     @property
     def is_watching(self) -> bool:
@@ -66,7 +69,7 @@ class FirstStepChecks:
             self._check_still_state(after, outside, is_first)
 
     def after_setup(self, inputs: Inputs, state: Checksums) -> None:
-        """Warn the user if `setup` has made another state from the same parameters and seed."""
+        """Warn if the user's `setup` made a different state from the same parameters and seed."""
         earlier, self._last_setup = self._last_setup, (inputs, state)
         if self._checks_setup and earlier and earlier[0] == inputs and earlier[1] != state:
             self._checks_setup = False
@@ -85,7 +88,8 @@ class FirstStepChecks:
     def _check_repeats(self, before: Checksums, inputs: Inputs, after: Checksums) -> None:
         """Warn the user if a model's first step gives another result when it is run again.
 
-        The warning is given only if the state and the inputs were the same both times.
+        The warning is given only if the state, the parameters and the seed were the same both
+        times.
         """
         earlier, self._first_step = self._first_step, (before, inputs, after)
         if earlier and earlier[:2] == (before, inputs) and earlier[2] != after:

@@ -109,7 +109,7 @@ def _check(cells: Any, weights: NDArray[Any], edges: str) -> None:
 def _sum_of_shifts(
     cells: NDArray[Any], weights: NDArray[Any], edges: str, dtype: _DType
 ) -> NDArray[Any]:
-    """Add up a shifted slice of the padded array for each weight that is not zero."""
+    """Convolve `cells` directly, by adding up a shifted copy for each weight that is not zero."""
     shape, sum_dtype = cells.shape, _narrowest_sum(cells.dtype, weights, dtype)
     padded = _padded(cells, weights, edges).astype(sum_dtype)
     total = np.zeros_like(padded[tuple(map(slice, shape))])
@@ -132,7 +132,7 @@ def _narrowest_sum(cell_dtype: _DType, weights: NDArray[Any], dtype: _DType) -> 
 
 
 def convolve_by_fft(cells: NDArray[Any], weights: NDArray[Any], edges: str) -> NDArray[Any]:
-    """Convolve a plain array with float `weights`, which are the kernel already flipped.
+    """Convolve a numpy array by FFT with float `weights`, which are the kernel already flipped.
 
     `Simulation.explain` shows this function's name to the user.
     """
@@ -188,6 +188,6 @@ def _in_bands(work: Callable[[slice], None], length: int, cells: int) -> None:
 
 
 def _fast_length(least: int) -> int:
-    """Return the first length from `least` up that has no prime factor above 5."""
+    """Return a fast FFT length: the first from `least` up that has no prime factor above 5."""
     # Such a length divides a high enough power of 30, which is 2 * 3 * 5.
     return next(length for length in count(least) if not pow(30, length.bit_length(), length))

@@ -66,10 +66,13 @@ def _dumps(value: Any) -> bytes:
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """A cloudpickle pickler that copies classes and GridKit grids, and keeps memory shared."""
+    """A cloudpickle pickler that copies classes, and the grids of the GridKit library.
+
+    numpy arrays that share memory still do so when unpickled.
+    """
 
     shared_buffers: set[int]
-    """The ids of the arrays whose memory more than one of the pickled arrays uses."""
+    """The ids of the base arrays whose memory is shared by several of the arrays being pickled."""
 
     def reducer_override(self, part: Any) -> Any:
         if type(part) is np.ndarray and not part.dtype.hasobject:
@@ -102,7 +105,10 @@ class _ArrayFinder(_Pickler):
 
 
 class _GridGeometry:
-    """A stand-in that unpickles as the compiled object that holds a GridKit grid's geometry."""
+    """A picklable stand-in for the native object in which GridKit keeps a map grid's geometry.
+
+    It unpickles as that object.
+    """
 
     def __init__(self, grid: Any) -> None:
         self._grid = grid

@@ -1,4 +1,7 @@
-"""Reads a DataArray's name, date and map, and turns it so that north is up and east is right."""
+"""Reads an xarray DataArray's name, date and geographic position, and orients it for drawing.
+
+North is drawn up, and east to the right.
+"""
 
 import sys
 from typing import Any, NamedTuple
@@ -74,7 +77,7 @@ class Axis(NamedTuple):
 
     name: str
     values: Any
-    """The coordinate of each row or column, in drawing order."""
+    """The coordinate, such as latitude, of each row or column of an array, in drawing order."""
 
     def text_at(self, index: int) -> str:
         """Return the name and the value of one row's or column's coordinate, as in "lat 52.25"."""
@@ -99,7 +102,7 @@ class Orientation(NamedTuple):
     rows: Any = slice(None)
     columns: Any = slice(None)
     axes: tuple[Axis | None, ...] = None, None
-    """The coordinates of the rows and of the columns, where the array has them."""
+    """A DataArray's row and column coordinates, such as latitude, with None for one it lacks."""
 
     @classmethod
     def of(cls, data: Any, has_channels: bool) -> "Orientation":
@@ -118,12 +121,12 @@ class Orientation(NamedTuple):
 
     @property
     def is_from_coordinates(self) -> bool:
-        """Whether the rows or the columns have a coordinate, which decides their order."""
+        """Whether an array's rows or columns are ordered by a coordinate, such as latitude."""
         return any(self.axes)
 
     @property
     def changes_nothing(self) -> bool:
-        """Whether the array is stored in drawing order."""
+        """Whether an array can be drawn as it is stored, with no transpose or reordering."""
         orders = self.rows, self.columns
         is_forwards = all(isinstance(one, slice) and one.step != -1 for one in orders)
         return is_forwards and not self.is_transposed

@@ -26,7 +26,7 @@ _SUMMARY_CELLS = 4096  # Each array that `summary_of` returns has about this man
 
 
 class DeviceCells:
-    """An array in another device's memory, which is indexed like a numpy array."""
+    """An array in the memory of a device, such as a GPU, which is indexed like a numpy array."""
 
     def __init__(
         self,
@@ -35,18 +35,19 @@ class DeviceCells:
         read: Callable[[Key], NDArray[Any]],
         write: Callable[[Key, NDArray[Any]], None] | None = None,
     ) -> None:
-        """Describe an array whose cells `read(key)` returns and `write(key, values)` overwrites.
+        """Wrap an array on a device, such as a GPU, given functions that read and write it.
 
-        Every key selects at least one cell. Without `write`, the cells cannot be painted.
+        `read(key)` returns some cells, and `write(key, values)` overwrites them. A key is a slice
+        for each axis, and selects at least one cell. Without `write`, the array is read-only.
         """
         self.dtype = np.dtype(dtype)
         self.source: Any = None
-        """The array of torch, CuPy or JAX that holds the cells, if one does."""
+        """The torch, CuPy or JAX array that this object wraps, or None if it wraps none."""
         self._read, self._write = read, write
         self._ranges = [range(side) for side in shape]
-        """The indices that this view takes along each axis of the whole array."""
+        """The indices that this array view selects along each axis of the underlying array."""
         self._axes = list(range(len(shape)))
-        """The axis of the whole array along which each axis of this view runs."""
+        """The axis of the underlying array along which each axis of this array view runs."""
 
     @classmethod
     def of(cls, array: Any) -> "DeviceCells":
@@ -91,7 +92,11 @@ class DeviceCells:
         return self.shape[0]
 
     def __getitem__(self, index: Any) -> Any:
-        """Return a view for slices and integers, or a numpy array for arrays of indices."""
+        """Index this device array as numpy does.
+
+        Slices and integers give a view that stays on the device. Arrays of indices give a numpy
+        array.
+        """
         index = index if isinstance(index, tuple) else (index,)
         if any(map(np.ndim, index)):
             box, within = self._box_round(index)
@@ -121,9 +126,10 @@ class DeviceCells:
         return np.array(self._arranged(self._read(self._key())), dtype, copy=copy)
 
     def sampled(self, rows: slice, columns: slice) -> tuple["DeviceCells", int]:
-        """Copy the sample `[rows, columns]` to the host, and return a stand-in and its byte count.
+        """Copy the strided sample `[rows, columns]` of this device array to the host.
 
-        The stand-in has this array's shape, and each cell has the value of a nearby sampled cell.
+        Return a stand-in for this array, and the sample's size in bytes. The stand-in has this
+        array's shape, and each of its cells has the value of a nearby sampled cell.
         """
         sample, shape = np.array(self[rows, columns]), self.shape
 
@@ -146,22 +152,29 @@ class DeviceCells:
         return self.transpose([{one: other, other: one}.get(at, at) for at in range(self.ndim)])
 
     def reshape(self, shape: int | Sequence[int]) -> NDArray[Any]:
-        """Read every cell, and return a numpy array of another shape."""
+        """Copy this whole array from its device, and return it as a numpy array of `shape`."""
         return np.asarray(self).reshape(shape)
 
     def _key(self) -> Key:
-        """Return the slices of the whole array that select this view's cells, in rising order."""
+        """Return the forward slices of the underlying array that select this array view's cells."""
         rising = (one if one.step > 0 else one[::-1] for one in self._ranges)
         return tuple(slice(one[0], one[-1] + 1, one.step) for one in rising)
 
     def _arranged(self, stored: NDArray[Any]) -> NDArray[Any]:
-        """Return a view of the cells that were read for `_key`, with this view's axes and order."""
+        """Flip and transpose `stored` into the shape and order of this array view, without a copy.
+
+        `stored` holds the view's cells as they were read from the device, in the order of the
+        underlying array.
+        """
         flips = tuple(slice(None, None, 1 if one.step > 0 else -1) for one in self._ranges)
         dropped = [axis for axis in range(stored.ndim) if axis not in self._axes]
         return stored[flips].transpose(dropped + self._axes).reshape(self.shape)
 
     def _box_round(self, index: tuple[Any, ...]) -> tuple["DeviceCells", tuple[Any, ...]]:
-        """Return the smallest view that holds the cells at `index`, and their index within it."""
+        """Return the smallest box of this array that holds the cells at `index`, as an array view.
+
+        Also return the index of those cells within that box.
+        """
         box, within = [], list[Any]()
         for one, side in zip(index, self.shape, strict=False):
             if isinstance(one, slice):

@@ -27,7 +27,10 @@ _MOST_SHIFT = 0.01  # The edges of two layers may differ by this fraction of a c
 
 
 class FieldLayout(NamedTuple):
-    """The properties of a layer's array that are fixed for the whole run."""
+    """The shape, geographic position, orientation, name and units of a model's displayed array.
+
+    These are fixed for the whole run.
+    """
 
     georeference: Georeference
     orientation: Orientation = _UNCHANGED
@@ -36,11 +39,11 @@ class FieldLayout(NamedTuple):
 
     @property
     def has_coordinates(self) -> bool:
-        """Whether a map, or a DataArray's coordinates, say which way up the array is drawn."""
+        """Whether geographic bounds or a DataArray's coordinates say which way up an array is."""
         return bool(self.georeference.bounds) or self.orientation.is_from_coordinates
 
     def describe(self) -> tuple[Any, ...]:
-        """Return the layout as plain data for a pickle."""
+        """Return an array's geographic position, orientation, name and units as data to pickle."""
         *order, axes = self.orientation
         coordinates = [one and tuple(one) for one in axes]
         return dict(vars(self.georeference)), order, coordinates, self.name, self.units
@@ -53,9 +56,10 @@ class FieldLayout(NamedTuple):
         return cls(Georeference(**georeference), orientation, name, units)
 
     def oriented_like(self, others: Sequence["FieldLayout"]) -> "FieldLayout":
-        """Return this layout with the orientation of the first of `others` whose shape fits.
+        """Return this array's `FieldLayout`, with the transpose and flips of another array's.
 
-        A layout that has coordinates of its own is returned unchanged.
+        They come from the first of `others` whose shape fits. If this array has coordinates of its
+        own, such as latitude, nothing is changed.
         """
         for other in () if self.has_coordinates else others:
             shape = other.georeference.shape
@@ -65,9 +69,10 @@ class FieldLayout(NamedTuple):
         return self
 
     def placed_like(self, others: Sequence["FieldLayout"]) -> "FieldLayout":
-        """Return this layout with the map of the first of `others` with a map and the same shape.
+        """Return this array's `FieldLayout`, with the geographic position of another array's.
 
-        A layout that already has a map is returned unchanged.
+        The position comes from the first of `others` that has one and has the same shape. If this
+        array has a position of its own, nothing is changed.
         """
         own = self.georeference
         for other in (one.georeference for one in others):
@@ -110,24 +115,27 @@ class FieldLayout(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """The 2-D array that a layer shows. It shares the state's memory, so a step may change it."""
+    """The 2-D array that one layer of a model shows.
+
+    It may share memory with the model's state, so a step may change it.
+    """
 
     values: Values
     """The model's cells as `[row, column]` or `[row, column, channel]`, perhaps a masked array."""
     georeference: Georeference
     orientation: Orientation = _UNCHANGED
     name: str = ""
-    """The name of the DataArray that the values came from, or ""."""
+    """The name of the xarray DataArray that this displayed array came from, or ""."""
     units: str = ""
     date: str = ""
-    """The date of the values as text, or a caption such as "band 1", or else ""."""
+    """The date of a displayed array's data as text, or a caption such as "band 1", or else ""."""
 
     @classmethod
     def of(cls, view: Any, earlier: FieldLayout | None = None) -> "Field":
         """Make a `Field` from `view`, the array to draw for one frame of a simulation.
 
-        If `earlier` is given, the new frame reuses the map, orientation, name and units in it.
-        `view` may be a `Field` already, as it is when a reader of files knows the map.
+        If `earlier` is given, the new frame reuses the geographic position, orientation, name and
+        units in it. `view` may be a `Field` already, as it is when a data file gives the position.
         """
         if isinstance(view, Field):
             check_shape(view.georeference.shape, (earlier or view).georeference.shape)
@@ -163,7 +171,7 @@ class Field:
         return replace(self, values=np.asanyarray(self.values).copy())
 
     def cropped(self, rows: slice, columns: slice) -> "Field":
-        """Return a field with only the values `[rows, columns]`, in the host's memory.
+        """Return this displayed array cut down to `[rows, columns]`, in the host's memory.
 
         Values on a device are copied in one read. The georeference is still the whole array's.
         """
@@ -221,7 +229,7 @@ class Field:
 
 
 def has_layout(thing: object) -> bool:
-    """Return whether an array-like brings coordinates of its own, as a grid or DataArray may."""
+    """Return whether this is a GridKit grid, DataArray or `Field`, which can hold coordinates."""
     return isinstance(thing, Field) or is_grid(thing) or data_arrays.is_data_array(thing)
 
 

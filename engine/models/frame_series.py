@@ -32,7 +32,7 @@ class FrameSeries:
 
     @classmethod
     def of(cls, frames: Any) -> "FrameSeries":
-        """Make a series from a list or any kind of array whose first axis is time."""
+        """Make a film's frames from a list, or any kind of array whose first axis is time."""
         if not is_lazy(frames):
             is_mapped = _is_memory_mapped(frames)
             return cls(len(frames), frames.__getitem__, bytes_spanned(frames) if is_mapped else 0)
@@ -50,9 +50,10 @@ class FrameSeries:
         return cls(len(frames), read, chunk * frame_bytes)
 
     def sample_numbers(self, most: int, most_bytes: int) -> Sequence[int]:
-        """Return the numbers of up to `most` evenly spread frames, to read within `most_bytes`.
+        """Return the indices of up to `most` frames, spread evenly through a film.
 
-        The result is empty if there would be fewer than two frames.
+        Fewer are chosen if reading them would load more than `most_bytes` bytes. The result is
+        empty if there would be fewer than two frames.
         """
         count = min(most, self.length, most_bytes // max(1, self.bytes_per_read))
         return [(self.length - 1) * step // (count - 1) for step in range(count) if count > 1]

@@ -17,13 +17,16 @@ from lifescope.engine.system.errors import FileError, printable
 from lifescope.engine.system.extras import require
 
 Classes = dict[float, tuple[int, int, int, int]]
-"""The RGBA colour of each code of a layer."""
+"""The RGBA colour for each value in an array of categories, such as kinds of land cover."""
 
 SUFFIXES = (*geotiff.SUFFIXES, *npy.SUFFIXES)
 
 _MOST_CODES = 1 << 16  # A TIFF's colour table has at most this many entries.
 _WHITE = 255, 255, 255
-"""The colour saved for a code with no class, since a TIFF's colour table has no transparency."""
+"""The entry in a TIFF's colour table for an array value that the user gave no colour.
+
+Such a value is transparent on screen, but the table has no transparency.
+"""
 
 
 def save(model: Model, number: int, path: Path) -> None:
@@ -43,7 +46,7 @@ def save(model: Model, number: int, path: Path) -> None:
 
 
 def _save_npy(values: NDArray[Any], path: Path) -> None:
-    """Save an array, with NaN in its masked cells."""
+    """Save an array as a `.npy` file, with NaN in its masked cells."""
     if np.ma.is_masked(values):
         values = np.where(np.ma.getmask(values), np.nan, np.ma.getdata(values))
     with atomic.replacing(path) as file:
@@ -114,7 +117,8 @@ def _with_nodata(field: Field, classes: Classes) -> tuple[NDArray[Any], float | 
 def _dtype_for(values: NDArray[Any], classes: Classes) -> np.dtype[Any]:
     """Return a dtype that a GeoTIFF can have, and that holds `values`.
 
-    Classes become unsigned integers if they can, since only those may have a colour table.
+    An array of categories, whose colours are in `classes`, gets unsigned integers if it can, since
+    only those may have a colour table.
     """
     if classes:
         codes = np.append(np.unique(values), list(classes))

@@ -1,4 +1,4 @@
-"""A model's measures: the user's functions, and the table of the numbers that they gave.
+"""A model's measures: the user's statistics of its state, and the table of their values.
 
 measures={"mean": np.mean, "people": lambda state: {"S": ..., "I": ...}}
 
@@ -28,17 +28,20 @@ Columns = dict[str, NDArray[Any]]
 class Column(NamedTuple):
     name: str
     group: str
-    """The name of the measure that gives this column."""
+    """The name of the measure (a user's statistic of a model) that fills this table column."""
 
 
 class Measures:
-    """The functions that a user gave as `measures=`."""
+    """The user's functions from `measures=`, which compute statistics of a model's state."""
 
     def __init__(self, given: GivenMeasures | None) -> None:
         self.given: dict[str, Any] = dict(items_by_name(given, "measures", '{"mean": np.mean}'))
         self._functions: dict[str, Function] = {}
         self.call: Callable[[Function, Any], Any] = operator.call
-        """The function that calls a measure on a state. A model on the GPU replaces it."""
+        """A hook that calls one of the user's statistics functions on a model's state.
+
+        A model on the GPU replaces it.
+        """
         known = ["generation"]
         for group, measure in self.given.items():
             if isinstance(measure, Mapping):
@@ -59,7 +62,11 @@ class Measures:
         return {name: self.call(function, state) for name, function in functions.items()}
 
     def of(self, state: Any) -> list[tuple[str, str, float]]:
-        """Measure a state, and return the name, the group and the number of each column."""
+        """Call the user's statistics functions (measures) on a model's state.
+
+        Return (name, group, number) for each number that they give. The group is the name of the
+        measure, which may give several numbers.
+        """
         entries = []
         for group, function in self._functions.items():
             result = function(state)
@@ -69,17 +76,20 @@ class Measures:
 
 
 class MeasureTable:
-    """The numbers that a run's measures gave, in a row for each generation that was measured.
+    """The user's statistics of a model's run, in a row for each generation that was measured.
 
     A row takes 8 bytes for each number, and 8 for its generation.
     """
 
     def __init__(self) -> None:
         self.columns: tuple[Column, ...] = ()
-        """The table's columns besides the generation. They are set by the first row stored."""
+        """The columns of a table of a model's statistics, besides the generation column.
+
+        They are set by the first row stored.
+        """
         self._generations = array("q")
         self._numbers = array("d")
-        """The table's numbers in one flat array, row after row."""
+        """The numbers in a table of a model's statistics, in one flat array, row after row."""
         self.is_thinned = False
 
     @property
@@ -95,7 +105,10 @@ class MeasureTable:
         return tuple(column.name for column in self.columns)
 
     def store(self, generation: int, entries: Sequence[tuple[str, str, float]]) -> list[float]:
-        """Store the result of `Measures.of` as a generation's row, and return the row's numbers."""
+        """Store a model's statistics as the table row for `generation`, and return its numbers.
+
+        `entries` is the result of `Measures.of`.
+        """
         numbers = {(name, group): number for name, group, number in entries}
         if not self.columns or len(numbers) < len(entries):
             check_distinct(["generation", *(name for name, _, _ in entries)])
@@ -122,9 +135,10 @@ class MeasureTable:
         del self._generations[count:], self._numbers[count * len(self.columns) :]
 
     def thin(self, most: int, present: int) -> None:
-        """Keep at most `most` rows, besides that of the generation `present`.
+        """Shrink a model's table of statistics to at most `most` rows.
 
-        The latest rows make up half of those kept, and the rest are spread evenly before them.
+        The latest rows make up half of those kept, and the rest are spread evenly before them. The
+        row for the generation `present` is kept as well.
         """
         generations, width = np.array(self._generations, np.int64), len(self.columns)
         if len(generations) <= most:
@@ -140,7 +154,7 @@ class MeasureTable:
         self.is_thinned = True
 
     def rows(self, first: int, last: int, most: int | None = None) -> Columns:
-        """Return a copy of the rows from generation `first` to `last`, as a dict of columns.
+        """Return a copy of a model's statistics from generation `first` to `last`, by column name.
 
         If there are more than `most` rows, return about `most` spread evenly, and the last row.
         """
@@ -153,7 +167,7 @@ class MeasureTable:
         return {"generation": np.frombuffer(self._generations, np.int64)[chosen], **columns}
 
     def describe(self) -> dict[str, Any]:
-        """Return the table as plain data, for `from_description`."""
+        """Return a model's table of statistics as plain data, which `from_description` reads."""
         return {
             "columns": [tuple(column) for column in self.columns],
             "generations": np.array(self._generations, np.int64),
@@ -173,7 +187,7 @@ class MeasureTable:
 
 
 def check_distinct(names: Iterable[str]) -> None:
-    """Raise `OptionError` if two of a table's columns have the same name."""
+    """Raise `OptionError` if two columns in a model's table of statistics have the same name."""
     for name, count in Counter(names).items():
         if count > 1:
             raise OptionError(

@@ -36,16 +36,25 @@ class Model(Protocol):
     name: str
     generation: int
     budget: Budget
-    """The model's memory limit. Snapshots may take a quarter of it, and so may its measures."""
+    """The model's memory limit.
+
+    Snapshots may take a quarter of it, and so may the table of the user's statistics (measures).
+    """
     parameters: Mapping[str, Parameter]
     """The kind, the range and the initial value of each of the model's parameters, by name."""
     values: dict[str, Any]
     """The present value of each parameter, which the next step will use."""
     step_names: tuple[str, ...] = ()
-    """The names of the parameters that `step` takes. Only `setup` takes the others."""
+    """The names of the model's parameters that the user's `step` function takes.
+
+    The others go only to the user's `setup` function, which makes the starting state.
+    """
     seed: int = 0
     measure_names: tuple[str, ...]
-    """The name of each measure. A measure has one plot, and one or more columns of numbers."""
+    """The name of each measure, which is a user's statistic of the model's state.
+
+    A measure has one plot, and gives one or more numbers for each generation.
+    """
     first: ModelSnapshot | None
     """The model's snapshot of generation 0, or None if its state cannot be copied."""
     snapshot_error: str
@@ -62,7 +71,7 @@ class Model(Protocol):
 
     @property
     def record(self) -> RunRecord:
-        """The record of the model's present run. It is empty for a `Recording`."""
+        """The history of the model's present run, for a replay. A `Recording` has an empty one."""
         return RunRecord()
 
     @property
@@ -76,32 +85,36 @@ class Model(Protocol):
         return False
 
     def step(self) -> None:
-        """Advance one generation with the present parameters, and discard any recorded future."""
+        """Advance the model one generation with its present parameters.
+
+        If the model has been rewound, its history of later generations is discarded.
+        """
 
     def repeat_step(self) -> None:
-        """Advance one generation with the parameters, seed and paint in the run's record.
+        """Replay one generation of a rewound model, with the parameters and seed that it had then.
 
-        At the end of the record, this is the same as `step`.
+        Any cells that the user painted in that generation are painted again. At the end of the
+        run's recorded history, this is the same as `step`.
         """
 
     def reset_keeping_edits(self) -> None:
-        """Start a new run that keeps the edits of generation 0, as the window's Reset does.
+        """Start a new run that keeps the user's edits of generation 0, as the window's Reset does.
 
-        The edits are the pen's paint and, unless `setup` makes a new state, any change that the
-        user's code made before the first step.
+        The edits are the cells painted with the pen and, unless the user's `setup` function makes a
+        new state, any change that the user's code made before the first step.
         """
         self.generation = 0
 
     def warn_of_unrestored_variable(self) -> None:
-        """After going back, tell the user once if steps change something outside the state."""
+        """After a model is rewound, warn once if its steps change a variable outside its state."""
         return
 
     def rewind(self) -> None:
-        """Go back to the start of the present run, keeping its record."""
+        """Go back to the start of the model's present run, keeping its history for a replay."""
         self.generation = 0
 
     def fields(self) -> list[Field]:
-        """Return the array of each of the view's layers, in the present generation."""
+        """Return the array that each of the model's layers shows in the present generation."""
 
     def sample_fields(self, most: int) -> list[list[Field]]:
         """Return the layers' arrays in up to `most` frames, spread over the model's whole run.
@@ -111,10 +124,13 @@ class Model(Protocol):
         return []
 
     def measure(self) -> list[float]:
-        """Measure the present state, and return its row, which is also stored in the record."""
+        """Compute the user's statistics (measures) of the present state. Record and return them."""
 
     def measured(self) -> Columns:
-        """Return the run's table of measures up to the present generation, as a dict of columns."""
+        """Return the user's statistics (measures) of the run so far, as a dict of table columns.
+
+        Generations after the present one are left out.
+        """
         return {"generation": np.arange(self.generation + 1)}
 
     def snapshot(self) -> ModelSnapshot | None:
@@ -124,16 +140,17 @@ class Model(Protocol):
         """Go back to a snapshot that this model took at `generation`."""
 
     def bookmark(self) -> Callable[[], None] | None:
-        """Return a function that brings back the present state and run, even after a reset.
+        """Return a function that restores the model's present state and history, even after reset.
 
         Return None if the model's state cannot be copied.
         """
         return None
 
     def restored_afterwards(self) -> AbstractContextManager[None]:
-        """Return a context manager that undoes the model's steps, and their record, on exit.
+        """Return a context manager that, on exit, undoes the steps that the model took inside it.
 
-        The steps stay if the model's state cannot be copied.
+        The run's recorded history is put back too. The steps stay if the model's state cannot be
+        copied.
         """
 
     def can_paint(self, layer: int, field: Field) -> bool:
@@ -154,22 +171,32 @@ class Model(Protocol):
         return
 
     def record_outside_changes(self) -> None:
-        """Discard the run's recorded future if the user's code has changed the model.
+        """If the user's code has changed the model, discard its history of later generations.
 
-        The change may be to the state since `watch_state`, or to a parameter or the seed.
+        The change may be to the state since `watch_state` was called, or to a parameter or the
+        seed. A model has such history only after a rewind.
         """
         return
 
     def choose_value(self, name: str, value: Any) -> None:
-        """Set a parameter for the window, on any thread, without discarding later generations."""
+        """Set a model's parameter from a control in the window. Any thread may call this.
+
+        Unlike a change by the user's code, it keeps a rewound run's history of later generations.
+        """
         self.values[name] = value
 
     def choose_seed(self, seed: int) -> None:
-        """Set the seed for the window, on any thread, without discarding later generations."""
+        """Set a model's random seed from a control in the window. Any thread may call this.
+
+        Unlike a change by the user's code, it keeps a rewound run's history of later generations.
+        """
         self.seed = seed
 
     def unsaved_paint(self) -> tuple[int, Patch] | None:
-        """Return the generation and patch of the latest unsaved paint, or None if all is saved."""
+        """Return the latest cells that the user painted and has not saved, with their generation.
+
+        Return None if all painted cells have been saved to a file.
+        """
         return None
 
     def shares_state_with(self, other: "Model") -> bool:

@@ -1,7 +1,8 @@
 """Notices what the user's own code changes in a model between its steps.
 
-The code may change the state in place, which a replay cannot repeat. It may also set a parameter
-or the seed, and an exported film must then use the new value, not the one in the run's record.
+The code may change the state in place, which a replay of the run cannot repeat. It may also set a
+parameter or the seed. A film exported after that must use the new value, not the one recorded when
+those generations were first run.
 """
 
 import threading
@@ -20,13 +21,16 @@ _FREE_SECONDS, _SHARE_OF_TIME = 0.25, 0.05
 
 
 class StateWatch:
-    """A checksum of the state that was handed to the user's code, to compare with it later."""
+    """Detects changes that the user's code makes to a model's state, by comparing checksums."""
 
     def __init__(self, checksum: Callable[[], object]) -> None:
         self._checksum = checksum
         self._expected: object = None
         self._next_affordable = time.perf_counter() - _FREE_SECONDS / _SHARE_OF_TIME
-        """The `perf_counter` time before which optional checksums are skipped, to limit cost."""
+        """The `perf_counter` time until which optional checksums of a model's state are skipped.
+
+        This limits the share of time that checksums take.
+        """
 
     @property
     def is_on(self) -> bool:
@@ -37,11 +41,14 @@ class StateWatch:
         self._expected = None if is_skipped else self._timed_checksum()
 
     def stop(self) -> None:
-        """Forget the checksum, because lifescope itself is changing the state."""
+        """Forget the checksum of the model's state, as lifescope itself is changing that state."""
         self._expected = None
 
     def take_change(self) -> bool:
-        """Return whether the state has changed since the watch started, or since the last call."""
+        """Return whether a model's state has changed since its last checksum, and take a new one.
+
+        Return False if no checksum is held.
+        """
         if not self.is_on:
             return False
         before, self._expected = self._expected, self._timed_checksum()
@@ -76,7 +83,7 @@ class InputWatch:
             self._model.seed, self._known = seed, self._known._replace(seed=seed)
 
     def take_change(self) -> bool:
-        """Return whether the user's code has set a parameter or the seed since the last call."""
+        """Return whether the user's code set a model's parameter or seed since the last call."""
         with self._lock:
             before, self._known = self._known, Inputs(dict(self._model.values), self._model.seed)
             return before != self._known

@@ -36,14 +36,17 @@ class OutsideState:
     def __init__(self, model: "PythonModel") -> None:
         self._model = model
         self._variable = ""
-        """The name of a variable outside the state that a step has changed, if one is known."""
+        """The name of a variable outside a model's state that its step has changed, or ""."""
         self._generator = ""
-        """The name of a generator outside the state that a step has drawn from, if one is known."""
+        """The name of a random generator outside a model's state that its step has used, or ""."""
         self._told: set[str] = set()
 
     @property
     def is_watching(self) -> bool:
-        """Whether the next step is watched. Only generations 0, 1, 2, 4, 8 and so on are."""
+        """Whether a model's next step is checked for changes to variables outside its state.
+
+        Only the steps from generations 0, 1, 2, 4, 8 and so on are, until such a variable is found.
+        """
         return not self._variable and self._model.generation.bit_count() <= 1
 
     @contextmanager
@@ -84,7 +87,11 @@ class OutsideState:
             notices.tell(printable(notice))
 
     def _checksums(self) -> dict[tuple[str, bool], object]:
-        """Return a checksum of each value outside the state, by (name, is a random generator)."""
+        """Return checksums of the non-array variables that a step reads outside a model's state.
+
+        The global generators of `random` and `np.random` are included. Each key is a pair: the
+        name, and whether the value is a random generator.
+        """
         model = self._model
         roots = model.aliases.roots(model.state)
         saved = list(parts.parts_of(roots))

@@ -17,7 +17,7 @@ _PLAIN_TYPES = int, float, complex, str, np.generic, tuple, list, dict, set, deq
 
 
 def is_data(value: Any) -> bool:
-    """Return whether a value is plain data, a random generator, or a user's own object."""
+    """Return whether a value is plain data, a random generator, or of a user's own class."""
     return isinstance(value, (*_PLAIN_TYPES, *GENERATORS)) or is_users(type(value)) or value is None
 
 

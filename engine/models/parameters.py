@@ -28,7 +28,7 @@ class Slider(NamedTuple):
 
 
 class Checkbox(NamedTuple):
-    """A parameter that is true or false."""
+    """A model's parameter that is true or false."""
 
     start: bool
 

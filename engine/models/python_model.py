@@ -56,16 +56,19 @@ class PythonModel(Model):
 
     length = None
     _watches_steps = True
-    """Whether some steps are checked for mistakes, which takes checksums of the state."""
+    """Whether some calls of the user's `step` are checked for bugs, by checksumming the state."""
     view: View
     aliases: StateAliases
     first: SavedState | None
     _state: Any
     _record: RunRecord
     run_start: SavedState | None
-    """The state from which the run's first step was taken, or None until that step."""
+    """A snapshot of the model just before its run's first step, or None until that step."""
     _first_checksum: frozenset[int] | None
-    """The first state's checksum, or None if the run is known to start from another state."""
+    """The checksum of the model's starting state, to tell if it is edited before the first step.
+
+    It is None if the run is already known to start from a different state.
+    """
 
     def __init__(
         self,
@@ -103,7 +106,7 @@ class PythonModel(Model):
         self.outside_state = OutsideState(self)
         self._state_watch, self._input_watch = StateWatch(self._checksum), InputWatch(self)
         self._saved_paint: WeakSet[Patch] = WeakSet()
-        """The patches of paint that have been saved to a file. The set holds them weakly."""
+        """A weak set of the user's pen strokes (`Patch`es) that have been saved to a file."""
 
         self.setup = None if setup is None else Setup(setup, self.parameters)
         inputs = self._present_inputs()
@@ -112,7 +115,7 @@ class PythonModel(Model):
         self._step = Step(step, state, self.parameters, self.setup.names if self.setup else ())
         self.step_names = tuple(self._step.names_among(self.parameters))
         self.compiled: CompiledStepper | None = None
-        """The object that compiles and calls the step, unless the engine is "numpy"."""
+        """The object that compiles and calls the user's `step`, or None for the "numpy" engine."""
         if engine != "numpy":
             from lifescope.engine.models.compiled import stepper
 
@@ -167,7 +170,7 @@ class PythonModel(Model):
 
     @property
     def functions(self) -> list[Function]:
-        """The user's functions that a run calls: `step`, any `setup`, and the measures."""
+        """The user's functions that a run calls: `step`, any `setup`, and those in `measures=`."""
         measures = self.measures.given.values()
         groups = (one.values() if isinstance(one, Mapping) else [one] for one in measures)
         setup = [self.setup.function] if self.setup else []
@@ -190,9 +193,10 @@ class PythonModel(Model):
     # Starting a run.
 
     def reset_discarding_edits(self) -> None:
-        """Start a new run from the first state or from `setup`, as `Simulation.reset` does.
+        """Start a new run of the model from its unedited starting state, for `Simulation.reset`.
 
-        All paint, and every change that the user's code made to the state, is discarded.
+        If the user gave a `setup` function, it makes that state anew. All cells painted with the
+        pen, and every change that the user's code made to the state, are discarded.
         """
         inputs = self._present_inputs()
         if self.setup:
@@ -241,7 +245,7 @@ class PythonModel(Model):
         first: SavedState | None,
         run_start: SavedState | None,
     ) -> None:
-        """Set the generation, record and snapshots of this new model to an unpickled run's.
+        """Give this new model the generation, history (`record`) and snapshots of a pickled run.
 
         The model must already have that run's present state.
         """
@@ -272,7 +276,10 @@ class PythonModel(Model):
             ) + ("" if self.setup else " or reset; give it setup= so that it can be reset")
 
     def _start_run(self, inputs: Inputs) -> None:
-        """Begin a new record, with the model in its first state."""
+        """Start a new run of the model at generation 0, with an empty history (`RunRecord`).
+
+        The model must already be in its starting state.
+        """
         names = self.setup.names if self.setup else ()
         self._record = RunRecord({name: inputs.values[name] for name in names}, inputs.seed)
         self.generation = 0
@@ -284,7 +291,7 @@ class PythonModel(Model):
     # Stepping.
 
     def step(self) -> None:
-        """Call the user's step function once, and record its inputs for `repeat_step`."""
+        """Call the user's step function once, and record the parameters and seed for a replay."""
         record, inputs = self._record, self._present_inputs()
         # If a first step failed, it may be half done, so the snapshot from before it is kept.
         if self.generation == record.start and (record.end > record.start or not self.run_start):
@@ -387,9 +394,11 @@ class PythonModel(Model):
         return row
 
     def make_room_for_rows(self, count: int) -> None:
-        """Ensure that `count` new rows of measures will not be thinned, or raise `LimitError`.
+        """Make room for `count` new rows in the model's table of statistics (measures).
 
-        Call `measure` first, so that the table's columns are known.
+        Older rows are dropped now if need be, so that none of the new ones will be. Raise
+        `LimitError` if they cannot fit. Call `measure` first, so that the table's columns are
+        known.
         """
         table, most = self._record.measures, self._most_table_bytes
         needed = (count + 1) * table.row_bytes
@@ -428,7 +437,7 @@ class PythonModel(Model):
         return old
 
     def repaint(self, patches: list[Patch]) -> None:
-        """Paint some patches on the present state, without recording them."""
+        """Apply earlier pen strokes to the model's present state, without recording them."""
         self._state_watch.stop()
         # A new call of `setup` may have made a smaller grid, and a saved run had its own view.
         for patch in (one for one in patches if one.layer < len(self.view.layers)):
@@ -436,7 +445,7 @@ class PythonModel(Model):
             self.view.paint(self._state, patch.layer, *patch.within(shape))
 
     def mark_saved(self) -> None:
-        """Mark the paint of the present generation and of all earlier ones as saved."""
+        """Mark the user's pen strokes, up to the present generation, as saved to a file."""
         for generation, patches in self._record.paint.items():
             if generation <= self.generation:
                 self._saved_paint.update(patches)
@@ -448,7 +457,7 @@ class PythonModel(Model):
         return None
 
     def _end_run_here(self) -> None:
-        """Discard the record of later generations, because the present state has been changed."""
+        """Discard the model's history of later generations, since its present state has changed."""
         self._record.end_at(self.generation)
         if self.generation == self._record.start:
             self.run_start = self._first_checksum = None

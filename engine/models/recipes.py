@@ -1,7 +1,7 @@
 """Describes a `PythonModel` as a dict, from which another model can be made.
 
-A *recipe* holds the user's own functions and a first state, and starts a new run, as in a sweep.
-A *description* is what a pickle holds: a recipe with the present state, and the run so far.
+A *recipe* holds the user's own functions and a first state, and starts a new run, as in a parameter
+sweep. A *description* is what a pickle holds: a recipe with the present state, and the run so far.
 """
 
 from collections.abc import Iterator, Mapping
@@ -26,7 +26,7 @@ _CONSTRUCTOR_FIELDS = "state", "step", "view", "parameters", "measures", "name"
 
 
 def model_class(engine: object) -> type[PythonModel]:
-    """Return the class of the models that have this engine, or raise `OptionError`."""
+    """Return the Python class that runs a model on this `engine`, or raise `OptionError`."""
     if not isinstance(engine, str) or engine not in MODEL_ENGINES:
         raise OptionError(
             f'a simulation\'s engine must be "numpy", "cpu" or "gpu", not {quoted(engine)}'
@@ -40,10 +40,11 @@ def model_class(engine: object) -> type[PythonModel]:
 
 @contextmanager
 def recipe_of(model: PythonModel) -> Iterator[dict[str, Any]]:
-    """Yield the user's own objects from which `from_recipe` can start another run.
+    """Yield a dict of a model's functions, state and settings, for starting another run.
 
-    That run starts from the state that `Model.reset_keeping_edits` gives. Copy or pickle the
-    objects inside the `with` block, since on leaving it the model returns to its present state.
+    `from_recipe` starts that run, from the state that a reset in the window would give. Copy or
+    pickle the dict inside the `with` block: it holds the user's own objects, and on leaving the
+    block the model returns to its present state.
     """
     model.record_outside_changes()
     if model.setup:
@@ -66,9 +67,10 @@ def recipe_of(model: PythonModel) -> Iterator[dict[str, Any]]:
 
 
 def _present_recipe(model: PythonModel) -> dict[str, Any]:
-    """Return a recipe whose first state is the model's present state.
+    """Return a dict of a model's functions, settings and present state, for making a new model.
 
-    A placeholder stands for the user's view, which may be large and is not needed for stepping.
+    A placeholder stands for the user's `view=` argument, which may be large and is not needed for
+    stepping.
     """
     return {
         "state": model.state,
@@ -85,7 +87,10 @@ def _present_recipe(model: PythonModel) -> dict[str, Any]:
 
 
 def from_recipe(recipe: dict[str, Any], values: Mapping[str, Any], seed: int | None) -> PythonModel:
-    """Make a model from a copy of a recipe, with other `values` for some parameters."""
+    """Make a model from `recipe`, a copied dict of another model's functions, state and settings.
+
+    `values` override those of some parameters.
+    """
     state, step, view, parameters, measures, name = (recipe[key] for key in _CONSTRUCTOR_FIELDS)
     budget, setup = Budget.of(recipe["memory"]), recipe.get("setup")
     values = recipe["values"] | dict(values)
@@ -140,7 +145,10 @@ def from_description(fields: dict[str, Any]) -> PythonModel:
 
 
 def _upgraded_from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """Convert a pickle that has a log of the parameters, but no seed, paint or measured rows."""
+    """Convert a pickled model's dict from format version 1 to the present format.
+
+    Version 1 has a log of the parameters, but no seed, painted cells or table of statistics.
+    """
     seed, generation = random_streams.seed_from(None), fields["generation"]
     inputs = [(at, Inputs(values, seed)) for at, values in fields["parameter_log"]]
     record = RunRecord(end=generation, inputs=inputs).describe()

@@ -19,9 +19,9 @@ _MOST_SAMPLED_BYTES = 128 << 20  # At most this is read from disk to find a film
 
 @dataclass
 class _EmptySnapshot:
-    """The saved state of an array that is played as a film, for going back to a generation.
+    """The snapshot of a model that only plays an array as a film.
 
-    Nothing need be saved, since the generation number alone says which frame to show.
+    It is empty, since the generation number alone says which frame to show.
     """
 
     nbytes: int = 0
@@ -93,7 +93,7 @@ class Recording(Model):
 
 
 def _frames_of(thing: Any, is_film: bool | None) -> tuple[FrameSeries, bool]:
-    """Return the frames of an array-like, and whether it is a film and not a picture."""
+    """Split an array-like into frames to show, and say whether it is a film or a still picture."""
     is_array = any(hasattr(thing, name) for name in _ARRAY_ATTRIBUTES)
     if not (is_array or isinstance(thing, list | tuple)):
         raise OptionError(

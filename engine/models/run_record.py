@@ -1,4 +1,4 @@
-"""The record of a model's run: all that is needed to repeat it from its start, and its measures.
+"""The record of a model's run: all that is needed to repeat it, and the user's statistics of it.
 
     generation    0 ───────── 12 ───────── 30 ───────── 41 ───────── 50
                   start                                 present      end
@@ -29,18 +29,21 @@ _generation_of = operator.itemgetter(0)
 
 @dataclass(frozen=True, eq=False)
 class Patch:
-    """The cells of one layer that one move of the pen painted."""
+    """The cells of a model's layer that the user painted with one move of the pen."""
 
     layer: int
     cells: NDArray[np.unsignedinteger[Any]]
     """An array of shape (2, count) that holds the painted cells' rows, and then their columns."""
     values: NDArray[Any]
-    """The value or colour painted in each cell, or just one for them all if `is_uniform`."""
+    """The value or colour that a pen stroke left in each cell, or one for all if `is_uniform`."""
     is_uniform: bool
 
     @classmethod
     def of(cls, layer: int, cells: Index, painted: Values) -> "Patch":
-        """Return a compact record of some `cells`, which may repeat, in the array `painted`."""
+        """Return a compact record of a pen stroke, given its `cells` and the array after painting.
+
+        `cells` may list a cell more than once.
+        """
         shape = painted.shape[:2]
         distinct = np.unravel_index(np.unique(np.ravel_multi_index(cells, shape, "wrap")), shape)
         values = np.asarray(painted[distinct])
@@ -49,7 +52,7 @@ class Patch:
         return cls(layer, small, np.array(values[0]) if is_uniform else values, is_uniform)
 
     def within(self, shape: tuple[int, ...]) -> tuple[Index, NDArray[Any]]:
-        """Return the painted cells that lie inside an array of `shape`, and their values."""
+        """Return the cells of this pen stroke that lie in an array of `shape`, and their values."""
         rows, columns = self.cells.astype(np.intp)
         fits = (rows < shape[0]) & (columns < shape[1])
         return (rows[fits], columns[fits]), self.values if self.is_uniform else self.values[fits]
@@ -57,33 +60,42 @@ class Patch:
 
 @dataclass(eq=False)
 class RunRecord:
-    """The inputs, paint and measures of one run of a model. A reset starts a new record."""
+    """The history of one run of a model: its parameters, seeds, painted cells and statistics.
+
+    A reset starts a new record.
+    """
 
     setup_values: dict[str, Any] = field(default_factory=dict)
-    """The value of each parameter that `setup` was given for this run."""
+    """The parameter values with which the user's `setup` function made this run's first state."""
     setup_seed: int = 0
-    """The seed that `setup` was given for this run."""
+    """The random seed with which the user's `setup` function made this run's first state."""
     start: int = 0
-    """The earliest generation that a rewind can reach. It is 0 unless the run is from a file."""
+    """The earliest generation to which a model can rewind: 0, unless its run came from a file."""
     end: int = 0
-    """The latest generation that the run has reached."""
+    """The last generation in a model's recorded history. After a rewind, it is past the present."""
     inputs: list[tuple[int, Inputs]] = field(default_factory=list)
-    """A (generation, inputs) pair for the first step and each change of parameters or seed."""
+    """A log of a model's parameters and seed, as (generation, `Inputs`) pairs.
+
+    It has an entry for the run's first step, and one for each later change.
+    """
     paint: dict[int, list[Patch]] = field(default_factory=dict)
-    """The patches that were painted in each generation, in order."""
+    """The pen strokes that the user painted on the model in each generation, in order."""
     outside_edits: list[int] = field(default_factory=list)
-    """The generation of each change that the user's code made to the state between two steps.
+    """Each generation in which the user's code changed a model's state between two steps.
 
     Such a change cannot be replayed. Changes before the run's first step are not listed.
     """
     measures: MeasureTable = field(default_factory=MeasureTable)
 
     def inputs_at(self, generation: int) -> Inputs:
-        """Return the parameters and the seed of the step that was taken from `generation`."""
+        """Return the parameters and seed with which the model stepped on from `generation`."""
         return self.inputs[bisect_right(self.inputs, generation, key=_generation_of) - 1][1]
 
     def end_at(self, generation: int) -> None:
-        """Forget all that happened after `generation`, and the inputs of the step from it."""
+        """Discard a model's recorded history after `generation`.
+
+        The parameters and seed that were logged for the step from `generation` are discarded too.
+        """
         while self.inputs and self.inputs[-1][0] >= generation:
             self.inputs.pop()
         if generation < self.end:
@@ -93,7 +105,7 @@ class RunRecord:
         self.end = generation
 
     def without_measures(self) -> "RunRecord":
-        """Return a copy that has an empty table of measures, and can be changed freely."""
+        """Return an independent copy of a run's history, with an empty table of statistics."""
         other = copy.copy(self)
         other.inputs, other.outside_edits = list(self.inputs), list(self.outside_edits)
         other.paint = {at: list(patches) for at, patches in self.paint.items()}
@@ -101,7 +113,7 @@ class RunRecord:
         return other
 
     def describe(self) -> dict[str, Any]:
-        """Return the record as plain data and numpy arrays, for a pickle or a file."""
+        """Return a run's history as plain data and numpy arrays, for a pickle or a file."""
         return {
             "setup_values": dict(self.setup_values),
             "setup_seed": self.setup_seed,
@@ -119,7 +131,7 @@ class RunRecord:
 
     @classmethod
     def from_description(cls, fields: Mapping[str, Any]) -> "RunRecord":
-        """Make a run's record from the plain data that `describe` returned.
+        """Rebuild the history of a model's run from the plain data that `describe` returned.
 
         Damaged data raises ValueError, TypeError or KeyError.
         """

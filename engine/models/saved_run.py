@@ -4,8 +4,8 @@
 object, as `state_tree.py` defines it. The header holds:
 
     generation     a number
-    run            a node: the seed, the parameters' values, and the `RunRecord`
-    measures       the names of the model's measures
+    run            a node: the seed, the parameters' values, and the run's history (`RunRecord`)
+    measures       the names of the user's statistics functions
     state          a node
     aliases        a node for each variable or object through which `step` reaches the state
     first_outline  the structure of the model's first state, or null if that was not kept
@@ -53,7 +53,10 @@ _TABLE_SUFFIXES = ".csv", ".tsv", ".xlsx", ".parquet"
 
 
 def save_run_or_layer(model: PythonModel, path: Path, layer: object) -> None:
-    """Save one layer if `layer` is given or `path` has a layer's suffix; else save the run."""
+    """Save a model's whole run to `path`, or only the array of one of its layers.
+
+    A layer is saved if `layer` is given, or if the suffix of `path` is that of a GeoTIFF or `.npy`.
+    """
     if layer is not None:
         layer_file.save(model, model.view.number_of(layer), path)
     elif path.suffix.lower() not in layer_file.SUFFIXES:
@@ -104,7 +107,7 @@ def save(model: PythonModel, path: Path) -> None:
 
 
 def _aliases_in(roots: tuple[Any, ...]) -> dict[str, Any]:
-    """Return the variables and objects through which `step` reaches the state, by name.
+    """Return, by name, the variables and objects through which a model's `step` reaches its state.
 
     `roots` is the result of `StateAliases.roots`. An object is named by its class and a number.
     """
@@ -191,7 +194,10 @@ def _check_same(what: str, saved: Any, own: Any) -> None:
 
 
 def _check_outlines(header: dict[str, Any], firsts: list[Outline | None], present: Outline) -> None:
-    """Raise `MismatchError` unless a file's first or saved state has the model's structure."""
+    """Raise `MismatchError` unless a saved run's state has the same structure as the model's.
+
+    It is enough for either their starting states or their latest states to match.
+    """
     saved_first, saved = header["first_outline"], header["outline"]
     if saved == present or (saved_first and saved_first in firsts):
         return

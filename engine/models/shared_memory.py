@@ -32,7 +32,7 @@ def shared_buffers(arrays: Iterable[Any]) -> set[int]:
 
 
 def offset_in(memory: np.ndarray, view: np.ndarray) -> int:
-    """Return the number of bytes from the first cell of `memory` to the first cell of its view."""
+    """Return the byte offset of the numpy array `view` within its base array, `memory`."""
     return view.ctypes.data - memory.ctypes.data
 
 

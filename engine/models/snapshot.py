@@ -96,7 +96,7 @@ class SavedState:
         return cls(saved_values, saved_arrays, saved_containers, shared, sum(map(_bytes_of, held)))
 
     def describe(self) -> dict[str, Any]:
-        """Return the arguments that make an equal snapshot, for a pickle."""
+        """Return the constructor arguments that rebuild this snapshot of a model, for a pickle."""
         names = "values", "arrays", "containers", "shared", "nbytes"
         return {name: getattr(self, name) for name in names}
 
@@ -119,7 +119,7 @@ class SavedState:
         return copy.deepcopy(self.values, memo)
 
     def release_unused_arrays(self, in_use: Iterable[Any]) -> None:
-        """Stop `restore` from overwriting any array that a step replaced without changing it.
+        """Stop this snapshot from overwriting any array that a model's step replaced unchanged.
 
         The model no longer uses such an array, so the user may put it to another use.
         """

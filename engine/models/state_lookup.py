@@ -18,7 +18,7 @@ _MOST_ITEMS = 64  # A longer list in a state holds agents or rows, and not a mod
 
 
 def items_of(state: Any) -> dict[Any, Any]:
-    """Return the objects that a state holds directly, by their keys, indices or names."""
+    """Return the objects directly inside a model's state, by key, index or attribute name."""
     if isinstance(state, Mapping | list | tuple) and len(state) > _MOST_ITEMS:
         return {}
     if isinstance(state, Mapping):
@@ -29,7 +29,11 @@ def items_of(state: Any) -> dict[Any, Any]:
 
 
 def pick(source: Any, state: Any) -> Any:
-    """Return the array-like that a layer's `values` stand for in `state`."""
+    """Return the array-like that a layer shows for a model's `state`.
+
+    `source` is what the user gave the layer: a key or attribute of the state, a function of the
+    state, a fixed array, or None for the state itself.
+    """
     if source is None:
         return state
     if not isinstance(source, KEYS):
@@ -61,7 +65,7 @@ def memory_of(part: Any) -> Any:
 
 
 def cells_of(thing: Any) -> Any:
-    """Return the numpy array of a grid, DataArray, table or tensor, or else an empty tuple."""
+    """Return the numpy array of a GridKit grid, DataArray, table or tensor, or else `()`."""
     return memory_of(getattr(thing, "data", None) if has_layout(thing) else thing)
 
 

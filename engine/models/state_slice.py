@@ -30,14 +30,17 @@ class StateSlice:
     """A callable that takes a state, and returns one slice of one of its arrays."""
 
     path: tuple[Any, ...]
-    """The keys, indices and attribute names that lead from the state to the whole array."""
+    """The keys, indices and attribute names that lead from a model's state to a sliced array."""
     index: tuple[int | slice, ...]
     axes: tuple[int, ...] | None = None
-    """The order of axes with which to transpose the slice, or None for no transpose."""
+    """The order of axes with which to transpose an array's slice, or None for no transpose."""
     shape: tuple[int, ...] | None = None
-    """The shape to give the slice if `index` applies to the flattened array, or else None."""
+    """The shape to give a slice that is cut from a flattened array, or None for any other slice."""
     layout: FieldLayout | None = None
-    """The slice's layout if the user gave the slice as a grid or DataArray, or else None."""
+    """The geographic position, orientation, name and units of a slice of a model's array.
+
+    It is None unless the user gave the slice as a GridKit grid or a DataArray.
+    """
 
     @classmethod
     def find(cls, given: Any, state: Any) -> "StateSlice | None":
@@ -56,7 +59,7 @@ class StateSlice:
         return None
 
     def describe(self) -> dict[str, Any]:
-        """Return the slice as plain data for a pickle."""
+        """Return this description of a slice of a model's array as plain data, for a pickle."""
         return vars(self) | {"layout": self.layout and self.layout.describe()}
 
     @classmethod
@@ -107,7 +110,7 @@ def _arrays_in(state: Any) -> Iterator[tuple[tuple[Any, ...], NDArray[Any]]]:
 
 
 def _as_slice(part: NDArray[Any], whole: NDArray[Any]) -> StateSlice:
-    """Guess the slices and the transpose that cut `part` from `whole`."""
+    """Guess the slices and the transpose that give the numpy view `part` from the array `whole`."""
     first = _position_of(part, whole)
     index: list[int | slice] = list(first)
     sources: list[int] = []
@@ -133,10 +136,10 @@ def _as_reshaped(part: NDArray[Any], whole: NDArray[Any]) -> StateSlice:
 
 
 def _slice_of(start: int, step: int, count: int, length: int) -> slice:
-    """Return the slice that takes `count` of `length` cells.
+    """Return the slice that takes `count` cells from an axis of `length` cells.
 
     An end that is nearer to the last cell is counted from there, as in `[1:-1]`, so that the slice
-    also suits the grid of another size that `setup` may make.
+    still suits the array if a reset of the model gives it another size.
     """
     ends = start, start + step * count
     first, stop = (

@@ -37,7 +37,7 @@ Node = Any
 Outline = dict[str, str]
 """A description of each part of a state, by its path, as in {"state[0]": "a number"}."""
 Contents = Iterable[tuple[Any, tuple[Any, dict[str, Any]]]]
-"""Pairs of a container and some contents for it, as in `SavedState.containers`."""
+"""Pairs of a container in a model's state, and the (items, attributes) to fill it with."""
 
 _PLAIN = NoneType, bool, str, float
 _STANDARD_CLASSES = tuple, list, dict, SimpleNamespace
@@ -90,7 +90,7 @@ def _as_dict(labelled: Any) -> dict[str, Any]:
 
 
 def _shared_buffers_in(roots: Iterable[Any]) -> set[int]:
-    """Return the ids of the plain arrays whose memory several arrays within `roots` use."""
+    """Return the ids of contiguous numpy arrays whose memory several arrays in `roots` share."""
     return shared_buffers(filter(parts.is_array, parts.parts_of(roots)))
 
 
@@ -106,25 +106,28 @@ def _axes_of(array: NDArray[Any]) -> list[int]:
 
 
 class TreeWriter:
-    """A converter of the parts of one model into nodes."""
+    """Converts the objects in one model's state into JSON values and arrays, for a saved run."""
 
     def __init__(self, roots: Iterable[Any], arrays: list[NDArray[Any]]) -> None:
-        """Prepare to convert the objects within `roots`, appending their arrays to `arrays`."""
+        """Prepare to convert the objects in `roots` to JSON. Their arrays are added to `arrays`."""
         self._arrays = arrays
         self.left_out: list[str] | None = None
-        """The paths of the objects that were skipped because they cannot be saved.
+        """The attribute paths of a model's objects that were skipped as they cannot be saved.
 
-        While this is None and not a list, an object that cannot be saved raises `OptionError`.
+        While this is None and not a list, such an object raises `OptionError` and is not skipped.
         """
         self._shared_buffers = _shared_buffers_in(roots)
         self._seen: dict[int, tuple[int, Any]] = {}
-        """A (node number, object) pair for each object converted so far, by the object's id.
+        """A (serial number, object) pair for each object converted to JSON so far, by its id.
 
         Holding the object stops Python from reusing its id.
         """
 
     def node(self, part: Any, path: str) -> Node:
-        """Return the node for `part`. If it cannot be saved, the `OptionError` names `path`."""
+        """Return the JSON form of `part`, an object in a model's state.
+
+        If it cannot be saved, the `OptionError` names it by `path`, such as "state.grid".
+        """
         if type(part) in _PLAIN or (type(part) is int and abs(part) < 2**53):
             return part
         if value := self._value(part):
@@ -209,7 +212,7 @@ class TreeWriter:
 
 
 class TreeReader:
-    """A converter of nodes into the parts of a state, for one model.
+    """Converts the JSON values (nodes) in a saved run back into the objects of a model's state.
 
     A malformed node may raise any exception.
     """
@@ -221,20 +224,23 @@ class TreeReader:
         first: SavedState | None,
         classes: Iterable[type],
     ) -> None:
-        """Prepare to read into a model whose present objects are within `roots`.
+        """Prepare to load a saved run into a model whose present objects are within `roots`.
 
         `first` is the model's snapshot of generation 0, and `classes` are those that its functions
-        name. Together with `roots`, they supply every class that a node may ask for.
+        name. Together with `roots`, they supply every class that the file may ask for.
         """
         present = list(parts.parts_of(roots))
         self._arrays = dict(enumerate(arrays))
         self._shared_buffers = _shared_buffers_in(present)
         own = [one for one, _ in (*first.arrays, *first.containers)] if first else present
         self._unfilled = {id(one) for one in (*own, *map(parts.memory_owner, own))}
-        """The ids of the user's objects that have not yet been chosen to receive saved contents."""
+        """The ids of a model's own arrays and containers that a saved run may yet be loaded into.
+
+        Each can be overwritten in place by only one of the file's objects.
+        """
         earlier = parts.parts_of([first.values, first.containers] if first else [])
         self._examples = {_label(one): one for one in (*earlier, *present)}
-        """One example object of each class in the model, by the class's name in a saved run."""
+        """One instance of each class in a model's state, by the name that a saved run gives it."""
         held = (
             one for part in self._examples.values() for one in parts.attributes_of(part).values()
         )
@@ -244,17 +250,20 @@ class TreeReader:
         self._built: list[Any] = []
         self._fills: list[tuple[Any, Any]] = []
         self.refills: list[tuple[Any, Any]] = []
-        """Each of the user's own containers that is to be refilled, with its new contents."""
+        """Pairs of a container in a model's state, and the contents from a file to put in it."""
 
     def snapshot(self, roots: Any) -> SavedState:
-        """Return a snapshot that, when restored, puts the objects that were read into the model.
+        """Return a snapshot that, when restored, gives a model the objects read from a saved run.
 
-        `roots` holds the state and its aliases, as `part` returned them.
+        `roots` holds those objects: the state, and the variables through which `step` reaches it.
         """
         return SavedState(roots, self._fills, self.refills, [roots, *self._built], nbytes=0)
 
     def part(self, node: Node, present: Any = _MISSING) -> Any:
-        """Return the object for a node. `present` is the model's object at the same path."""
+        """Return the object that `node`, a JSON value in a saved run, stands for.
+
+        `present` is the object that the model now has at the same place in its state.
+        """
         if type(node) in (*_PLAIN, int):
             return node
         part = self._read(node, present)
@@ -311,7 +320,10 @@ class TreeReader:
         return self._classes.get(node["type"]) or type(self._example_of(node))
 
     def _claim(self, present: Any) -> bool:
-        """Return whether `present` is a user's object that is free to refill, and reserve it."""
+        """Reserve a model's object `present` to be overwritten in place from a saved run.
+
+        Return False if it is already reserved, or is not one that the model started with.
+        """
         is_own = id(present) in self._unfilled
         self._unfilled.discard(id(present))
         return is_own
@@ -432,7 +444,10 @@ def outline_of(state: Any, contents: Contents = ()) -> Outline:
 
 
 def _describe(part: Any, replaced: Mapping[int, Any]) -> tuple[str, list[tuple[str, Any]]]:
-    """Return a phrase that describes an object, and its children with paths such as "[0]"."""
+    """Return a phrase for an object's type and structure, and a list of the objects inside it.
+
+    Each of those comes with the text that selects it, such as "[0]" or ".grid".
+    """
     if isinstance(part, Number | np.generic):
         return "a number", []
     if isinstance(part, np.ndarray):

@@ -6,8 +6,9 @@
     panels   "fire": (0, 1), "fuel": (0, 2)    A layer that is in two panels is listed once.
 
 A plain array, or a function that returns one, is a view of one layer in one panel with no title.
-A *bare* array is one with no coordinates. In a `Layer`, it takes the map and the orientation of the
-grids and DataArrays in the view or the state. If `view=` is just a function, it is not reoriented.
+A *bare* array is one with no coordinates. In a `Layer`, it takes the geographic position and the
+orientation of the GridKit grids and DataArrays in the view or the state. If `view=` is just a
+function, its array is not reoriented.
 """
 
 import math
@@ -45,7 +46,7 @@ _PICKLED_SLICE = "slice of the state"  # A pickle holds a `StateSlice` as a dict
 
 
 class Panel(NamedTuple):
-    """One stack of layers, which is drawn in a rectangle of its own."""
+    """One stack of a model's layers, drawn in its own rectangle of the window or a picture."""
 
     title: str
     layers: tuple[int, ...]
@@ -58,16 +59,20 @@ class View:
     def __init__(
         self, given: Any, state: Any, roots: Callable[[Any], Iterable[Any]] = lambda one: [one]
     ) -> None:
-        """Read the `view=` argument `given`, for a model whose first state is `state`.
+        """Work out a model's panels and layers from the user's `view=` argument, `given`.
 
-        `roots` returns the objects that make up a state. None of the user's functions is called.
+        `state` is the model's first state, and `roots` returns the objects that make up a state.
+        None of the user's functions is called.
         """
         stacks = _stacks_of(given, state)
         self.given = given if given is None or callable(given) else stacks
-        """The `view=` argument from which this view can be rebuilt, even for a later state."""
+        """The user's `view=` argument, in a form that gives the same layers for any later state."""
         self._roots = roots
         self.call: Callable[[Callable[[Any], Any], Any], Any] = operator.call
-        """The function that calls a layer's function on a state. A GPU model replaces it."""
+        """A hook that calls the function which gets a layer's array from a model's state.
+
+        A model on the GPU replaces it.
+        """
         self.layers = tuple(dict.fromkeys(layer for stack in stacks.values() for layer in stack))
         self.panels = tuple(
             Panel(title, tuple(map(self.layers.index, stack))) for title, stack in stacks.items()
@@ -76,13 +81,16 @@ class View:
         self.fixed = tuple(
             _is_array(source) and not self._is_in(state, source) for source in self._sources
         )
-        """Whether each layer is an array outside the state, with one `Field` for all frames."""
+        """For each layer, whether its array is outside the model's state, and so is cached."""
         self._unfollowed = {
             number
             for number, source in enumerate(self._sources)
             if _is_array(source) and not self.fixed[number]
         }
-        """The numbers of the layers that share the state's memory but have no `StateSlice`."""
+        """The indices of the layers that would go stale if a model's step replaced their array.
+
+        Each shares memory with the state, but no key or slice was found that picks it from there.
+        """
         # A step may replace a grid with a bare array, so the layouts are noted before any step.
         self._layouts = [_first_layout(source, state) for source in self._sources]
         self._state_layouts = [
@@ -91,7 +99,7 @@ class View:
         self._is_laid_out = False
         self._fixed_fields: dict[int, Field] = {}
         self.names = self._names()
-        """Each layer's name. It is "" only if the view has a single layer, and that has no name."""
+        """The name of each of a model's layers. It is "" only for a sole layer that has no name."""
 
     def _names(self) -> tuple[str, ...]:
         return tuple(
@@ -117,8 +125,8 @@ class View:
     def caption_of(self, number: int) -> str:
         """Return a layer's caption for legends, which is its name or its panel's title.
 
-        The title is used if the layer shows a key of the state, was given no name, and is alone in
-        its only panel.
+        The title is used if the layer picks its array from the model's state by a key, was given no
+        name, and is alone in its only panel.
         """
         panel, *others = (one for one in self.panels if number in one.layers)
         is_keyed = isinstance(self._sources[number], KEYS) and not self.layers[number].name
@@ -142,9 +150,10 @@ class View:
     # Pickling.
 
     def describe(self) -> dict[str, Any]:
-        """Return this view as a dict to pickle, which holds its `view=` argument and layouts.
+        """Return a model's `view=` argument and its layers' geographic positions, for a pickle.
 
-        The dict contains none of lifescope's private classes.
+        The layers' orientations, names and units are included. The dict contains none of
+        lifescope's private classes.
         """
         given = self.given
         if holds_layers(given):
@@ -162,10 +171,10 @@ class View:
         return {"view": given, "layouts": layouts}
 
     def restore_layouts(self, layouts: dict[str, Any] | None) -> None:
-        """Restore the layers' layouts from the data that `describe` saved.
+        """Restore the geographic position, orientation, name and units of layers from a pickle.
 
-        They cannot be worked out again, since a state that has been stepped may have lost its map.
-        `layouts` is None for an old pickle, which has none.
+        They cannot be worked out again, since a step may have replaced a georeferenced array with a
+        plain one. `layouts` is None for an old pickle, which has none.
         """
         if layouts:
             self._layouts = [one and FieldLayout.from_description(one) for one in layouts["layers"]]
@@ -176,7 +185,7 @@ class View:
     # Reading a state.
 
     def fields(self, state: Any) -> list[Field]:
-        """Return the array of each layer in `state`. Refuse layers that are not on one grid."""
+        """Return each layer's array in a model's `state`, or raise unless their cells align."""
         self._warn_of_stale_layers(state)
         if self._is_laid_out:
             return [self.field(state, number) for number in range(len(self.layers))]
@@ -212,7 +221,7 @@ class View:
         return field
 
     def _read(self, number: int, array: Any, layout: FieldLayout | None) -> Field:
-        """Return `Field.of(array, layout)`, and name the layer in any error."""
+        """Wrap a layer's `array` as a `Field` for drawing, and name the layer in any error."""
         try:
             return Field.of(array, layout)
         except OptionError as error:
@@ -221,7 +230,10 @@ class View:
             raise type(error)(f"the layer {quoted(self.names[number])}: {error}") from None
 
     def _lay_out(self, arrays: list[Any], state: Any) -> None:
-        """Settle each layer's `FieldLayout` for the whole run, and check that they agree."""
+        """Settle each layer's geographic position and orientation for the model's whole run.
+
+        Raise `OptionError` if the layers' cells do not align.
+        """
         own = list(map(self._read, range(len(arrays)), arrays, self._layouts))
         if callable(self.given) and not own[0].layout.has_coordinates:
             self._layouts, self._is_laid_out = [self._layout_as_given(own[0], state)], True
@@ -248,10 +260,11 @@ class View:
         self._layouts, self._is_laid_out = list(layouts), True
 
     def _layout_as_given(self, field: Field, state: Any) -> FieldLayout:
-        """Return a layout that draws a bare array as given, on the state's map if that fits it.
+        """Return a `FieldLayout` that draws an array with no coordinates as it is, unflipped.
 
-        The map fits if its cells are squares, and if the array is in the map's drawing order. An
-        array that is not a view of the state is taken to be in the order of the state's arrays.
+        The array takes the geographic position of a grid in the model's state if that grid has the
+        same shape and square cells, and the array is in that grid's drawing order. An array that is
+        not a numpy view of the state is taken to be in the order of the state's arrays.
         """
         arrays = map(cells_of, (state, *items_of(state).values()))
         shared = [one for one in arrays if _may_share_memory(one, field)]
@@ -314,7 +327,7 @@ class View:
 
 
 def _may_share_memory(array: Any, field: Field) -> bool:
-    """Return whether a field's values may lie in the memory of a numpy array."""
+    """Return whether a layer's values, `field`, may lie in the memory of a numpy array."""
     return not field.is_on_device and bool(np.may_share_memory(array, field.values))
 
 
@@ -369,7 +382,10 @@ def _following(layer: Layer, state: Any) -> Layer:
 
 
 def _layout_of(array: Any) -> FieldLayout | None:
-    """Return the layout of a grid or DataArray that can be drawn, or None for anything else."""
+    """Return the geographic position, orientation, name and units of a GridKit grid or DataArray.
+
+    Return None for anything else, and for one that cannot be drawn.
+    """
     if data_arrays.is_data_array(array):
         # The values are not read, since they may be lazy and larger than memory.
         array = array.copy(deep=False, data=np.broadcast_to(np.zeros((), array.dtype), array.shape))
@@ -379,7 +395,11 @@ def _layout_of(array: Any) -> FieldLayout | None:
 
 
 def _first_layout(source: Any, state: Any) -> FieldLayout | None:
-    """Return the layout of a layer's grid or DataArray, if it is known without a function call."""
+    """Return the geographic position, orientation, name and units of a layer's array in `state`.
+
+    Return None unless it is a GridKit grid or DataArray that can be found without calling a
+    function of the user's.
+    """
     if isinstance(source, KEYS):
         return _layout_of(items_of(state).get(source))
     if isinstance(source, StateSlice):
@@ -391,7 +411,11 @@ def _first_layout(source: Any, state: Any) -> FieldLayout | None:
 
 
 def _layout_in(state: Any, field: Field) -> FieldLayout | None:
-    """Return the layout of the grid or DataArray in `state` whose bare array `field` holds."""
+    """Return the geographic position, orientation, name and units that a plain array inherits.
+
+    They are those of the GridKit grid or DataArray in a model's `state` whose data `field` holds.
+    Return None if there is none.
+    """
     for one in filter(has_layout, (state, *items_of(state).values())):
         values = cells_of(one)
         if np.shape(values) == field.values.shape and _may_share_memory(values, field):

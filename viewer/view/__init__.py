@@ -11,7 +11,7 @@ Read `viewport.py` first, and then `lattice.py`. A position takes three forms:
     drawable.py        all that the renderer needs to draw one generation
     trails.py          the fading glow of cells that died lately
     thumbnail.py       a pattern as a few rectangles, for panels to draw
-    paste_preview.py   a floating paste as rectangles, and where it overlaps the world
+    paste_preview.py   a pattern being pasted, as rectangles, and where it overlaps the world
     system_fonts.py    finds installed fonts for characters that the built-in font lacks
     themes.py          the themes, and the colour that each gives to a rule's states
     appearance/        the colours, icons and names that a rule itself gives to its states

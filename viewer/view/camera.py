@@ -29,7 +29,7 @@ class ShipTrack:
     middle: Point
     """The position at which the ship's centre is drawn in `generation`, as a `Point`."""
     velocity: Point
-    """The ship's displacement per generation as drawn, in cells along the screen's axes."""
+    """A spaceship's displacement per generation as drawn, in cells along the screen's axes."""
     lattice: Lattice
     topology: Topology
 
@@ -94,18 +94,22 @@ class Camera:
         self._subject: Rect | None = None
         self._is_board = self._is_model = False
         self._placed = False
-        """Whether the camera has made its first jump to the pattern. Later moves are smooth."""
+        """Whether the view has jumped to the pattern that it follows. Later moves are animated."""
         self._fitted: Rect | None = None
-        """The bounds that a pattern had when it was last fitted, with a margin round them.
+        """The bounds that a pattern had when the view was last zoomed to fit it, plus a margin.
 
-        A followed pattern that stays within them, as an oscillator does, gets no room to grow.
+        While the pattern stays within them, as an oscillator does, a view that follows it leaves no
+        spare room for growth.
         """
         self._largest = _FOLLOW_SCALE
-        """The largest scale, in logical pixels a cell, for a pattern that is within `_fitted`."""
+        """The closest automatic zoom, in logical pixels a cell, on a pattern that has not spread.
+
+        That is a pattern which is still within the rectangle `_fitted`.
+        """
         self._goal: Viewport | None = None
         self._seconds = _FIT_SECONDS
         self._last_zoom: tuple[float, float] | None = None
-        """The pixels per cell that the last zoom asked for, and the value after rounding."""
+        """The pixels per cell that the user's last zoom asked for, before and after rounding."""
 
     def copy(self) -> "Camera":
         twin = copy.copy(self)
@@ -245,7 +249,10 @@ class Camera:
         return rounded if usual.scale % 1 and not rounded.scale % 1 else usual
 
     def _framing(self, subject: Rect) -> Viewport:
-        """Return the viewport with which to follow `subject`, leaving it room if it has spread."""
+        """Return a viewport that shows all of `subject`, the bounds of a pattern or a finite grid.
+
+        A pattern that has spread since the view was last fitted to it gets spare room to grow.
+        """
         if self._is_board or (self._fitted and self._fitted.contains(subject)):
             return self._filling(subject, self._largest)
         return self.view.fitted(

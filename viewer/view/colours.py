@@ -40,20 +40,26 @@ class Colours:
     """
 
     mapped: tuple[Rgb, ...] = ()
-    """The colours of the `cmap` argument, or none if it was not given."""
+    """The colours of the colour map that the user gave as `cmap`, or an empty tuple."""
     listed: tuple[Rgb, ...] = ()
     """The colours passed as `colors` to `show` or `render`, or an empty tuple."""
     vmin: float | None = None
     vmax: float | None = None
     classes: tuple[tuple[float, Rgba], ...] = ()
-    """Each code with its colour, if `colors` was a dict. Any other code is transparent."""
+    """The (cell value, colour) pairs that the user gave as a `colors` dict, if any.
+
+    Cells with any other value are transparent.
+    """
     labels: tuple[tuple[float, str], ...] = ()
-    """Each code that `labels` names, with its name."""
+    """The (cell value, name) pairs that the user gave as `labels`, for a legend."""
     norm: Norm | None = None
     is_origin_lower: bool = False
     """Whether an array's first row is drawn at the bottom."""
     changes: tuple[LayerChange, ...] = ()
-    """The changes made in the window, by layer number. Any layers past the end are unchanged."""
+    """The user's changes in the window to each layer's colour range, opacity and visibility.
+
+    They are indexed by layer. Any layers past the end are unchanged.
+    """
 
     @classmethod
     def of(
@@ -66,7 +72,7 @@ class Colours:
         norm: object = None,
         origin: object = None,
     ) -> "Colours":
-        """Convert the arguments of `show`, `render` or a layer, or raise `OptionError`."""
+        """Parse the colour arguments of `show`, `render` or a `Layer`, or raise `OptionError`."""
         if cmap is not None and colors is not None:
             raise OptionError("cmap and colors both choose the colours; give only one of the two")
         if not (origin is None or (isinstance(origin, str) and origin in ("upper", "lower"))):
@@ -121,14 +127,17 @@ class Colours:
         return self.changes[layer] if layer < len(self.changes) else LayerChange()
 
     def with_change(self, layer: int, **settings: Any) -> "Colours":
-        """Return a copy in which some fields of one layer's `LayerChange` are replaced."""
+        """Return a copy of these colour settings with a change that the user made to one layer.
+
+        `settings` may hold `vmin`, `vmax`, `opacity` and `is_visible`.
+        """
         changes = [self.change_to(one) for one in range(max(len(self.changes), layer + 1))]
         changes[layer] = changes[layer]._replace(**settings)
         return replace(self, changes=tuple(changes))
 
     @property
     def is_given(self) -> bool:
-        """Whether the user chose any colours, a norm, or either end of the colour scale."""
+        """Whether the user chose any colours, a `norm`, or either end of the colour scale."""
         has_limit = (self.vmin, self.vmax) != (None, None)
         return bool(self.mapped or self.listed or self.classes or self.norm or has_limit)
 
@@ -162,7 +171,10 @@ class Colours:
 
 
 def _limit(value: object, name: str, norm: object) -> float | None:
-    """Return the argument `vmin` or `vmax` as a number, or else the one that `norm` holds."""
+    """Return one end of a colour scale, `vmin` or `vmax`, as a number, or None if it is not given.
+
+    The user may give it as `value`, or inside the matplotlib `norm`.
+    """
     if (in_norm := getattr(norm, name, None)) is not None:
         if value is not None:
             raise OptionError(f"the norm has a {name} already; give {name} only once")
@@ -179,7 +191,7 @@ def _limit(value: object, name: str, norm: object) -> float | None:
 
 
 def _code(value: Any, argument: str) -> float:
-    """Return a key of the dict `colors` or `labels` as a Python number."""
+    """Return a cell value that is a key of the user's `colors` or `labels` as a Python number."""
     value = getattr(value, "value", value)  # It may be a member of an Enum.
     if isinstance(value, bool | np.bool_):
         return bool(value)

@@ -46,29 +46,33 @@ class _RasterInputs(NamedTuple):
 
 @dataclass
 class _Coloured:
-    """A layer's raster, with what it was made from."""
+    """A cached image of one of a model's layers, with the array and settings it was made from."""
 
     field: weakref.ref[Field]
-    """The array that was coloured. The reference is weak so that a step can free the array."""
+    """The array that a layer's cached image was made from, held weakly so a step can free it."""
     inputs: _RasterInputs
     raster: Raster
     is_exact: bool
-    """Whether every cell was read, or as many as are ever read from an array on a device."""
+    """Whether a layer's cached image was made from every cell, and not from a quick sample.
+
+    An array on a device is only ever sampled, so its image always counts as exact.
+    """
 
 
 class Compositor:
-    """The limits and the rasters of one model's layers. One thread at a time may use it.
+    """Colours a model's layers and stacks them into images, tracking each one's range of values.
 
-    Each `fields` argument is a list that `Model.fields` has returned.
+    One thread at a time may use it. Each `fields` argument is the list of the layers' arrays that
+    `Model.fields` has returned.
     """
 
     def __init__(
         self, model: Model, colours: Colours, seen: Sequence[Limits | None] | None = None
     ) -> None:
-        """Find each layer's lowest and highest value, unless `seen` already gives them.
+        """Find the lowest and highest value in each of a model's layers, unless `seen` gives them.
 
         `colours` are those passed to `show` or `render`. The `colours` that later calls are given
-        may differ only in their `changes`.
+        may differ only in their `changes`, which the user makes in the window.
         """
         self.view, fields = model.view, model.fields()
         self._given, self._colours = colours, colours_of_layers(model.view, colours)
@@ -84,9 +88,9 @@ class Compositor:
     # Limits.
 
     def refit(self, model: Model, fields: list[Field], numbers: Sequence[int]) -> None:
-        """Fit some layers' limits to their present arrays, forgetting their past extremes.
+        """Reset some layers' colour ranges to fit their present values, forgetting past extremes.
 
-        If the model plays stored frames, the limits cover several of those, so that the colours
+        If the model plays stored frames, the ranges cover several of those, so that the colours
         hardly change during playback.
         """
         for number in numbers:
@@ -95,13 +99,19 @@ class Compositor:
             self.widen(others, exactly=False)
 
     def widen(self, fields: list[Field], exactly: bool = True) -> None:
-        """Widen the limits to cover `fields`. Unless `exactly`, a large array is only sampled."""
+        """Widen the layers' colour ranges to cover the values in their arrays, `fields`.
+
+        Unless `exactly` is true, a large array is only sampled.
+        """
         for number in self._changing():
             seen = self.seen[number]
             self.seen[number] = limits.widened(fields[number], seen, exactly, self._is_log(number))
 
     def widen_in_bands(self, fields: list[Field]) -> Iterator[None]:
-        """Widen the limits to cover every cell of `fields`, and yield often to allow a pause."""
+        """Widen the layers' colour ranges to cover every value in their arrays, `fields`.
+
+        Yield None often, so that the caller can pause the work.
+        """
         for number in self._changing():
             found = None
             for found in limits.widen_in_bands(fields[number], None, self._is_log(number)):  # noqa: B007
@@ -109,7 +119,7 @@ class Compositor:
             self.seen[number] = limits.widest(self.seen[number], found)
 
     def needs_limits(self, fields: list[Field], colours: Colours) -> bool:
-        """Return whether the colours of any layer depend on the numbers in frames yet to come."""
+        """Return whether any layer's colour range is left open, so later frames could widen it."""
         for number in self._changing():
             own, change, field = self._colours[number], colours.change_to(number), fields[number]
             is_open = (own.vmin, change.vmin) == (None,) * 2 or (own.vmax, change.vmax) == (
@@ -120,7 +130,7 @@ class Compositor:
         return False
 
     def _changing(self) -> list[int]:
-        """Return the numbers of the layers whose limits follow their data from frame to frame."""
+        """Return the indices of the layers whose colour range follows their changing values."""
         return [
             number
             for number, colours in enumerate(self._colours)
@@ -132,7 +142,7 @@ class Compositor:
         return bool(norm and norm.is_log)
 
     def scales(self, fields: list[Field], colours: Colours, theme: Theme) -> list[ColourScale]:
-        """Return the colour scale of each layer, with the changes that `colours` holds."""
+        """Return each layer's colour scale, including the user's changes in the window."""
         overlays = {number for panel in self.view.panels for number in panel.layers[1:]}
         scales = []
         for number, (layer, field) in enumerate(zip(self.view.layers, fields, strict=True)):
@@ -154,10 +164,10 @@ class Compositor:
         shift: int,
         is_quick: bool = False,
     ) -> Drawable:
-        """Return a raster of `cells` for each panel, with each layer's legend.
+        """Return an image of `cells` for each of a model's panels, with each layer's legend.
 
         A texel covers `2**shift` cells each way. If `is_quick`, only a sample of a large area is
-        read, and `refine` can make the rasters exact later. An array on a device is always sampled.
+        read, and `refine` can make the images exact later. An array on a device is always sampled.
         """
         first, scales = fields[0], self.scales(fields, colours, theme)
         area = cells and false_colour.area_for(first.board, cells, shift)
@@ -202,7 +212,11 @@ class Compositor:
         return kept[1]
 
     def with_bands_as_classes(self, number: int, field: Field, scale: ColourScale) -> ColourScale:
-        """Return a layer's colour scale, as classes if its `BoundaryNorm` has a band for each."""
+        """Return a layer's colour scale, turned into one colour per category if that suits it.
+
+        It does if the layer holds only whole numbers, and each band of its matplotlib
+        `BoundaryNorm` holds exactly one.
+        """
         seen = self.seen[number]
         if seen and seen.is_whole and _has_a_band_for_each_class(scale.colours, field):
             classes = false_colour.classes_of_bands(scale.colours)
@@ -228,11 +242,11 @@ class Compositor:
 
     @property
     def is_exact(self) -> bool:
-        """Whether the last rasters were made from every cell, so that `refine` has no work."""
+        """Whether the layers' latest images were all made from every cell, not a quick sample."""
         return all(one.is_exact for one in self._coloured.values())
 
     def refine(self, fields: list[Field]) -> Iterator[None]:
-        """Recompute from every cell each cached raster that was made from only a sample.
+        """Remake from every cell each layer's cached image that was made from only a quick sample.
 
         Yield None often, so that the caller can pause the work.
         """
@@ -243,7 +257,7 @@ class Compositor:
                 kept.is_exact = True
 
     def label_of(self, number: int, value: object) -> str:
-        """Return the name of the class that has this code in a layer, or "" if it has none."""
+        """Return the name that the user's `labels` give to a cell value in a layer, or else ""."""
         return next((label for code, label in self._colours[number].labels if code == value), "")
 
 
@@ -263,11 +277,11 @@ def colours_of_layers(view: View, given: Colours) -> list[Colours]:
 
 
 def _has_a_band_for_each_class(colours: Colours, field: Field) -> bool:
-    """Return whether to show the bands of a layer's `BoundaryNorm` as classes, not as a colour bar.
+    """Return whether a layer's legend should be a swatch for each band of its `BoundaryNorm`.
 
-    The caller has checked that the layer has held only whole numbers. Each band must hold exactly
-    one whole number. A float array keeps its colour bar if the first band starts at a whole number,
-    since the array may yet hold fractions.
+    Otherwise it is a colour bar. The caller has checked that the layer has held only whole numbers.
+    Each band must hold exactly one whole number. A float array keeps its colour bar if the first
+    band starts at a whole number, since the array may yet hold fractions.
     """
     if not (colours.norm and colours.norm.codes):
         return False

@@ -43,8 +43,8 @@ class ColourScale:
     ) -> "ColourScale":
         """Return the colour scale for a layer's array.
 
-        The range of numbers `seen` so far supplies any limit that the user did not give.
-        `is_overlay` says whether the layer lies over another.
+        `seen`, the range of the array's values so far, supplies either end of the scale that the
+        user did not give. `is_overlay` says whether the layer lies over another.
         """
         if field.is_colour:
             return cls(Colours(), seen or Limits(0, 1))
@@ -83,9 +83,10 @@ class ColourScale:
         return cls(Colours(colours.mapped, listed, norm=norm), limits)
 
     def changed(self, change: LayerChange) -> "ColourScale":
-        """Return a copy of this colour scale with the limits, opacity and visibility in `change`.
+        """Return a copy of this colour scale with the range, opacity and visibility in `change`.
 
-        The old limits are kept if the new ones are too close together or the norm rejects them.
+        The old range is kept if the new one is too narrow, or if the scale's `norm` (such as "log")
+        rejects it.
         """
         (low, high), norm = self.limits, self.colours.norm
         limits = Limits(
@@ -135,7 +136,7 @@ class ColourScale:
         return ramp.take(entries, mode="clip")  # NaN gives an arbitrary entry.
 
     def _of_codes(self, values: NDArray[Any]) -> NDArray[np.uint32]:
-        """Return the colour of each cell's class, or 0 where its code is not listed."""
+        """Return each cell's colour in an array of categories, or 0 if its value has none."""
         codes = np.array([code for code, _ in self.colours.classes])
         packed, low = _packed(self.colours, self.opacity), int(codes.min())
         colours: NDArray[np.uint32]
@@ -158,7 +159,10 @@ class ColourScale:
 
 @lru_cache(maxsize=16)
 def _classes_of_labels(colours: Colours) -> tuple[tuple[float, Rgba], ...]:
-    """Return a code and a colour for each class, where `labels` comes without a dict of colours."""
+    """Choose colours for the cell values that the user named in `labels` without a `colors` dict.
+
+    Return them as (cell value, colour) pairs.
+    """
     if colours.norm:
         return classes_of_bands(colours)
     codes, listed = sorted(code for code, _ in colours.labels), colours.listed
@@ -178,7 +182,10 @@ def _classes_of_labels(colours: Colours) -> tuple[tuple[float, Rgba], ...]:
 
 
 def classes_of_bands(colours: Colours) -> tuple[tuple[float, Rgba], ...]:
-    """Return a code and a colour for each band of a norm whose bands hold one whole number each."""
+    """Return a (whole number, colour) pair for each band of a matplotlib `BoundaryNorm`.
+
+    Each band must hold exactly one whole number.
+    """
     assert colours.norm
     codes, edges = colours.norm.codes, colours.norm.boundaries
     scale = ColourScale(colours, Limits(edges[0], edges[-1]))
@@ -188,7 +195,7 @@ def classes_of_bands(colours: Colours) -> tuple[tuple[float, Rgba], ...]:
 
 @lru_cache(maxsize=32)
 def _packed(colours: Colours, opacity: float) -> NDArray[np.uint32]:
-    """Return a scale's ramp, or its classes' colours, as premultiplied RGBA bytes in uint32s."""
+    """Return a colour map, or a layer's colours by category, as premultiplied RGBA uint32s."""
     if colours.classes:
         rgba = np.array([colour for _, colour in colours.classes], float)
     else:

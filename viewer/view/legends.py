@@ -1,4 +1,4 @@
-"""What a legend says about each layer: a colour bar for numbers, or named swatches for classes.
+"""Each layer's legend: a colour bar for numbers, or named swatches for categories (classes).
 
 Legends are plain values that can be pickled. The window, exported pictures and `plot` draw them.
 """
@@ -24,30 +24,34 @@ class Tick(NamedTuple):
     """A labelled mark on a colour bar."""
 
     position: float
-    """The mark's place, from 0 at the bar's lower limit to 1 at its upper limit."""
+    """A tick's place along a colour bar, from 0 at the low end to 1 at the high end."""
     text: str
 
 
 @dataclass(frozen=True)
 class ColourBar:
-    """The legend of a layer of numbers. It spans exactly the layer's limits."""
+    """The colour bar in a layer's legend. It spans exactly the range of the colour scale."""
 
     title: str
     limits: Limits
     colours: tuple[Rgba, ...]
-    """The colours of the bar's equally long bands, lowest first. Alpha is the layer's opacity."""
+    """The colours of a colour bar's equal bands, lowest first. Alpha is the layer's opacity."""
     ticks: tuple[Tick, ...]
     offset: str
-    """Text such as "1000 +" if the ticks are counted from a round number, or else ""."""
+    """Text such as "1000 +" if a colour bar's labels are counted from a round number, else ""."""
     knots: tuple[float, ...]
-    """The data values at two or more evenly spaced points along the bar, including both ends.
+    """The data values at two or more evenly spaced points along a colour bar, from end to end.
 
-    Unless `is_log`, positions and values are converted by interpolating between these points.
+    Unless the bar is logarithmic, positions and values are converted by interpolating between these
+    points.
     """
     is_log: bool = False
 
     def position_of(self, number: float) -> float:
-        """Return where a number lies on the bar: 0 and 1 at the limits, and beyond them outside."""
+        """Return a number's position along the colour bar, whose two ends are at 0 and 1.
+
+        A number outside the bar's range gets a position below 0 or above 1.
+        """
         if self.is_log:
             low, high = map(math.log10, self.limits)
             return (math.log10(number) - low) / (high - low) if number > 0 else -math.inf
@@ -58,7 +62,7 @@ class ColourBar:
         return float((gap + (Fraction(number) - start) / (end - start)) / gaps)
 
     def number_at(self, position: float) -> float:
-        """Return the number at a position on the bar, or on its extension past either end."""
+        """Return the number at a position on the colour bar, which may be past either end."""
         if self.is_log:
             low, high = map(math.log10, self.limits)
             exponent = low + position * (high - low)
@@ -70,17 +74,17 @@ class ColourBar:
 
 
 class Swatch(NamedTuple):
-    """One class in a legend."""
+    """One entry in a legend of categories: a cell value, with its name and its colour."""
 
     code: float
     label: str
-    """The class's name, or its code as text if it has none."""
+    """The name of a category in a legend, or its cell value as text if it has no name."""
     colour: Rgba
 
 
 @dataclass(frozen=True)
 class Swatches:
-    """The legend of a layer of classes."""
+    """The legend of a layer whose values are categories: a named colour for each."""
 
     title: str
     swatches: tuple[Swatch, ...]
@@ -104,7 +108,7 @@ class ShownLayer:
     seen: Limits | None
     """The lowest and highest number found in the layer so far, or None if it has held none."""
     limits: Limits
-    """The numbers that get the first and the last colour, or the lowest and highest class."""
+    """The values at the two ends of a layer's colour scale, or its lowest and highest category."""
     can_be_painted: bool
 
 
@@ -119,8 +123,9 @@ def title_of(name: str, units: str) -> str:
 def legend_of(title: str, scale: ColourScale, is_whole: bool, is_bool: bool) -> Legend:
     """Return the legend of a colour scale, for a layer that may hold only whole numbers or bools.
 
-    Whole numbers get whole ticks, and bools get swatches. If the layer has a title, and the user
-    has not listed False or named a class, the only swatch is True's, labelled with that title.
+    Whole numbers get whole ticks, and bools get swatches. If a layer of bools has a title, and the
+    user gave no `labels` and no entry for False in a `colors` dict, the only swatch is True's,
+    labelled with that title.
     """
     classes, opaque = scale.colours.classes, replace(scale, opacity=1.0)
     if is_bool and not classes:
@@ -165,7 +170,7 @@ def legend_of(title: str, scale: ColourScale, is_whole: bool, is_bool: bool) -> 
 
 
 def _is_even(bar: ColourBar) -> bool:
-    """Return whether a bar's numbers are evenly spaced, as they are under a `CenteredNorm`."""
+    """Return whether a colour bar's numbers are evenly spaced, as under a `CenteredNorm`."""
     low, high = bar.limits
     shares = 0.25, 0.5, 0.75
     return all(abs(bar.position_of((1 - one) * low + one * high) - one) < 0.01 for one in shares)

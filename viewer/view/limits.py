@@ -42,7 +42,7 @@ class Limits(NamedTuple):
 
     @property
     def half_span(self) -> float:
-        """Half of `high - low`. It neither overflows for huge floats nor rounds huge ints."""
+        """Half the width of this range, without overflow for huge floats or rounding of ints."""
         return (self.high - self.low) / 2 if self.is_whole else self.high / 2 - self.low / 2
 
 
@@ -105,7 +105,7 @@ def _sample_of(field: Field, most: int = _SAMPLE_SIDE) -> list[slice]:
 
 
 def is_sampled(field: Field) -> bool:
-    """Return whether an array is too large to read whole for the limits of every frame."""
+    """Return whether an array is too large to scan whole, every frame, for its range of values."""
     height, width = field.georeference.shape
     return height * width > (_SAMPLE_SIDE**2 if field.is_on_device else QUICK_CELLS)
 

@@ -29,11 +29,17 @@ class Norm:
     is_log: bool
     """Whether the mapping is logarithmic, in which case only positive numbers have a colour."""
     original: Any = None
-    """A copy of the user's matplotlib norm, which is never changed, or None for "log"."""
+    """A private copy of the matplotlib norm that the user gave, or None for `norm="log"`.
+
+    The copy is never changed.
+    """
 
     @classmethod
     def of(cls, given: Any) -> "Norm | None":
-        """Convert the argument `norm`. Return None if it spreads the numbers evenly."""
+        """Parse the user's colour argument `norm`: "log", "linear" or one of matplotlib's norms.
+
+        Return None for a plain linear colour scale.
+        """
         if given is None or (isinstance(given, str) and given in ("linear", "log")):
             return cls(is_log=True) if given == "log" else None
         colors = sys.modules.get("matplotlib.colors")
@@ -46,9 +52,10 @@ class Norm:
         return cls(isinstance(given, colors.LogNorm), copy.deepcopy(given))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle without `original` if that cannot be pickled, as when it is made of lambdas.
+        """Pickle this colour mapping, leaving out the user's matplotlib norm if it is unpicklable.
 
-        A child process gets a model's rasters ready coloured, so it never calls the norm.
+        That happens when it is made of lambdas. A child process gets a model's images ready
+        coloured, so it never calls the norm.
         """
         with suppress(Exception):
             pickle.dumps(self.original)
@@ -74,7 +81,7 @@ class Norm:
         return getattr(self.original, "vcenter", None)
 
     def limits_for(self, limits: Limits) -> Limits:
-        """Return the limits that the norm chooses for numbers within `limits`.
+        """Return the ends of the colour scale that this norm chooses for numbers within `limits`.
 
         A centred norm, for example, makes them symmetric.
         """
@@ -86,7 +93,7 @@ class Norm:
         return Limits(float(norm.vmin), float(norm.vmax))
 
     def accepts(self, limits: Limits) -> bool:
-        """Return whether the norm can spread its colours between these limits."""
+        """Return whether this norm can spread a colour map over the range of values `limits`."""
         if self.is_log:
             return 0 < limits.low < limits.high
         if boundaries := self.boundaries:

@@ -1,4 +1,4 @@
-"""The picture of a floating paste: rectangles in its cells' states, and where it overlaps a world.
+"""The picture of a pattern being pasted: its cells as rectangles, and where it overlaps a world.
 
 Only the part in view is pictured. The picture is exact if the cells can be told apart on the
 screen, unless that would take too many rectangles to draw in a frame. All coordinates are in cells,
@@ -25,12 +25,12 @@ _FAR = 1 << 30  # An offset in texels that is outside any raster.
 
 @dataclass(frozen=True)
 class PastePreview:
-    """The visible part of a floating paste, ready to draw."""
+    """The visible part of a pattern that follows the pointer until it is pasted, ready to draw."""
 
     states: Raster
-    """An image with one state for each texel."""
+    """An image of a pattern that is being pasted, with one cell state for each texel."""
     parts: list[tuple[Rect, int]]
-    """Rectangles that cover the texels that are not 0, each with its state."""
+    """Rectangles that cover the non-zero cells of a pattern being pasted, each with its state."""
 
     @classmethod
     def of(cls, cells: Cells, area: Rect, shift: int, palette: StateColours) -> "PastePreview":
@@ -42,7 +42,7 @@ class PastePreview:
         return cls(states, runs_in(states))
 
     def overlap(self, world: Drawable, cell: Position) -> list[tuple[Rect, bool]]:
-        """Return the parts of the paste that cover non-zero cells, if it is placed at `cell`.
+        """Return the parts of a pattern that would cover non-zero cells if pasted at `cell`.
 
         Each part is paired with True if its state is known to equal that of the cells under it.
         """
@@ -84,5 +84,5 @@ def _halved(image: Raster) -> Raster:
 
 
 def _run_count(states: Raster) -> int:
-    """Return the number of rectangles that `runs_in` would make of an image."""
+    """Return the number of horizontal runs of one non-zero cell state in an image."""
     return int(np.count_nonzero((np.diff(states.texels, prepend=0) != 0) & (states.texels != 0)))

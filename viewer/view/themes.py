@@ -16,7 +16,7 @@ from lifescope.viewer.view.appearance import Rgb, appearance_of
 Colour = tuple[float, float, float]
 """Red, green and blue in sRGB, each from 0 to 1."""
 Palette = NDArray[np.float32]
-"""An opaque RGBA colour for each of a texel's 256 values."""
+"""An opaque RGBA colour for each of the 256 values of a texel in a world's image."""
 
 TRAIL_LENGTH = 32
 """The number of steps over which the trail of a dead cell fades."""

@@ -25,7 +25,7 @@ class Trails:
     def __init__(self) -> None:
         self._source = self._shown = self._cells = BLANK
         self._glow: States = BLANK.texels
-        """The brightness of dead cells' fading afterglow, for each texel of `self._cells`."""
+        """The brightness of dead cells' fading afterglow, at each texel of a world's last image."""
         self._generation = 0
 
     def added_to(self, raster: Raster, generation: int, states: int) -> Raster:

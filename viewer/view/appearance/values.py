@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 Rgb = tuple[int, int, int]
 """Red, green and blue in sRGB, each from 0 to 255."""
 IconStack = NDArray[np.uint8]
-"""Square icons of one size, indexed `[icon, row, column, (red, green, blue)]`."""
+"""A rule's square cell icons at one size, indexed `[icon, row, column, (red, green, blue)]`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +41,6 @@ class Appearance:
     icons: Icons | None = None
 
     def describe(self, state: int) -> str:
-        """Return text such as "state 3: wire"."""
+        """Return a cell state's number and any name that it has, as in "state 3: wire"."""
         name = self.names.get(state)
         return f"state {state}: {name}" if name else f"state {state}"
