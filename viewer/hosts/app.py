@@ -72,24 +72,27 @@ class App:
     """
 
     def __init__(self, host: Host, device: Any, settings: Settings, options: LaunchOptions) -> None:
-        """Build the viewer on `host`, and ask for its first frame. `device` is a wgpu device."""
+        """Build the viewer in `host`, a window or a notebook cell, and ask for its first frame.
+
+        `device` is a wgpu device.
+        """
         self.host = host
         self.canvas = host.canvas
         self.frames = 0
-        """The number of frames drawn so far."""
+        """The number of frames that the viewer has drawn so far."""
         self.exit_reason: BaseException | None = None
         """The exception that made the window close, if the user did not close it."""
         self.on_closing: Callable[[], None] = lambda: None
-        """A callback that `close` calls first, before it waits for the workers to end."""
+        """A callback that `close` calls first, before it waits for the viewer's worker threads."""
         self.on_closed: Callable[[], None] = lambda: None
-        """A callback that `close` calls last, once the viewer's workers have ended."""
+        """A callback that `close` calls last, once the viewer's worker threads have ended."""
         self.on_script_error: Callable[[BaseException], None] | None = None
         """A callback that gets any error from the user's `on_step`, on the worker's thread.
 
         If it is set, such an error only pauses the world. Otherwise the error closes the window.
         """
         self._deferred_signal: Callable[[], object] | None = None
-        """A call to the program's own handler of the signal that closed the window."""
+        """A deferred call to the user's own handler of the signal that closed the window."""
         self._is_visible = True
         self._timers: dict[Callable[[], None], Any] = {}
         self.is_closed = self._cells_failed = False
@@ -163,7 +166,7 @@ class App:
         self.canvas.request_draw()
 
     def _tick(self) -> None:
-        """Let the `Player` step the running world, and set a timer for its next turn."""
+        """Advance the running world if that is due, and set a timer to call this method again."""
         if self._is_visible:
             self._schedule(self._tick, self.workspace.player.tick(time.perf_counter()))
 
@@ -178,9 +181,10 @@ class App:
             self._timers[callback] = self.host.loop.call_later(delay, callback)
 
     def _wake(self) -> None:
-        """Ask for a frame, and for the workers' results to be delivered. Any thread may call this.
+        """Ask for a redraw, and for worker threads' results to be handed to the window's thread.
 
-        The delivery is scheduled apart from the frame, because a minimised window draws none.
+        Any thread may call this. The results are scheduled apart from the redraw, because a
+        minimised window draws nothing.
         """
         self.canvas.request_draw()
         if (
@@ -196,7 +200,7 @@ class App:
         self._schedule(self._show_tooltip, None if self.workspace.pointer else _TOOLTIP_SECONDS)
 
     def _slow_down_if_idle(self) -> None:
-        """Poll for input less often if nothing is moving. New input restores the full rate."""
+        """Poll for input less often if nothing on screen moves. Input restores the full rate."""
         if not self.workspace.player.is_moving and not self.workspace.active.worker.pending:
             self.canvas.set_update_mode("ondemand", max_fps=_IDLE_FPS)
 
@@ -217,7 +221,7 @@ class App:
             self.canvas.request_draw()
 
     def _sync_system_dialog(self) -> None:
-        """Open or close the system's file dialog as the workspace needs, and poll it while open."""
+        """Open or close the system's file dialog as the viewer needs, and poll it while open."""
         self._system_dialogs.follow()
         if self._system_dialogs.is_open and self._poll_picker not in self._timers:
             self._schedule(self._poll_picker, _PICKER_POLL_SECONDS)
@@ -264,16 +268,19 @@ class App:
             self.canvas.request_draw()
 
     def _panes(self, top: int = 0) -> list[Pane]:
-        """Return a `Pane` for each visible panel, moved `top` pixels down, below the toolbars."""
+        """Return a `Pane`, the cells to draw and where, for each world or model image on screen.
+
+        Each is moved `top` pixels down, below the toolbars.
+        """
         return [
             Pane(one.shown.split()[panel], one.camera.view, rect.x, top + rect.y, one.colours)
             for one, panel, rect in self.workspace.layout.slots
         ]
 
     def _draw_cells(self, top: int) -> None:
-        """Draw the cells of every pane. If that fails frame after frame, show only the first error.
+        """Draw the cells of each visible world or model. If that keeps failing, report it once.
 
-        The error is not raised, so the panels are still drawn and the user can read it and save.
+        The error is not raised, so the interface is still drawn and the user can read it and save.
         """
         workspace = self.workspace
         try:
@@ -384,6 +391,9 @@ class App:
                 on_exit.callback(signal.signal, number, handler)
 
     def _close_and_raise(self, reason: BaseException | None) -> None:
-        """Close the window soon, and have `run` raise any `reason`. Any thread may call this."""
+        """Close the window soon, and have `run` raise the exception `reason` if there is one.
+
+        Any thread may call this.
+        """
         self.exit_reason, self.workspace.player.running = reason, False
         self.host.loop.call_soon_threadsafe(self.canvas.close)

@@ -11,8 +11,8 @@ The still has no buttons and names no keys, since none would work. Jupyter's own
 output is lost when the page reloads, and never works inside a widget such as `interact`. So the
 live widget carries a copy of the still, which page_canvas.js writes into the notebook.
 
-The user's functions run on the viewer's workers, whose printing no cell would show. This module
-captures that text too.
+The user's functions run on the viewer's worker threads, whose printing no cell would show. This
+module captures that text too.
 """
 
 import base64
@@ -74,7 +74,7 @@ class CellOutputs:
         )
         self._css_class = f"lifescope-{canvas.model_id}"
         self._picture = ""
-        """The HTML of the latest screenshot."""
+        """The HTML of the viewer's latest screenshot."""
 
     def open(self, take_screenshot: Callable[[Path], None]) -> None:
         """Display the viewer's interactive widget and static image in the running notebook cell.
@@ -122,7 +122,7 @@ class CellOutputs:
             self._canvas.still = still
 
     def _render_still(self) -> dict[str, str]:
-        """Return a screenshot, and what the viewer's workers printed, as notebook output.
+        """Return a screenshot, and what the viewer's threads printed, as notebook output.
 
         The result is Jupyter's display data, keyed by MIME type.
         """
@@ -140,7 +140,7 @@ class CellOutputs:
         }
 
     def _render_picture(self) -> str:
-        """Return the HTML of a new screenshot, under a line that says that it is not live."""
+        """Return the HTML of a new screenshot of the viewer, under a note that it is not live."""
         with TemporaryDirectory() as folder:
             self._take_screenshot(path := Path(folder, "still.png"))
             png = path.read_bytes()
@@ -154,13 +154,13 @@ class CellOutputs:
 
 
 class PrintedText:
-    """A thread-safe buffer for the text that a viewer's workers print.
+    """A thread-safe buffer for the text that a viewer's worker threads print.
 
     It keeps only the end, since `on_step` may print at each of millions of generations.
     """
 
     def __init__(self, notify: Callable[[], object]) -> None:
-        """Create an empty buffer that calls `notify` when it has new text.
+        """Create an empty buffer for printed text, which calls `notify` when it has new text.
 
         `notify` runs on the thread that called `write`, and at most once between calls to `take`.
         """
@@ -187,7 +187,7 @@ class PrintedText:
             self._notify()
 
     def take(self) -> str:
-        """Return the buffer's text without clearing it. The next `write` will call `notify`."""
+        """Return the captured output without clearing it. The next `write` will call `notify`."""
         with self._lock:
             self._is_taken = True
             lines = self._text.split("\n")

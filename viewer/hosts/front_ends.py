@@ -23,7 +23,7 @@ from lifescope.engine.system.errors import OptionError, describe_value
 
 
 def is_notebook(shell: Any) -> bool:
-    """Return whether the viewer belongs in a cell's output. `shell` is IPython's, or None."""
+    """Return whether to show the viewer in a notebook's output. `shell` is IPython's, or None."""
     # Code that runs as the kernel starts has no request, and so no cell.
     if not hasattr(shell, "kernel") or not (request := shell.get_parent()):
         return False

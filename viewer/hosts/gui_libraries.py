@@ -27,7 +27,7 @@ def load() -> None:
 
 
 def has_only_wayland() -> bool:
-    """Return whether the session is Wayland with no X display, not even XWayland."""
+    """Return whether the desktop runs Wayland with no X display, not even XWayland."""
     is_wayland = os.getenv("WAYLAND_DISPLAY") or os.getenv("XDG_SESSION_TYPE") == "wayland"
     return bool(is_wayland) and not os.getenv("DISPLAY")
 

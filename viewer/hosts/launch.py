@@ -88,7 +88,7 @@ def show(
 
 
 def open_window(options: LaunchOptions) -> "App":
-    """Open a desktop window and return its app. The caller must then run an event loop."""
+    """Open a viewer in a desktop window, and return it. The caller must then run an event loop."""
     _check_options(options)
     gui_libraries.load()
     from lifescope.viewer.hosts.desktop import DesktopWindow
@@ -112,7 +112,7 @@ def open_window(options: LaunchOptions) -> "App":
 
 
 def _fill_cache(app: "App") -> None:
-    """Start compiling whatever the cache of compiled code lacks, so that a first jump is quick.
+    """Compile in the background any stepping code that the cache lacks, so a first jump is quick.
 
     A failure is ignored here. It is reported if a world comes to need the code.
     """
@@ -155,7 +155,7 @@ class _CellRun:
     request_id: str | None
     """The identifier of the message that asked the Jupyter kernel to run the notebook cell."""
     is_callback: bool
-    """Whether the code that opened the viewer was a widget's callback, and not a cell."""
+    """Whether the viewer was opened by a widget's callback, and not by a notebook cell."""
 
     def replaces(self, other: "_CellRun") -> bool:
         """Return whether this run of a notebook cell is a rerun of the one that `other` ran.
@@ -167,13 +167,14 @@ class _CellRun:
 
 
 _cell_runs: dict["App", _CellRun] = {}
-"""For each viewer that is open in a notebook, the `_CellRun` of the notebook cell that made it."""
+"""For each viewer that is open in a notebook, the execution of the notebook cell that made it."""
 
 
 def _open_in_notebook(options: LaunchOptions, shell: Any) -> None:
     """Open the viewer as the output of the running notebook cell, and return at once.
 
-    The kernel's own event loop drives it. Earlier viewers whose outputs have gone are closed.
+    The Jupyter kernel's own event loop drives it. Earlier viewers whose outputs have gone are
+    closed.
     """
     from lifescope.viewer.hosts.app import App
     from lifescope.viewer.hosts.cell_outputs import CellOutputs

@@ -2,8 +2,8 @@
 
 Such a viewer raises two problems:
 
-- The code in any cell or callback may use a world that the viewer's worker thread is stepping. So
-  that thread pauses while such code runs, as `world_lock.py` describes.
+- The code in any notebook cell or widget's callback may use a world that the viewer's worker thread
+  is stepping. So that thread pauses while such code runs, as `world_lock.py` describes.
 - The viewer may close without asking about unsaved edits, as when its notebook cell is run again.
   An edited world that no variable holds is then an *orphan*, and comes back as a tab of the next
   viewer.
@@ -39,8 +39,8 @@ def open_viewer(
     """Open a viewer with `make_app`, keep it in `viewers` until it closes, and return it.
 
     Any earlier viewer of a world in `options.worlds` is closed first. `report_error` gets the
-    errors that no caller is there to catch. Stepping pauses while any cell or callback runs,
-    unless `blocks` says that the calling cell will run the viewer until it closes.
+    errors that no caller is there to catch. Stepping pauses while any notebook cell or widget's
+    callback runs, unless `blocks` says that the calling code will run the viewer until it closes.
     """
     _close_viewers_of(options.worlds)
     # Side by side, the unsaved worlds of earlier viewers would be stepped with the other worlds, so

@@ -76,9 +76,9 @@ class NotebookCell:
         self.canvas.send({"type": "copy", "text": text, "page": self._page_id})
 
     def ask_for_text(self, then: Callable[[], None]) -> bool:
-        """Ask the browser for its clipboard, and call `then` once that is copied to `self.text`.
+        """Ask the browser for its clipboard's text, store it in `self.text`, and call `then`.
 
-        If the copy is up to date already, return False instead, and never call `then`.
+        If `self.text` is up to date already, return False instead, and never call `then`.
         """
         if self._has_fresh_paste or self._has_pending_copy:
             return False
@@ -114,7 +114,7 @@ class NotebookCell:
             )
 
     def listen(self, on_close: Callable[[], None], on_drop: Callable[[list[Path]], None]) -> None:
-        """Do nothing, since a notebook cell has no close button and accepts no dropped files."""
+        """Do nothing, since a viewer in a notebook has no close button or dropped files."""
 
     def set_title(self, title: str) -> None:
         if title != self._title:
@@ -130,5 +130,5 @@ class NotebookCell:
         return False
 
     def letter_at(self, us_letter: str) -> str:
-        """Return `us_letter` unchanged, since a browser already applies the keyboard layout."""
+        """Return a key's letter unchanged, since a browser already applies the keyboard layout."""
         return us_letter

@@ -142,7 +142,7 @@ class PageCanvas(BaseRenderCanvas, anywidget.AnyWidget):  # type: ignore[misc]
         return self.close in self._timers
 
     def close_unless_displayed(self) -> None:
-        """Close this canvas soon, unless a page has displayed it or does so before then."""
+        """Close this canvas soon, unless a browser page has displayed it or does so before then."""
         if not self._has_been_displayed:
             self.schedule_once(self.close, _REMOVED_SECONDS)
 
@@ -242,7 +242,7 @@ class PageCanvas(BaseRenderCanvas, anywidget.AnyWidget):  # type: ignore[misc]
             self._time_to_draw()
 
     def _send_frame(self, image_format: str) -> None:
-        """Send the latest frame, encoded in `image_format`: "PNG" or "JPEG"."""
+        """Send the browser the latest frame, encoded in `image_format`: "PNG" or "JPEG"."""
         file = io.BytesIO()
         self._last_image.save(file, image_format, quality=80, compress_level=3)
         self._sent_index += 1

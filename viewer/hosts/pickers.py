@@ -25,7 +25,7 @@ def are_available() -> bool:
 
 
 class SystemPicker:
-    """A `Picker` that opens one of the system's file dialogs as soon as it is made."""
+    """One of the system's file dialogs, which opens as soon as this object is made."""
 
     def __init__(self, request: FileRequest) -> None:
         # This import loads a GLFW library, so it must not happen before `gui_libraries.load`.

@@ -17,7 +17,10 @@ _LEAVE_QT_SECONDS = 0.1
 
 
 def prepare(shell: Any) -> None:
-    """Turn on the prompt's event loop, or raise `OptionError` if no window can use it."""
+    """Turn on the event loop at IPython's prompt, so that the viewer's windows can run on it.
+
+    Raise `OptionError` if they cannot.
+    """
     is_terminal = hasattr(shell, "pt_app") and not shell.simple_prompt
     # A kernel that is embedded in another program has no `io_loop`.
     if not is_terminal and not hasattr(getattr(shell, "kernel", None), "io_loop"):
@@ -37,7 +40,7 @@ def prepare(shell: Any) -> None:
 
 
 def run_windows(shell: Any) -> None:
-    """Have the prompt run the open windows until the last one closes. Call `prepare` first."""
+    """Have IPython's prompt run the open windows until the last closes. Call `prepare` first."""
     if hasattr(shell, "kernel"):
         loop.attach(asyncio.get_running_loop())
     else:
@@ -51,7 +54,7 @@ def _runs_qt(shell: Any) -> bool:
 
 @cache
 def _attach_whenever_qt_runs(shell: Any) -> None:
-    """Keep the open windows running whenever a line of input leaves Qt's event loop turned on."""
+    """Keep the viewer's windows running if a line typed at IPython turns on Qt's event loop."""
 
     def attach_if_needed() -> None:
         if _runs_qt(shell) and loop.attach_to_qt() and hasattr(shell, "kernel"):

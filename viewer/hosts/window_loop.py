@@ -37,19 +37,19 @@ class WindowLoop(BaseLoop):  # type: ignore[misc]
         self._is_in_callback = False
 
     def run_until(self, is_done: Callable[[], bool]) -> None:
-        """Run callbacks until `is_done()`. An open window queues several of them a second."""
+        """Run the windows' callbacks until `is_done()`. An open window queues several a second."""
         while not is_done():
             self._run_next()
 
     def attach(self, asyncio_loop: asyncio.AbstractEventLoop) -> None:
-        """Have `asyncio_loop` run the callbacks, until the last window closes."""
+        """Have `asyncio_loop` run the windows' queued callbacks, until the last window closes."""
         self._asyncio_loop = asyncio_loop
         self._wake_asyncio()
 
     def attach_to_qt(self) -> bool:
-        """Have IPython's Qt loop run the callbacks too, for as long as `attach` is in effect.
+        """Have IPython's Qt event loop run the windows' callbacks, for as long as asyncio's does.
 
-        Return False if Qt's loop runs them already, or if `attach` is not in effect.
+        Return False if Qt's loop runs them already, or if `attach` has not given them to asyncio's.
         """
         if self._qt_timer or not self._asyncio_loop:
             return False
@@ -69,7 +69,7 @@ class WindowLoop(BaseLoop):  # type: ignore[misc]
         self._run_queued()
 
     def _run_queued(self) -> None:
-        """Run only the callbacks that are queued already, so that the prompt stays responsive."""
+        """Run only the callbacks that are queued already, so IPython's prompt stays responsive."""
         for _ in range(self._callbacks.qsize()):
             # On Windows and macOS, a callback that polls GLFW may fire Qt's timer.
             if self._asyncio_loop and not self._is_in_callback:
@@ -89,7 +89,7 @@ class WindowLoop(BaseLoop):  # type: ignore[misc]
     _rc_call_soon_threadsafe = _rc_call_soon
 
     def _rc_stop(self) -> None:
-        """Detach from the prompt's loops. rendercanvas calls this when the last window closes."""
+        """Leave asyncio's and Qt's loops. rendercanvas calls this when the last window closes."""
         if self._qt_timer:
             self._qt_timer.stop()
         self._asyncio_loop = self._qt_timer = None

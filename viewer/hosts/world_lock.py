@@ -1,4 +1,4 @@
-"""Keeps the viewers' workers off the user's worlds and models while the user's own code runs.
+"""Keeps the viewers' worker threads off the user's worlds and models while the user's code runs.
 
 A viewer that stays open after `show` has returned goes on stepping its worlds on worker threads. So
 the worlds are locked for any code that may use them, and the workers pause while the lock is held:
@@ -30,7 +30,10 @@ from typing import Any
 from lifescope.viewer.workspace.workspace import Workspace
 
 _CELL = "cell"
-"""The lock holder that stands for any cell. Each other holder is a unique object."""
+"""The token with which any notebook cell holds the lock that stops viewers stepping worlds.
+
+Other code that takes the lock, such as a widget's callback, uses a unique object.
+"""
 
 
 def _is_main_thread() -> bool:
@@ -40,7 +43,7 @@ def _is_main_thread() -> bool:
 class _CellCanceller(ast.NodeTransformer):
     """An IPython transformer that replaces a notebook cell's code with `raise KeyboardInterrupt`.
 
-    Before each cell, the viewer waits for its workers to let go of their worlds. If the user
+    Before each cell, the viewer waits for its worker threads to let go of their worlds. If the user
     interrupts that wait, IPython would otherwise run the cell all the same.
     """
 
@@ -63,9 +66,10 @@ def _raising_on_interrupt() -> Iterator[None]:
 
 
 class _WorldLock:
-    """A lock that pauses the viewers' workers while a cell or a widget's callback runs.
+    """A lock that stops viewers stepping worlds while a notebook cell or widget's callback runs.
 
-    One instance serves all viewers, so that a single Ctrl-C ends the wait for all the workers.
+    One instance serves all viewers, so that a single Ctrl-C ends the wait for all their worker
+    threads.
     """
 
     def __init__(self, shell: Any) -> None:
@@ -73,11 +77,14 @@ class _WorldLock:
         self._holders: set[object] = {_CELL} if self._is_in_cell else set()
         self._is_paused = threading.Event()
         self._mutex = threading.Lock()
-        """The mutex that stops a subshell becoming a holder just as the workers are resumed."""
+        """The mutex that stops another thread locking the worlds just as stepping is resumed.
+
+        That thread is a Jupyter subshell, which runs widgets' callbacks.
+        """
         self._resumers: dict[Workspace, Callable[[], None] | None] = {}
-        """For each viewer, the function that resumes its workers, or None if none is paused."""
+        """For each viewer, the function that resumes its worker threads, or None if they run."""
         self._widget_ids: dict[Workspace, str | None] = {}
-        """For each viewer, the identifier of its own widget, whose messages need no lock."""
+        """For each viewer, its own Jupyter widget's id, whose messages need not pause stepping."""
         self._canceller = _CellCanceller()
         shell.events.register("pre_run_cell", self._before_cell)
         shell.events.register("post_run_cell", self._after_cell)
@@ -87,7 +94,7 @@ class _WorldLock:
             handlers["comm_msg"] = partial(self._handle_widget_message, handlers["comm_msg"])
 
     def add(self, workspace: Workspace, widget_id: str | None) -> None:
-        """Pause a new viewer's workers for the calling code, and for every later holder."""
+        """Pause a new viewer's worker threads now, and whenever the user's code runs later."""
         self._resumers[workspace], self._widget_ids[workspace] = None, widget_id
         if self._holders:
             self._pause()
@@ -95,13 +102,13 @@ class _WorldLock:
             self._acquire_for_caller()
 
     def remove(self, workspace: Workspace) -> None:
-        """Resume a viewer's workers if they are paused, and never pause them again."""
+        """Stop locking a viewer's worlds for the user's code, and let it step them again."""
         self._widget_ids.pop(workspace, None)
         if resume := self._resumers.pop(workspace, None):
             resume()
 
     def call_on_main_thread(self, function: Callable[[], object]) -> object:
-        """Call a function that opens a viewer on the main thread, and return its result."""
+        """Have the main thread call `function`, which opens a viewer, and return its result."""
         if _is_main_thread():
             return function()
         self._acquire_for_caller()
@@ -118,17 +125,20 @@ class _WorldLock:
 
     @property
     def _is_in_cell(self) -> bool:
-        """Whether a cell is running, or is waiting in an `await`."""
+        """Whether IPython is running a notebook cell, including one that waits in an `await`."""
         return bool(self._shell.display_trap._nested_level)
 
     def _acquire_for_caller(self) -> None:
-        """Pause the workers until the calling code returns to its thread's event loop."""
+        """Pause the viewers' worker threads until the calling code returns to its event loop."""
         holder = object()
         asyncio.get_running_loop().call_soon(self._release, holder)
         self._acquire(holder)
 
     def _acquire(self, holder: object) -> None:
-        """Wait until every worker has paused. Call `_release` later, even if this raises."""
+        """Lock the worlds for `holder`, and wait until the threads that step them have paused.
+
+        Call `_release` later, even if this raises.
+        """
         with self._mutex:
             self._holders.add(holder)
         if _is_main_thread():
@@ -138,9 +148,10 @@ class _WorldLock:
             self._is_paused.wait()
 
     def _pause(self) -> None:
-        """Wait until every worker has paused, which a long step or jump may delay.
+        """Wait until every viewer's worker threads have paused, however long they take.
 
-        If the user interrupts the wait, abort the slow work and raise `KeyboardInterrupt`.
+        A thread first finishes the generation or the jump that it is computing. If the user
+        interrupts the wait, abort the slow work and raise `KeyboardInterrupt`.
         """
         try:
             with _raising_on_interrupt():
@@ -155,7 +166,10 @@ class _WorldLock:
         self._is_paused.set()
 
     def _pause_for_subshell(self) -> None:
-        """Pause the workers for a waiting subshell, and try again after an interrupt."""
+        """Pause the viewers' worker threads on behalf of another thread, which is waiting.
+
+        That thread is a Jupyter subshell, which runs widgets' callbacks. After Ctrl-C, try again.
+        """
         try:
             if self._holders:
                 self._pause()
@@ -163,7 +177,7 @@ class _WorldLock:
             self._shell.kernel.io_loop.add_callback(self._pause_for_subshell)
 
     def _release(self, holder: object) -> None:
-        """Release one holder's lock, and resume the workers unless there is another holder."""
+        """Release `holder`'s lock on the worlds, and resume stepping them if no holder is left."""
         if not _is_main_thread():
             self._shell.kernel.io_loop.add_callback(self._release, holder)
             return
@@ -192,7 +206,10 @@ class _WorldLock:
     def _handle_widget_message(
         self, handle: Callable[..., object], stream: object, sender: object, message: dict[str, Any]
     ) -> object:
-        """Call the kernel's own handler, with the workers paused if it may run the user's code."""
+        """Pass a widget's message to the Jupyter kernel's own handler, `handle`.
+
+        The viewers stop stepping their worlds meanwhile, if the message may run the user's code.
+        """
         content = message["content"]
         data = content.get("data")
         # A page asks for the widgets' state whenever it loads.
@@ -208,4 +225,4 @@ class _WorldLock:
 
 
 world_lock_for = cache(_WorldLock)
-"""A cached function that returns the one `_WorldLock` of an IPython shell."""
+"""A cached function that returns an IPython shell's lock on the worlds that its viewers show."""

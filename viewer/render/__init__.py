@@ -1,6 +1,7 @@
 """Draws cells with pygfx, for the window and for pictures alike.
 
-Read `scene.py` first. The shaders themselves are in `shaders/`.
+Read `scene.py` first. A *pane* is a world or a model in a rectangle of the canvas. The shaders
+themselves are in `shaders/`.
 
     scene.py        `Scene` draws `Pane`s, each a world or a model in a rectangle of the canvas
     placement.py    the uniforms that tell a shader where the cells are

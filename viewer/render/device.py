@@ -19,7 +19,7 @@ class NoAdapter(DisplayError):
 
 @cache
 def draws_on_gpu() -> bool:
-    """Return whether the default adapter is a GPU. Asking opens no device."""
+    """Return whether wgpu's default graphics adapter is a GPU. Asking opens no device."""
     with quiet_drivers(), suppress(RuntimeError):
         return is_hardware(wgpu.gpu.request_adapter_sync())
     return False

@@ -36,10 +36,10 @@ class ShaderVariant(NamedTuple):
 
 
 class CellsMaterial(gfx.Material):
-    """The pygfx material, with uniforms and textures, that draws one pane's cells.
+    """The pygfx material, with uniforms and textures, that draws one world's or model's cells.
 
-    A pane has one for each `ShaderVariant`. `placement.py` explains the uniforms that say where
-    things are, and `Scene` sets the others.
+    There is a material for each `ShaderVariant` (a set of shader options) in use. `placement.py`
+    explains the uniforms that say where things are, and `Scene` sets the others.
     """
 
     uniform_type: ClassVar = dict(
@@ -70,7 +70,7 @@ class CellsMaterial(gfx.Material):
     )
 
     def __init__(self, variant: ShaderVariant, icons: Any) -> None:
-        """Make a material for drawing cells. `icons` is an `Atlas`'s texture, or None."""
+        """Make a material for drawing cells. `icons` is a texture of the rule's icons, or None."""
         super().__init__(alpha_mode="solid", depth_test=False, depth_write=False)
         self.variant = variant
         self.icons = icons

@@ -1,7 +1,8 @@
-"""Works out the uniforms that tell a shader where the raster, grid lines and board's edges are.
+"""Works out the uniforms that tell a shader where the cells, grid lines and board's edges are.
 
 A pattern may lie 2^100 cells out, and a shader has only float32, which cannot tell cells apart
-beyond 2^24. So a shader never gets an absolute position. Everything is worked out here in exact
+beyond 2^24. So a shader never gets an absolute position. The *raster* is the image of the cells,
+and the *pane* is the rectangle of the canvas that shows it. Everything is worked out here in exact
 fractions, as a distance from the pane's top-left corner, and only that is rounded:
 
     (0, 0) of the infinite grid, however far away
@@ -56,7 +57,7 @@ def square_uniforms(drawable: Drawable, view: Viewport) -> dict[str, Any]:
     texel_pixels = cell_pixels * 2**raster.shift
 
     def corner_of(x: int, y: int, unit_pixels: Fraction) -> list[Fraction]:
-        """Return the offset from cell `(x, y)` to the pane's top left corner.
+        """Return the offset from cell `(x, y)` to the viewport's top left corner.
 
         The unit is a cell or a texel, whose size on screen is `unit_pixels` pixels.
         """

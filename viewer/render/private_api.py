@@ -1,4 +1,4 @@
-"""Every use of another library's private names, so that an upgrade has one place to check."""
+"""Wraps each use of a private name in pygfx, wgpu or rendercanvas, to be checked on an upgrade."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""The textures and materials that one pane keeps from frame to frame."""
+"""The GPU textures and pygfx materials that are kept between frames to draw one world or model."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ _SLACK = 6  # Texels for the border, and for the cells that a view's sides cut t
 
 
 class PaneResources:
-    """A pane's texture of cells, its texture of icons, and a pygfx material per shader variant.
+    """The texture of cells, the texture of icons and the pygfx materials for one world or model.
 
     The texture of cells has one byte per texel until it is first given an RGBA raster. From then on
     it has four bytes per texel, and one-byte rasters go in the red channel, so that zooming in and
@@ -37,7 +37,7 @@ class PaneResources:
         self._atlas: Atlas | None = None
 
     def material_and_scene(self, variant: ShaderVariant) -> tuple[CellsMaterial, Any]:
-        """Return the material for a `ShaderVariant`, and a pygfx scene that draws only with it."""
+        """Return the pygfx material for a set of shader options, and a scene that draws with it."""
         if variant not in self._variants:
             material = CellsMaterial(variant, self._icons)
             material.texture = self.texture
@@ -66,7 +66,7 @@ class PaneResources:
         self._table = table
 
     def upload_icons(self, atlas: Atlas) -> None:
-        """Copy an `Atlas` of a rule's icons into the pane's icon texture, which fits any atlas."""
+        """Copy the image of a rule's icons into a GPU texture, which is large enough for any."""
         if self._icons is None:
             side = COLUMNS * LARGEST_TILE
             self._icons = _texture(side, side, "rgba8unorm")
@@ -89,9 +89,9 @@ class PaneResources:
                 destroy_texture(texture)
 
     def _fit_texture(self, raster: Raster, view: Viewport) -> None:
-        """Replace the pane's texture if it is too small for the raster, or lacks its channels.
+        """Replace the texture of cells if `raster` is too large for it or has more channels.
 
-        It is also replaced if it has over twice the area that this viewport could ever need.
+        It is also replaced if it has over twice the area that the viewport `view` could ever need.
         """
         pixels = np.add((view.height, view.width), 2 * RASTER_MARGIN)
         for_raster = np.add(raster.texels.shape[:2], 2)

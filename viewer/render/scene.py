@@ -45,14 +45,14 @@ class Pane:
     left: int = 0
     top: int = 0
     colours: Colours = field(default_factory=Colours)
-    """The user's colours for cell states. They are ignored if `drawable` is already RGBA."""
+    """The user's colours for cell states, ignored if the cells to draw are already RGBA."""
 
 
 class Scene:
-    """The renderer of all the panes on one rendercanvas canvas."""
+    """Draws worlds and models on one rendercanvas canvas, each in its own rectangle."""
 
     def __init__(self, canvas: Any, marks_tens: bool = True, fades_grid: bool = True) -> None:
-        """Make a renderer for the canvas.
+        """Make a renderer that draws worlds and models on `canvas`.
 
         `marks_tens` makes every tenth grid line stronger. With `fades_grid`, grid lines fade in as
         the view zooms in. Without it, they appear at full strength once cells are `_GRID_FITS`
@@ -72,11 +72,14 @@ class Scene:
 
     @property
     def textures(self) -> list[Any]:
-        """The texture of cells for each pane of the last frame."""
+        """The GPU texture of cells for each world or model that the last frame showed."""
         return [resources.texture for resources in self._pane_resources]
 
     def draw(self, panes: Sequence[Pane], theme: Theme, grid: bool) -> None:
-        """Draw one frame, of at least one pane. `grid` says whether to draw grid lines."""
+        """Draw one frame of `panes`: one or more worlds or models, each in its own rectangle.
+
+        `grid` says whether to draw grid lines.
+        """
         while len(self._pane_resources) > len(panes):
             self._pane_resources.pop().close()
         while len(self._pane_resources) < len(panes):
@@ -106,9 +109,10 @@ class Scene:
     def _prepare(
         self, resources: PaneResources, pane: Pane, theme: Theme, grid: bool
     ) -> tuple[Any, Rect]:
-        """Upload a pane's cells and uniforms to the graphics adapter.
+        """Upload the cells and uniforms of one world or model to the graphics adapter.
 
-        Return the pygfx scene that draws them, and the rectangle of the pane's pixels to draw.
+        Return the pygfx scene that draws them, and the rectangle to draw, in pixels from the corner
+        of `pane`.
         """
         drawable = pane.drawable
         if drawable.rule and drawable.mask and drawable.mask.texels.size:

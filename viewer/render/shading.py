@@ -1,4 +1,4 @@
-"""Decides how a pane's texels become colours: their kind, and the palette that the shader gets.
+"""Decides how the texels of a world or model become colours, and builds the shader's palette.
 
 A pixel of a two-state world gets a *tone* between background and foreground, from the share of its
 cells that are alive. Most patterns are nearly all dead cells, and their true mean would be hard to
@@ -38,17 +38,17 @@ _GRID_CONTRAST = 0.18
 
 @dataclass(frozen=True, eq=False)
 class Shading:
-    """Everything that the shader needs to colour one pane's texels."""
+    """Everything that the shader needs to colour the texels of one world or model."""
 
     kind: TexelKind
     grid: ArrayLike
     """The colour of the grid lines, in sRGB."""
     palette: NDArray[np.floating] | float = 0
-    """The RGBA colour of each of a texel's 256 values, as `for_shader` gives it."""
+    """The RGBA colour for each of a texel's 256 values, as the square root of linear light."""
     background: Colour | NDArray[np.floating] = (0, 0, 0)
     """The sRGB colour that shows behind an RGBA raster, where its texels are transparent."""
     table: States | None = None
-    """A lookup table applied to a raster's texels on upload, or None to upload them unchanged."""
+    """A lookup table applied to the texels of cells on upload, or None to leave them unchanged."""
 
 
 def shading_of(drawable: Drawable, theme: Theme, colours: Colours) -> Shading:
@@ -72,7 +72,7 @@ def for_shader(srgb: ArrayLike) -> NDArray[np.floating]:
 
 @lru_cache(maxsize=64)
 def _palette_shading(theme: Theme, colours: Colours, rule: Rule, shift: int) -> Shading:
-    """Return the `Shading`, with its palette, for a raster of cell states or densities."""
+    """Return the palette and grid colour for an image of cell states or of cell densities."""
     states = colours.of_states(theme, rule) / 255
     grid = _grid_on(states[0]) if _has_own_background(colours, rule) else theme.grid
     if shift == 0 and (rule.states > 2 or theme.trails or appearance_of(rule).icons):

@@ -1,9 +1,10 @@
 """Compiles a user's step function, which is ordinary numpy code, for the engines "cpu" and "gpu".
 
 The step is called on *traced* arrays, which compute nothing and only record each operation in a
-graph. The graph is planned as a few passes over the cells, and the passes are compiled. Plans and
-machine code are cached by the graph's form (its operations, shapes and dtypes, without any values).
-So the step can be traced again in every generation, and Python's `if` and `while` work as usual.
+graph. The graph becomes a *plan* of a few passes over the cells, and the passes are compiled. Plans
+and machine code are cached by the graph's form (its operations, shapes and dtypes, without any
+values). So the step can be traced again in every generation, and Python's `if` and `while` work as
+usual.
 
     step ──► tracing/ ──► Graph ──► planning/ ──► Plan ──► cpu/ or gpu/ ──► the next state
                 └─► numpy, for any operation that the graph lacks

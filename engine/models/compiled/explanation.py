@@ -1,4 +1,4 @@
-"""Writes the text of `Simulation.explain`, by timing trial steps that are then undone."""
+"""Writes `Simulation.explain`'s report on a model's speed, by timing steps that it then undoes."""
 
 import linecache
 import sys
@@ -28,7 +28,10 @@ _TRIALS = 5
 
 
 def explain(step: Step, state: Any, generation: int, inputs: Inputs, name: str) -> str:
-    """Describe how the next step would be compiled. `name` is the step's name in the text."""
+    """Describe how a model's step function is compiled, and how long it takes.
+
+    `name` is what the text calls the function.
+    """
     runner, arguments = CompiledStepper(step, state), Arguments(state, generation, inputs)
     try:
         runner.tracer.trace(arguments)
@@ -60,7 +63,7 @@ def explain(step: Step, state: Any, generation: int, inputs: Inputs, name: str) 
 
 
 def _time_breakdown(plans: Sequence[Plan], timer: "_LineTimer") -> Iterator[str]:
-    """Yield the lines of a table of where the time of a traced step goes."""
+    """Yield the lines of a table of where a traced step function spends its time."""
     operations = [one for plan in plans for one in plan.graph.operations]
     count = sum(operation.function is not NodeKind.INPUT for operation in operations)
     passes = sum(len(plan.passes) for plan in plans)
@@ -84,15 +87,15 @@ def duration(seconds: float) -> str:
 
 
 class _LineTimer:
-    """Measures the time that each line of a step spends outside the compiler and its kernels."""
+    """Measures the time that each line of a step function spends outside lifescope's own code."""
 
     def __init__(self) -> None:
         self.seconds: dict[Line, float] = defaultdict(float)
         self.operations: dict[Line, dict[str, None]] = defaultdict(dict)
-        """For each line, the names of the operations on traced arrays that were left to numpy."""
+        """For each line of the user's code, the names of its operations that were left to numpy."""
         self.total = self.in_plans = 0.0
         self._line: Line | None = None
-        """The line that is being timed, or None while the compiler's own code runs."""
+        """The user's line of code that is being timed, or None while lifescope's own code runs."""
         self._callers: list[Line | None] = []
         self._since = 0.0
 
@@ -113,7 +116,10 @@ class _LineTimer:
         self.seconds[line] += seconds
 
     def _on_event(self, frame: FrameType, event: str, _: object) -> Any:
-        """Handle a call, line or return. Return the handler for the frame's later events."""
+        """Charge elapsed time to the user's lines of code, as the callback of `sys.settrace`.
+
+        Return the callback for the stack frame's later events.
+        """
         is_users = user_code.is_users(frame)
         if event == "call" and not is_users:
             if not (self._line and user_code.is_ours(frame)):

@@ -1,4 +1,4 @@
-"""Refuses a step that is not a function of its arguments, and names the line that shows it.
+"""Refuses a step function that is not pure, and names the line of code that shows it.
 
 A compiled step is sometimes called twice for one generation, and its array operations run after
 the lines that record them. Both are safe only for a pure step. There are three checks:
@@ -49,11 +49,15 @@ _LIKELY_CAUSES = {
         "use isinstance",
     ),
 }
-"""The cause of a wrong result that each name in a step's code suggests, and how to correct it."""
+"""For names in a step function's code, a likely cause of wrong compiled results, and a remedy."""
 
 
 def check_code(step: Step, state: Any) -> None:
-    """Refuse a step whose code alone shows that it keeps something outside the state."""
+    """Raise `ImpurityError` if a step function's code keeps anything outside its model's state.
+
+    That is, if it assigns to an outer variable or uses an iterator that one holds. The function is
+    inspected, not called.
+    """
     function = step.function_for(state)
     for variable in variables.variables_of(function):
         place, name = variable.line, quoted(variable.name)
@@ -66,7 +70,7 @@ def check_code(step: Step, state: Any) -> None:
 
 
 class _Watched(NamedTuple):
-    """One value outside the state, with the name and the line by which a step reaches it."""
+    """A value outside a model's state, and the name and line where a step function uses it."""
 
     name: str
     line: Line
@@ -75,7 +79,7 @@ class _Watched(NamedTuple):
 
 
 class OutsideValues:
-    """The values outside the state that a step can reach, as they were before one call of it."""
+    """The values that a step function can reach outside its model's state, as before one call."""
 
     def __init__(self, function: Any, state: Any) -> None:
         in_state = list(parts.parts_of([state]))
@@ -89,19 +93,22 @@ class OutsideValues:
         self.arrays = [
             (one, part) for one in self._watched for part in one.parts if type(part) is np.ndarray
         ]
-        """A pair for each array outside the state: the watched value holding it, and the array."""
+        """The arrays that the step function can reach outside the model's state.
+
+        Each is the second of a pair, whose first is the named value through which it is reached.
+        """
         self.array_ids = {id(parts.memory_owner(array)) for _, array in self.arrays}
         self._holders = {
             id(part): one for one in self._watched for part in one.parts if part is not one.value
         }
-        """The watched value that holds each object, by the object's id."""
+        """For each object's id, the value outside the model's state that contains the object."""
         state_arrays = list(filter(parts.is_array, in_state))
         self._state_ids = state_ids | {
             id(array)
             for _, array in self.arrays
             if any(parts.overlap(array, one) for one in state_arrays)
         }
-        """The ids of the state's parts, and of the watched arrays that share their memory."""
+        """The ids of all that is in the model's state, and of outside arrays sharing its memory."""
         self._before = [self._checksums(one) for one in self._watched]
 
     def _checksums(self, watched: _Watched) -> list[object]:
@@ -120,9 +127,9 @@ class OutsideValues:
         return parts.checksum(part), length
 
     def check_state_is_not_held(self, state: Any) -> None:
-        """Raise `CannotTrace` if the step can reach the state through an object, as in `self.a`.
+        """Raise `CannotTrace` if a step function can reach its state indirectly, as in `self.a`.
 
-        The step would find the real arrays there, without the changes that the trace has recorded.
+        It would find the real arrays there, without the changes that tracing has recorded.
         """
         for part in parts.parts_of([state]) if self._holders else ():
             arrays = self.arrays if type(part) is np.ndarray else ()
@@ -133,7 +140,10 @@ class OutsideValues:
                     raise CannotTrace(f"{name} holds the state too, and should hold a copy")
 
     def check_unchanged(self) -> None:
-        """Raise `ImpurityError` if a watched value has changed since this object was made."""
+        """Raise `ImpurityError` if the step function has changed a value outside its state.
+
+        The values are compared with checksums taken when this object was made.
+        """
         for watched, before in zip(self._watched, self._before, strict=True):
             pairs = zip(watched.parts, before, self._checksums(watched), strict=True)
             changed = [part for part, old, new in pairs if old != new]
@@ -149,7 +159,11 @@ class OutsideValues:
                 )
 
     def check_no_view_of(self, array: Any, new_values: Any) -> None:
-        """Refuse a step that changes a state array whose memory an outside array shares."""
+        """Raise `ImpurityError` if a step function's change to its state would show in an alias.
+
+        `array` is in the model's state, and is about to be given `new_values`. An alias is an array
+        outside the state that shares its memory.
+        """
         for watched, other in self.arrays:
             if parts.overlap(array, other) and not np.array_equal(array, new_values):
                 raise _alias_error(watched)
@@ -157,7 +171,10 @@ class OutsideValues:
 
 @contextmanager
 def watching(function: Any, state: Any) -> Iterator[OutsideValues]:
-    """Refuse a call of a step inside the `with` block if it changes anything outside the state."""
+    """Raise `ImpurityError` if a step function changes anything outside its model's state.
+
+    The caller calls the function inside the `with` block.
+    """
     outside = OutsideValues(function, state)
     try:
         yield outside
@@ -167,7 +184,7 @@ def watching(function: Any, state: Any) -> Iterator[OutsideValues]:
 
 @contextmanager
 def undone_if_refused(state: Any) -> Iterator[None]:
-    """Put the state back as it was if an `ImpurityError` leaves the `with` block."""
+    """Put a model's state back as it was if an `ImpurityError` leaves the `with` block."""
     snapshot = None
     with suppress(Exception):  # A state that holds a lock or the like cannot be copied.
         snapshot = SavedState.take(state)
@@ -185,7 +202,7 @@ def _alias_error(watched: _Watched) -> Exception:
 
 
 def _reachable(function: Any, classes: set[type]) -> Iterator[tuple[str, Line, Any]]:
-    """Yield the name, the line and the value of each changeable thing that a step can reach."""
+    """Yield each mutable value that a step function can reach, after its name and line of code."""
     first_line = variables.first_line_of(function)
     named = [
         (name, variable.line if variable else first_line, value)
@@ -212,7 +229,7 @@ def _reachable(function: Any, classes: set[type]) -> Iterator[tuple[str, Line, A
 
 
 def check_results(function: Any, compiled: Sequence[Any], plain: Sequence[Any]) -> None:
-    """Raise `ImpurityError` unless a compiled step gave the same arrays and numbers as numpy."""
+    """Raise `ImpurityError` unless a step function gave the same results compiled as in numpy."""
     if len(compiled) == len(plain) and all(map(_are_alike, compiled, plain)):
         return
     problem = "step gave another result when it was compiled"

@@ -1,4 +1,4 @@
-"""Chooses for each generation between compiled code and numpy, by which has been faster.
+"""Chooses for each generation of a model between compiled code and numpy, by which was faster.
 
 Both give the same results, so the choice can depend on measured times without changing a run.
 """
@@ -15,13 +15,15 @@ _TIMING_INTERVAL = 0.001
 
 
 class SpeedChoice:
-    """The recent times of a model's steps, compiled (True) and in numpy (False).
+    """Chooses compiled code (True) or numpy (False) for a model, by their recent times.
 
-    The slower way is tried again from time to time, since the work in a step may change. A trial
-    waits until it would waste only a small share of the run, and each waits longer than the last.
+    The slower of the two is timed again now and then, since a generation's work may change. Such a
+    *trial* waits until it would waste only a small share of the run, and each waits longer than the
+    last.
 
-    A step is *uneven* if its amount of work depends on the state, as a `while` loop's does. Times
-    from different generations cannot then be compared, so a trial takes each generation both ways.
+    A step function is *uneven* if its amount of work depends on the state, as a `while` loop's
+    does. Times from different generations cannot then be compared, so a trial computes each
+    generation both ways.
     """
 
     def __init__(self) -> None:
@@ -32,19 +34,23 @@ class SpeedChoice:
 
     @property
     def must_time_both(self) -> bool:
-        """Whether a generation that has been computed by compiled code must also run in numpy."""
+        """Whether a generation that compiled code computed must run in numpy too, to time both."""
         is_in_trial = len(self._seconds[True]) < _SAMPLES and not self.is_always_compiled
         return self._is_uneven and is_in_trial
 
     def note_plan_count(self, count: int) -> None:
-        """Note how many plans a traced generation ran, to detect a step whose work varies."""
+        """Note how many graphs of array operations one generation computed.
+
+        If the count changes, the step function's work varies, and its times cannot be compared
+        across generations.
+        """
         if not self._is_uneven and self._plan_count not in (0, count):
             self._is_uneven = True
             self._seconds[True].clear()
         self._plan_count = count
 
     def choose(self) -> bool:
-        """Return whether the next step should be compiled."""
+        """Return whether a model's next generation should run in compiled code, and not numpy."""
         if self.is_always_compiled:
             return True
         for way, seconds in self._seconds.items():
@@ -62,7 +68,10 @@ class SpeedChoice:
         return way
 
     def grant_untimed_steps(self) -> int:
-        """Return how many of the next steps are to run in numpy, without `choose` or `record`."""
+        """Return how many of a model's next generations may run in numpy without being timed.
+
+        The caller need not call `choose` or `record` for them.
+        """
         if any(len(seconds) < _SAMPLES for seconds in self._seconds.values()):
             return 0
         plain = min(self._seconds[False])
@@ -71,11 +80,17 @@ class SpeedChoice:
         return count
 
     def postpone_trial(self, seconds: float) -> None:
-        """Delay the next trial of the slower way, after compiling or comparing took `seconds`."""
+        """Delay the next timing of whichever is slower, compiled code or numpy.
+
+        `seconds` is the time just spent on compiling a generation in order to check its results.
+        """
         self._since_trial -= self._delay * seconds
 
     def record(self, is_compiled: bool, seconds: float, samples: int = 1) -> None:
-        """Record a step's time as `samples` of the `_SAMPLES` measurements that a trial needs."""
+        """Record the time that one generation took, in compiled code or in numpy.
+
+        It counts as `samples` of the `_SAMPLES` measurements that are needed to compare the two.
+        """
         if not self._is_uneven or self.must_time_both:
             self._seconds[is_compiled].extend([seconds] * samples)
         self._since_trial += seconds

@@ -6,8 +6,9 @@
                       │                                 └─ the graph is of a new kind
                       └─ it cannot be traced ─► numpy          ─► call step in numpy, and compare
 
-To compare speeds, a step whose work varies is sometimes computed and then taken in numpy too.
-Nothing is changed before the results are written, so an error leaves the state as it was.
+A *plan* is the compiled form of one trace of the step function. To compare speeds, a step whose
+work varies is sometimes computed and then taken in numpy too. Nothing is changed before the results
+are written, so an error leaves the state as it was.
 """
 
 import math
@@ -38,9 +39,10 @@ _FREE_COMPARISONS = 4
 
 
 class ComparisonLog:
-    """Records the cases in which a step's compiled results have been compared with numpy's.
+    """Records the cases in which a step function's compiled results were checked against numpy.
 
-    A case is either a plan's `structure_hash`, or the values of the str and bool parameters.
+    A case is either the hash of a traced graph's operations (`Plan.structure_hash`), or the values
+    of the model's str and bool parameters.
     """
 
     def __init__(self) -> None:
@@ -48,9 +50,11 @@ class ComparisonLog:
         self.count = 0
 
     def unchecked_in(self, call: TracedCall, inputs: Inputs, steps: int) -> set[object]:
-        """Return the cases in a call that still need comparing, after `steps` earlier steps.
+        """Return what is new in a traced generation, and so must be checked against numpy.
 
-        The set is empty if the call repeated a plan, or if there have been too many comparisons.
+        That may be the hashes of its graphs, and the values of the str and bool parameters. The set
+        is empty if an earlier trace was reused, or if there have been too many checks for the
+        `steps` generations so far.
         """
         if not call.leaves or self.count >= _FREE_COMPARISONS + math.log2(steps + 1):
             return set()
@@ -63,19 +67,23 @@ class ComparisonLog:
 
 
 class CompiledStepper:
-    """Runs one model's step, compiled where that is faster, with the same results as a `Step`."""
+    """Runs one model's step function, compiled where that is faster, with numpy's results."""
 
     def __init__(self, step: Step, state: Any) -> None:
         purity.check_code(step, state)
         self._step = step
         self.threads = threads.cores()
-        """The most threads that a step may use. It can be set until the first step."""
+        """The most threads that may compute a generation. Set it before the first one."""
         self._cells = -1
         self._tracer: StepTracer | None = None
         self.note_new_state(state)
 
     def note_new_state(self, state: Any) -> None:
-        """Start tracing afresh, and forget all checks and times if the state is of a new size."""
+        """Discard the step function's trace, because the model has been given a new state.
+
+        If the state's largest array has a new size, also forget the timings, and the results that
+        have been checked against numpy's.
+        """
         self._tracer = None
         before, self._cells = self._cells, largest_array_in(state)
         if before != self._cells:
@@ -83,13 +91,16 @@ class CompiledStepper:
             self._tables, self.choice, self._untimed_steps = TableMaker(), SpeedChoice(), 0
 
     def note_user_code(self) -> None:
-        """Trace the next step afresh, because the user's code may have changed a small array."""
+        """Trace the step function again, since the user's code may have changed a small array.
+
+        The last trace may hold numbers that were computed from that array.
+        """
         if self._tracer:
             self._tracer.forget_plan()
 
     @property
     def is_small(self) -> bool:
-        """Whether all the state's arrays are too small to gain from compiling."""
+        """Whether every array in the model's state is too small to gain from compiled code."""
         return self._cells < SMALL_CELLS
 
     @cached_property
@@ -105,7 +116,7 @@ class CompiledStepper:
         return self._tracer
 
     def __call__(self, state: Any, generation: int, inputs: Inputs) -> Any:
-        """Take one step. Return the next state, or None if the step worked in place."""
+        """Advance a model by one generation. Return its next state, or None if changed in place."""
         if self._steps.bit_count() == 1:
             self._cells = largest_array_in(state)  # A state may grow during a run.
         if self.is_small and self._steps:
@@ -122,7 +133,11 @@ class CompiledStepper:
         return returned
 
     def _compiled(self, arguments: Arguments) -> Any:
-        """Take a step in compiled code, or in numpy if it cannot be traced or must be compared."""
+        """Compute a model's next generation in compiled code, if its step function can be traced.
+
+        numpy computes it otherwise, and also when the two must be compared for results or for
+        speed.
+        """
         started = time.perf_counter()
         try:
             call = self.tracer.compute(arguments)
@@ -155,9 +170,10 @@ class CompiledStepper:
         return returned
 
     def _in_numpy(self, arguments: Arguments, compiled: list[Any] | None = None) -> Any:
-        """Take a step in numpy. Check its purity if it is the first, or if `compiled` is given.
+        """Compute a model's next generation in numpy, and return what the step function returns.
 
-        `compiled` has the arrays and numbers that compiled code gave for the same generation.
+        The function's purity is checked in the first generation, and whenever `compiled` is given.
+        That has the arrays and numbers that compiled code gave for the same generation.
         """
         if self._tracer:
             self._tracer.forget_plan()
@@ -180,6 +196,6 @@ class CompiledStepper:
 
 
 def largest_array_in(state: Any) -> int:
-    """Return the number of cells in the largest of a state's arrays."""
+    """Return the number of cells in the largest array in a model's state."""
     arrays = filter(parts.is_array, parts.parts_of([state]))
     return max((math.prod(array.shape) for array in arrays), default=0)

@@ -1,4 +1,4 @@
-"""Computes a model's generations on one back end, by tracing its step or repeating a plan."""
+"""Computes a model's generations by tracing its step function, or by reusing the last trace."""
 
 from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
@@ -15,11 +15,11 @@ from lifescope.engine.models.compiled.tracing.traced_array import TracedArray
 from lifescope.engine.models.compiled.tracing.traced_call import Arguments, TracedCall, call_traced
 
 TraceContext = Callable[[Trace], Any]
-"""A function that returns a context manager, which encloses the tracing and computing of a step."""
+"""A function that returns a context manager to enclose each traced call of a step function."""
 
 
 class StepTracer:
-    """Traces one step function, and keeps its last plan so that the plan can be repeated."""
+    """Traces one step function, and keeps the compiled result to reuse in later generations."""
 
     def __init__(
         self, step: Step, back_end: BackEnd, tables: TableMaker, around: TraceContext = nullcontext
@@ -28,14 +28,14 @@ class StepTracer:
         self._repetition: Repetition | None = None
         self._traces = 0
         self._outside: purity.OutsideValues
-        """The values outside the state that the step could reach when they were last watched."""
+        """The values outside the model's state that the step function could reach at last check."""
 
     def forget_plan(self) -> None:
-        """Trace the next generation afresh, because something that the step reads may differ."""
+        """Trace the next generation afresh, since something the step function reads may differ."""
         self._repetition = None
 
     def compute(self, arguments: Arguments) -> TracedCall:
-        """Compute the next generation without changing the state, or raise `CannotTrace`."""
+        """Compute a model's next generation without changing its state, or raise `CannotTrace`."""
         repetition, self._repetition = self._repetition, None
         outcome = repetition and repetition.run(arguments.state, arguments.inputs, self._back_end)
         call = TracedCall(outcome, repetition=repetition) if outcome else self.trace(arguments)
@@ -43,7 +43,7 @@ class StepTracer:
         return call
 
     def trace(self, arguments: Arguments, around: TraceContext | None = None) -> TracedCall:
-        """Call the step on traced arrays and compute its results, or raise `CannotTrace`."""
+        """Trace the step function and compute its results, or raise `CannotTrace`."""
 
         def call_once() -> TracedCall:
             trace = Trace(self._back_end, TracedArray, self._outside.array_ids, self._tables)

@@ -1,4 +1,4 @@
-"""Finds the line of the user's code that is running, for messages about a compiled step."""
+"""Finds the running line of the user's code, for messages about a compiled step function."""
 
 import sys
 import traceback
@@ -13,28 +13,28 @@ from lifescope.engine.system.variables import Line
 
 
 def is_ours(frame: FrameType) -> bool:
-    """Return whether a frame's code is lifescope's, or the constructor of a named tuple."""
+    """Return whether a stack frame runs lifescope's code, or the constructor of a named tuple."""
     return str(frame.f_globals.get("__name__")).startswith(("lifescope.", "namedtuple_"))
 
 
 def is_users(frame: FrameType) -> bool:
-    """Return whether a frame's code comes neither from lifescope nor from an installed package."""
+    """Return whether a stack frame's code is from neither lifescope nor an installed package."""
     return not is_ours(frame) and not variables.is_library_file(frame.f_code.co_filename)
 
 
 def running_line() -> Line:
-    """Return the innermost line of the step that is running on this thread."""
+    """Return the innermost line of the user's code in the step function running on this thread."""
     frames = traceback.walk_stack(sys._getframe())
     return _innermost(takewhile(lambda pair: pair[0].f_globals is not vars(calls), frames))
 
 
 def line_of(error: BaseException) -> Line:
-    """Return the innermost line of a step through which an exception passed."""
+    """Return the innermost line of the user's code through which an exception passed."""
     return _innermost(reversed(list(traceback.walk_tb(error.__traceback__))))
 
 
 def _innermost(frames: Iterable[tuple[FrameType, int]]) -> Line:
-    """Return the line of the user's innermost frame, given frames from the innermost outwards.
+    """Return the line of code in the user's innermost stack frame, given the innermost first.
 
     If no frame is the user's, return the line of the outermost frame that is not lifescope's.
     """
@@ -48,9 +48,12 @@ def _innermost(frames: Iterable[tuple[FrameType, int]]) -> Line:
 
 
 class ImpurityError(OptionError):
-    """A step is not a function of its arguments alone, and so cannot be compiled."""
+    """A step function depends on or changes more than its arguments, so it cannot be compiled."""
 
 
 def impurity(cause: str, way_out: str) -> ImpurityError:
-    """Return the error that refuses an impure step, with engine="numpy" as a second way out."""
+    """Return the error for a step function that is not pure, and so cannot be compiled.
+
+    Its message gives `cause`, then the advice `way_out`, and then suggests engine="numpy".
+    """
     return ImpurityError(cause, f'{way_out}, or pass engine="numpy"')

@@ -1,6 +1,7 @@
-"""Runs the plan of a compiled step on the CPU's vector units and cores.
+"""Runs a model's compiled step function on the CPU's vector units and cores.
 
-Read `back_end.py` first. Kernels are built and cached by `engine/codegen`, as those of rules are.
+A *plan* is the list of passes over the grid that compute a generation. Read `back_end.py` first.
+Kernels are built and cached by `engine/codegen`, as those of rules are.
 
     back_end.py    runs a plan's passes on threads, and reuses their arrays
     kernels.py     writes the LLVM code for one loop

@@ -32,7 +32,7 @@ _BUILDER_METHODS = {
     "i": {"add": "add", "subtract": "sub", "multiply": "mul", "negative": "neg"} | _BITWISE,
     "b": {"add": "or_", "maximum": "or_", "multiply": "and_", "minimum": "and_"} | _BITWISE,
 }
-"""For each kind of dtype, the ufuncs that are one instruction, with llvmlite's name for it."""
+"""For each kind of dtype, the ufuncs that are one LLVM instruction, with llvmlite's method name."""
 _FLOAT_INTRINSICS = {"absolute": "fabs"} | {
     n: n for n in ("sqrt", "floor", "ceil", "trunc", "rint")
 }
@@ -46,7 +46,7 @@ def apply(
     result_dtype: DType,
     are_numbers: Sequence[bool],
 ) -> Any:
-    """Generate the code for a ufunc, and return its result."""
+    """Generate the LLVM code that applies a ufunc to SIMD vectors, and return the result."""
     if ufuncs.is_instruction(function, dtypes):
         name = function.__name__.removeprefix("bitwise_").removeprefix("logical_")
         return _instructions(vectors, name, dtypes[0], *arguments)
@@ -56,7 +56,10 @@ def apply(
 
 
 def _instructions(vectors: Vectors, name: str, dtype: DType, *arguments: Any) -> Any:
-    """Generate a ufunc that needs no call to numpy. `name` has no `bitwise_` or `logical_`."""
+    """Generate a ufunc's LLVM code, with no call to numpy.
+
+    `name` is the ufunc's name without any prefix `bitwise_` or `logical_`.
+    """
     builder, first, last = vectors.builder, arguments[0], arguments[-1]
     zero = vectors.constant(0, dtype)
     if method := _BUILDER_METHODS["i" if dtype.kind == "u" else dtype.kind].get(name):
@@ -101,7 +104,7 @@ def _orders_zeros() -> bool:
 
 
 def _shift(vectors: Vectors, is_left: bool, dtype: DType, value: Any, count: Any) -> Any:
-    """Shift integers. A count that is negative or too large shifts out every bit."""
+    """Generate a bit shift of integers. A negative or too large count shifts out every bit."""
     builder, most = vectors.builder, vectors.constant(8 * dtype.itemsize - 1, dtype)
     is_too_far = builder.icmp_unsigned(">", count, most)
     count = builder.select(is_too_far, most, count)
@@ -112,7 +115,7 @@ def _shift(vectors: Vectors, is_left: bool, dtype: DType, value: Any, count: Any
 
 
 def _floor_division(vectors: Vectors, dtype: DType, value: Any, divisor: Any) -> tuple[Any, Any]:
-    """Return the quotient of integers, rounded down, and the remainder. Dividing by 0 gives 0."""
+    """Generate the floored quotient and the remainder of integers. Dividing by 0 gives 0."""
     builder, zero, one = vectors.builder, vectors.constant(0, dtype), vectors.constant(1, dtype)
     is_zero = builder.icmp_unsigned("==", divisor, zero)
     value, divisor = builder.select(is_zero, zero, value), builder.select(is_zero, one, divisor)
@@ -140,7 +143,7 @@ def _call_numpy(
     dtypes: Sequence[DType],
     strides: Sequence[int],
 ) -> Any:
-    """Put vectors on the stack, call numpy's loop on them, and load its result.
+    """Generate a call of numpy's own inner loop for a ufunc, on SIMD vectors put on the stack.
 
     `dtypes` ends with the result's. An argument that is one number has a stride of 0, as it does in
     numpy, which takes shortcuts for some exponents.

@@ -1,9 +1,10 @@
-"""The back end that runs a plan on the CPU's vector units and cores.
+"""Runs the compiled passes over a model's grid on the CPU's vector units and cores.
 
 Each loop of a pass becomes one or more *calls* of a kernel (`kernels.py`). A call is a row of
 64-bit words that gives the kernel's address, the counts of its three nested loops, and the start
-and strides of each access. Threads take one *band* of the outer loop at a time, and do that band's
-share of every call. So the edges of a band are computed while its middle is still in the cache.
+and strides of each read or write of an array. Threads take one *band* (a range of the outer loop)
+at a time, and do that band's share of every call. So the edges of a band are computed while its
+middle is still in the cache.
 """
 
 import ctypes
@@ -36,11 +37,11 @@ _SLOW_WORK = 64
 _WORK_PER_THREAD = 1 << 22  # Waking a thread pays only for this much work.
 
 _Strides = tuple[tuple[int, ...] | None, ...]
-"""The strides of each of a graph's inputs, with None for its other nodes."""
+"""The strides of each input array in a graph of array operations, with None for other nodes."""
 
 
 class CpuBackEnd(BackEnd):
-    """Runs the plans of one model, and reuses their arrays from one generation to the next."""
+    """Runs one model's compiled array operations on the CPU, reusing arrays across generations."""
 
     def __init__(self, most_threads: int) -> None:
         self.threads = most_threads
@@ -83,7 +84,10 @@ class CpuBackEnd(BackEnd):
         threads.run_on_threads(copy_share, count)
 
     def end_generation(self, keeps_arrays: bool) -> None:
-        """Keep the generation's arrays for reuse, or else leave their memory free for numpy."""
+        """End a generation, and keep its output arrays for reuse if `keeps_arrays`.
+
+        Otherwise drop all the pooled arrays, so that numpy can have their memory.
+        """
         if keeps_arrays:
             self._pool.forget_unused()
         else:
@@ -91,9 +95,10 @@ class CpuBackEnd(BackEnd):
 
 
 class _ArrayPool:
-    """Arrays that passes have written, each of which is reused once nothing else refers to it.
+    """A pool of output arrays for kernels, each reused once nothing else refers to it.
 
-    The system maps a new array's memory page by page, which takes longer than most passes do.
+    The system maps a new array's memory page by page, which usually takes longer than computing its
+    cells.
     """
 
     def __init__(self) -> None:
@@ -114,7 +119,7 @@ class _ArrayPool:
         return self._this_generation[-1]
 
     def _drop_spare_arrays(self) -> None:
-        """Keep only the newest free arrays, in case a step makes arrays of many shapes."""
+        """Drop all but the newest of the pool's unused arrays, which may be of many shapes."""
         spare = 0
         for arrays in self._this_generation, self._last_generation, self._before_last:
             for at in reversed(range(len(arrays))):
@@ -123,23 +128,29 @@ class _ArrayPool:
                     del arrays[at]
 
     def forget_unused(self) -> None:
-        """End a generation, and drop the arrays that were not used in it or in the one before."""
+        """End a generation, and drop the pooled arrays that neither it nor the one before used."""
         self._before_last, self._last_generation = self._last_generation, self._this_generation
         self._this_generation = []
 
 
 class _Calls(NamedTuple):
-    """The kernel calls that carry out one pass."""
+    """The kernel calls that carry out one pass over a model's grid."""
 
     table: NDArray[np.int64]
-    """A row for each call, as `kernels.py` describes."""
+    """A row of words for each kernel call: the kernel's address, its loop counts and its strides.
+
+    `kernels.py` gives the full layout.
+    """
     nodes: list[int]
-    """The nodes whose arrays the calls use, in the order of their addresses in the shared words."""
+    """The indices of the graph nodes whose arrays the kernels use.
+
+    The kernels are passed the arrays' addresses in this order.
+    """
     kernels: list[object]
-    """The kernels that the table points to, which must be kept alive."""
+    """The compiled kernels, which must be kept alive while `table` holds their addresses."""
     bands: int
     work: int
-    """An estimate of the whole pass's work, which decides how many threads share it."""
+    """The estimated work in one pass over the grid, which decides how many threads share it."""
 
 
 @lru_cache(maxsize=64)
@@ -192,15 +203,22 @@ def _work_of(instruction: Instruction) -> int:
 
 
 class _Nest(NamedTuple):
-    """The counts of a kernel's outer, middle and inner loops, and how each access moves in them."""
+    """The counts of a kernel's outer, middle and inner loops, and its arrays' strides in them."""
 
     counts: tuple[int, int, int]
     accesses: NDArray[np.int64]
-    """A row for each access: the slot of its address, its offset, and its stride in each loop."""
+    """A row for each read or write of an array by the kernel.
+
+    The row has the index (*slot*) of the array's address among the words that the threads share, an
+    offset, and a stride for each of the three loops.
+    """
 
     @classmethod
     def of(cls, shape: Shape, box: Shape, accesses: NDArray[np.int64]) -> "_Nest":
-        """Assign the axes of a box to the loops, by the `shape` of the pass that it is part of."""
+        """Assign the axes of a box of cells to a kernel's outer, middle and inner loops.
+
+        The order depends on `shape`, that of the whole array in which the box lies.
+        """
         missing = 3 - len(shape)
         shape, box = (1,) * missing + shape, (1,) * missing + box
         accesses = np.insert(accesses, [OUTER] * missing, 0, axis=1)
@@ -217,7 +235,10 @@ class _Nest(NamedTuple):
         return cls((box[outer], box[middle], box[inner]), accesses)
 
     def folded(self) -> list["_Nest"]:
-        """Return nests for the same cells, in which a very long inner loop is folded into rows."""
+        """Return these nested loops with a very long inner loop cut into rows for threads.
+
+        A second set of loops follows for any cells that do not fill a row.
+        """
         outer, middle, inner = self.counts
         rows, rest = divmod(inner, _FOLDED_ROW)
         if outer > 1 or rows < 4:
@@ -228,11 +249,11 @@ class _Nest(NamedTuple):
         return [_Nest((rows, middle, _FOLDED_ROW), folded), *ends]
 
     def lookaheads(self) -> NDArray[np.int64]:
-        """Return how many bytes ahead of each access the kernel should prefetch, or 0 for none.
+        """Return how many bytes ahead a kernel should prefetch at each array access, or 0.
 
-        One access to each array prefetches, beyond the furthest access to that array. Left to the
-        processor's own prefetching, rows whose length is near a power of two run up to three times
-        slower.
+        Only one access (a read or a write) to each array prefetches, beyond the furthest access to
+        that array. Left to the processor's own prefetching, rows whose length is near a power of
+        two run up to three times slower.
         """
         distances = np.zeros(len(self.accesses), np.int64)
         slots, offsets = self.accesses[:, SLOT], self.accesses[:, OFFSET]
@@ -247,7 +268,7 @@ class _Nest(NamedTuple):
         return list(np.column_stack([self.accesses, self.lookaheads()]).flat)
 
     def columns(self, first: int, count: int) -> "_Nest":
-        """Return the nest that does only some iterations of the inner loop."""
+        """Return these nested loops with the inner one cut to `count` iterations from `first`."""
         accesses = self.accesses.copy()
         accesses[:, OFFSET] += first * accesses[:, INNER]
         return _Nest((*self.counts[:2], count), accesses)
@@ -256,9 +277,9 @@ class _Nest(NamedTuple):
 def _kernels_for(
     loop: Loop, layouts: list[Layout], nest: _Nest, is_main: bool
 ) -> Iterator[tuple[Any, _Nest]]:
-    """Yield the kernel for a nest of loops, with each part of the nest that it is called for.
+    """Yield the kernel for three nested loops, with each range of them that it is called for.
 
-    `is_main` says that the loop covers much of its pass. Loops over the few cells at the edges
+    `is_main` says that the loops cover much of the grid. Loops over the few cells at the edges
     share a slow kernel that takes any strides, so that fewer kernels are compiled.
     """
     outer, middle, inner = nest.counts

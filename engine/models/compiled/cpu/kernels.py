@@ -1,12 +1,12 @@
-"""Compiles a `Formula` to a kernel that applies it, a vector at a time, in three nested loops.
+"""Compiles the arithmetic for one cell, a `Formula`, to a SIMD kernel of three nested loops.
 
     kernel(call, shared, first, last)       runs the outer loop from `first` up to `last`
 
-`call` is the address of a row of 64-bit words:
+An *access* is one read or write of an array. `call` is the address of a row of 64-bit words:
 
     the kernel's address | 3 loop counts | for each access: slot, offset, 3 strides, lookahead
 
-`shared` is the address of the words that all of a pass's threads share. An access starts at
+`shared` is the address of the words that all the threads share. An access starts at
 `shared[slot] + offset`. So a kernel knows nothing of a grid's size, and is compiled only once.
 """
 
@@ -28,35 +28,38 @@ from lifescope.engine.models.compiled.planning.index_map import Shape
 from lifescope.engine.models.compiled.planning.loops import Formula, InstructionKind
 
 NEXT_BAND, NEEDS_NUMPY, ZERO, FIRST_ADDRESS = range(4)
-"""The indices, or *slots*, of the words that a pass's threads share.
+"""The indices, or *slots*, of the 64-bit words shared by the threads that compute a model's grid.
 
-`NEXT_BAND` counts the bands of the outer loop that threads have taken. A kernel sets `NEEDS_NUMPY`
-if it cannot give numpy's answer. `ZERO` holds 0, which serves as the address of an array of random
-draws, since that is not in memory. The other arrays' addresses start at `FIRST_ADDRESS`.
+`NEXT_BAND` counts the bands of rows that threads have taken. A kernel sets `NEEDS_NUMPY` if it
+cannot give numpy's answer. `ZERO` holds 0, which serves as the address of an array of random
+numbers, since that is not in memory. The other arrays' addresses start at `FIRST_ADDRESS`.
 """
 SLOT, OFFSET, OUTER, MIDDLE, INNER, LOOKAHEAD = range(6)
-"""The indices of the six words that describe one access, in the row that a kernel is given."""
+"""The indices of the six words that tell a kernel where one of its array reads or writes lies."""
 _FIRST_COUNT, _FIRST_ACCESS, _ACCESS_WORDS = 1, 4, 6
 _VECTOR_BYTES = 8 * LANES
 _SLOW_LANES = 32  # A call to numpy, or a jump in the random stream, serves this many cells.
 
 
 class Layout(NamedTuple):
-    """What a kernel knows of one access when it is compiled."""
+    """What is fixed at compile time about one of a kernel's reads or writes of an array."""
 
     stride: int | None
-    """The access's stride in the inner loop, or None if the kernel reads it from its call."""
+    """The array's stride in the kernel's inner loop, or None if it is passed with each call."""
     is_number: bool = False
-    """Whether the access is to an array of one number, so that it has no offset or strides."""
+    """Whether the array holds just one number, so the kernel needs no offset or strides."""
     is_prefetched: bool = False
-    """Whether the kernel prefetches ahead of the access, by the `LOOKAHEAD` bytes in its call."""
+    """Whether the kernel prefetches ahead of this read or write of an array.
+
+    The distance in bytes is passed with each call, in the word `LOOKAHEAD`.
+    """
     source_shape: Shape = ()
     source_strides: tuple[int, ...] = ()
-    """For a gather, the shape and strides of the array that it takes cells from."""
+    """For a gather (fancy indexing), the shape and strides of the array that is indexed."""
 
 
 def lanes_for(formula: Formula, layouts: Sequence[Layout], inner_count: int) -> int:
-    """Return how many cells a kernel should compute at once."""
+    """Return how many cells a kernel should compute in one SIMD vector."""
     instructions = formula.instructions
     if layouts[-1].stride is None:
         return 1
@@ -147,7 +150,10 @@ class _KernelWriter:
         self._function.store_byte(self._shared, WORD(8 * NEEDS_NUMPY), WORD(1))
 
     def _write_cells(self, starts: list[Any], inner: Any, known: dict[int, Any]) -> None:
-        """Generate the body of the inner loop. `known` has the values that are already loaded."""
+        """Generate the body of a kernel's inner loop.
+
+        `known` has the values that were loaded before the loop, by the index of their instructions.
+        """
         builder, vectors, instructions = self._builder, self._vectors, self._formula.instructions
 
         def place_of(access: int) -> tuple[Any, int]:
@@ -198,9 +204,10 @@ class _KernelWriter:
         return vectors.load_each(addresses, dtype)
 
     def _checked_index(self, index: Any, dtype: DType, length: int) -> Any:
-        """Return indices with any negative ones counted from the end of an axis of this length.
+        """Generate a bounds check of array indices, with negative ones counted from the end.
 
-        An index that is out of range becomes 0, and makes the kernel set `NEEDS_NUMPY`.
+        An index that is out of range for an axis of this `length` becomes 0, and makes the kernel
+        set the flag `NEEDS_NUMPY`, so that numpy computes the generation instead.
         """
         builder, vectors, limits = self._builder, self._vectors, np.iinfo(dtype)
         if limits.min == 0 and limits.max < length:
@@ -241,14 +248,17 @@ def _range_loop(
 
 
 class BandRunner:
-    """The compiled loop in which a thread takes bands of a pass, and makes each band's calls."""
+    """A compiled loop in which threads claim bands of a grid's rows, and run kernels on them."""
 
     def __init__(self) -> None:
         self._kernel = Kernel(_band_loop())
         self._function = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 5)(self._kernel.address)
 
     def run(self, table: NDArray[np.int64], shared: Any, bands: int) -> None:
-        """Compute bands until none is left, without the GIL. `table` has a row for each call."""
+        """Claim and compute bands of the grid's rows until none is left, without the GIL.
+
+        `table` has a row of arguments for each kernel that is called on a band.
+        """
         self._function(table.ctypes.data, *table.shape, ctypes.addressof(shared), bands)
 
 
@@ -258,7 +268,10 @@ def band_runner() -> BandRunner:
 
 
 def _band_loop() -> KernelBuilder:
-    """Generate the code of `BandRunner`, in which threads claim bands from an atomic counter."""
+    """Generate a kernel in which each thread claims bands of a grid's rows, and computes them.
+
+    The threads claim bands from an atomic counter. `BandRunner` calls this kernel.
+    """
     function = KernelBuilder(5)
     builder, (table, calls, words_per_call, shared, bands) = function.builder, function.arguments
     kernel_type = ir.FunctionType(ir.VoidType(), [WORD] * 4).as_pointer()

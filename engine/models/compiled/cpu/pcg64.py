@@ -46,9 +46,10 @@ def _jump_table() -> NDArray[np.uint8]:
 
 
 def uniform(vectors: Vectors, generator: Sequence[Any], place: Any, dtype: DType) -> Any:
-    """Generate a vector of successive draws, starting with number `place` in the array of draws.
+    """Generate the code for a SIMD vector of successive uniform random numbers.
 
-    `generator` has the high and low words of the state and of the increment.
+    `place` is the index of the first of them in the whole random array. `generator` has the high
+    and low words of a PCG64 generator's state and of its increment.
     """
     builder, lanes = vectors.builder, vectors.lanes
     state, increment = (_joined(vectors, *generator[at : at + 2]) for at in (0, 2))
@@ -89,7 +90,7 @@ def _advanced(builder: Any, state: Any, multiplier: int, increment: Any) -> Any:
 
 
 def _jumped(vectors: Vectors, state: Any, increment: Any, steps: Any) -> Any:
-    """Return the generator's state after some number of steps."""
+    """Generate the code for a PCG64 random generator's state after `steps` more advances."""
     builder, table = vectors.builder, vectors.function.address_of(_jump_table())
     total = _STATE(0)
     for digit in range(_DIGITS):

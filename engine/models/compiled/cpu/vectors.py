@@ -18,7 +18,7 @@ _BIT, _LANE = ir.IntType(1), ir.IntType(32)
 
 
 class Vectors:
-    """Generates a kernel's operations on vectors, each of which holds `lanes` cells."""
+    """Generates a kernel's LLVM code for SIMD vectors, each of which holds `lanes` cells."""
 
     def __init__(
         self, function: KernelBuilder, lanes: int, ask_for_numpy: Callable[[], None]
@@ -57,19 +57,19 @@ class Vectors:
         return self.builder.shuffle_vector(vector, vector, self._vector_of(_LANE)(list(lanes)))
 
     def any(self, bools: Any) -> Any:
-        """Return one bit, which is set if any lane is true."""
+        """Generate the code for one bit, which is set if any lane of a SIMD vector is true."""
         bits = self.builder.bitcast(bools, ir.IntType(self.lanes))
         return self.builder.icmp_unsigned("!=", bits, bits.type(0))
 
     def need_numpy_if(self, bools: Any) -> None:
-        """If any lane is true, have the whole generation computed again by numpy."""
+        """Generate a test that leaves the whole generation to numpy if any SIMD lane is true."""
         with self.builder.if_then(self.any(bools), likely=False):
             self._ask_for_numpy()
 
     # Memory.
 
     def load(self, address: Any, dtype: DType, stride: int) -> Any:
-        """Load a vector whose lanes are `stride` bytes apart."""
+        """Generate the code that loads a SIMD vector whose lanes are `stride` bytes apart."""
         element = _stored_type(dtype)
         if self.lanes == 1 or stride == dtype.itemsize:
             vector = self._load(address, self._vector_of(element))
@@ -84,7 +84,7 @@ class Vectors:
         return self._from_stored(vector, dtype)
 
     def load_each(self, addresses: Sequence[Any], dtype: DType) -> Any:
-        """Load a vector, given the address of each lane."""
+        """Generate the code that loads a SIMD vector, given the address of each lane."""
         numbers = [self._load(address, _stored_type(dtype)) for address in addresses]
         return self._from_stored(self.join(numbers), dtype)
 
@@ -100,7 +100,7 @@ class Vectors:
             self.builder.store(value, self.builder.inttoptr(at, value.type.as_pointer()), align=1)
 
     def prefetch(self, address: Any, stride: int) -> None:
-        """Start to bring one vector's worth of memory into the second-level cache."""
+        """Generate a prefetch of one SIMD vector's worth of memory into the second-level cache."""
         pointer = ir.IntType(8).as_pointer()
         kind = ir.FunctionType(ir.VoidType(), [pointer, _LANE, _LANE, _LANE])
         function = self.function.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
@@ -110,7 +110,7 @@ class Vectors:
             self.builder.call(function, [at, for_reading, second_level, is_data])
 
     def on_stack(self, words: Sequence[Any]) -> Any:
-        """Store some 64-bit words in a new array on the stack, and return its address."""
+        """Generate the code that puts 64-bit words in an array on the stack. Return its address."""
         address = self.function.stack_words(len(words))
         for index, word in enumerate(words):
             at = self.function.offset(address, index)
@@ -170,7 +170,7 @@ class Vectors:
         return (builder.sext if is_signed else builder.zext)(vector, kind)
 
     def _float_to_integer(self, vector: Any, source: DType, target: DType) -> Any:
-        """Truncate floats to integers, and leave the generation to numpy if any does not fit.
+        """Generate a cast of floats to integers, which falls back to numpy if any does not fit.
 
         numpy's result for such a float depends on the processor.
         """

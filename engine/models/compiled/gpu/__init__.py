@@ -1,8 +1,10 @@
-"""Runs the plan of a compiled step on the GPU, for the engine "gpu". Read `model.py` first.
+"""Runs a model's compiled step function on the GPU, for the engine "gpu".
 
-The state stays a structure of ordinary numpy arrays, but their values are on the GPU, and are
-copied to the host only when something reads them. All GPU calls are made in the child process that
-also steps boards (`engine/algorithms/gpu`), so a lost device cannot end the user's program.
+Read `model.py` first. A *plan* is the list of passes over the grid that compute a generation.
+
+The model's state stays a structure of ordinary numpy arrays, but their values are on the GPU, and
+are copied to the host only when something reads them. All GPU calls are made in the child process
+that also steps boards (`engine/algorithms/gpu`), so a lost device cannot end the user's program.
 
     GpuModel ──► GpuStepper ──► GpuBackEnd ──► DeviceArrays ──► CommandQueue ══ pipes ══► child.py
 

@@ -1,9 +1,9 @@
 """Keeps track of the buffer on the GPU that holds each of a model's numpy arrays.
 
 An array is *stale* while its values are only on the GPU, until `fetch` copies them to the host.
-Each output of a pass is stale, as is a user's array that a step has changed in place. An output is
-made by `np.empty`, so it uses no physical memory on the host until it is fetched. Deleting an array
-releases its buffer.
+Each output of a shader is stale, as is a user's array that the step function has changed in place.
+An output is made by `np.empty`, so it uses no physical memory on the host until it is fetched.
+Deleting an array releases its buffer.
 
 Every cell takes one 32-bit word on the GPU, so that no two shader invocations write to one word.
 """
@@ -42,7 +42,10 @@ class _Copy:
     array: weakref.ref[NDArray[Any]]
     buffer: Buffer
     checksum: int | None
-    """The array's checksum when it last equalled this copy, or None while the array is stale."""
+    """The host array's checksum when it last equalled the GPU's copy.
+
+    It is None while only the GPU has the array's values.
+    """
 
 
 class DeviceArrays:
@@ -72,14 +75,14 @@ class DeviceArrays:
             )
 
     def new(self, shape: Shape, dtype: DType) -> NDArray[Any]:
-        """Return an array whose values will be only on the GPU, once a pass writes its buffer."""
+        """Return an array whose values will be only on the GPU, once a shader writes its buffer."""
         array = np.empty(shape, dtype)
         self._check_size(array)
         self._register(array, self._queue.buffer(4 * array.size))
         return array
 
     def _holder_of(self, array: NDArray[Any]) -> NDArray[Any]:
-        """Return the array that is copied to the GPU for a view: usually the one that it views."""
+        """Return the array to upload to the GPU on behalf of a view: usually its base array."""
         owner: NDArray[Any] = parts.memory_owner(array)
         is_alike = (
             type(owner) is np.ndarray and owner.flags.c_contiguous and owner.dtype == array.dtype
@@ -88,7 +91,7 @@ class DeviceArrays:
         return owner if is_alike and is_wanted and id(array) not in self._copies else array
 
     def _stale_copy_of(self, array: NDArray[Any]) -> _Copy | None:
-        """Return the copy that has the values of a stale array, or of the array that it views."""
+        """Return the GPU's copy of an array or of its base, if only the GPU has the values."""
         if copy := self._copies.get(id(self._holder_of(array))):
             return copy if copy.checksum is None else None
         stale = [one for one in self._copies.copy().values() if one.checksum is None]
@@ -98,7 +101,10 @@ class DeviceArrays:
         return self._stale_copy_of(array) is not None
 
     def locate(self, array: NDArray[Any]) -> tuple[Buffer, Placement]:
-        """Return an array's buffer and its placement there, uploading the array if necessary."""
+        """Return the GPU buffer that holds an array, and the array's offset and strides in it.
+
+        The array is uploaded first if necessary.
+        """
         holder = self._holder_of(array)
         copy = self._copies.get(id(holder)) or self._stale_copy_of(array)
         if not copy:
@@ -111,7 +117,7 @@ class DeviceArrays:
         return copy.buffer, Placement(offset_in(owner, array) // array.itemsize, strides)
 
     def assign(self, target: NDArray[Any], source: NDArray[Any]) -> None:
-        """Give the contiguous array `target` the values of `source`, whose buffer it may take."""
+        """Copy `source` into the contiguous array `target`, by sharing a GPU buffer if possible."""
         holder, copy = self._holder_of(target), self._stale_copy_of(source)
         if not copy:
             self.write(target, whole(target.shape), source)
@@ -125,14 +131,14 @@ class DeviceArrays:
     # Synchronising the host's arrays and the GPU's copies.
 
     def fetch(self, arrays: Iterable[NDArray[Any]]) -> None:
-        """Copy the values of each of these arrays from the GPU to the host, if it is stale."""
+        """Copy each of these arrays from the GPU to the host, if only the GPU has its values."""
         for array in arrays:
             if (copy := self._stale_copy_of(array)) and (owner := copy.array()) is not None:
                 owner[...] = _values_in(self._queue.read(copy.buffer), owner.dtype, owner.shape)
                 copy.checksum = parts.checksum(owner)
 
     def drop_changed(self, among: Iterable[NDArray[Any]] | None = None) -> bool:
-        """Drop the copy of each array that has been changed on the host. Return whether any was."""
+        """Drop the GPU's copy of each array changed on the host, and return whether any was."""
         copies = self._copies.copy()
         keys = copies.keys() if among is None else {id(self._holder_of(one)) for one in among}
         changed = [
@@ -146,7 +152,7 @@ class DeviceArrays:
         return bool(changed)
 
     def drop_stale(self) -> None:
-        """Drop the copies of all stale arrays, whose values are no longer wanted."""
+        """Free the GPU buffers whose values were never copied to the host, losing those values."""
         for key, copy in self._copies.copy().items():
             if copy.checksum is None:
                 self._copies.pop(key, None)
@@ -164,7 +170,10 @@ class DeviceArrays:
         return _values_in(self._queue.read(buffer), array.dtype, cells.shape)
 
     def write(self, array: NDArray[Any], cells: IndexMap, values: NDArray[Any]) -> None:
-        """Overwrite a view of an array: on the GPU if the array is stale, or else on the host."""
+        """Overwrite a view of an array, on the GPU if only the GPU has the array's values.
+
+        Otherwise write on the host, and drop any copy on the GPU.
+        """
         if self.is_stale(array):
             source, (target, _) = self._queue.buffer_of(words_of(values)), self.locate(array)
             self._dispatch("scatter", source, target, array, cells)
@@ -173,7 +182,10 @@ class DeviceArrays:
             cells.view_of(array)[...] = values
 
     def summarise(self, array: NDArray[Any], cells: IndexMap) -> NDArray[np.uint32]:
-        """Return each workgroup's sum and extremes of a view, as encoded in `model_cells.wgsl`."""
+        """Return the sum and extremes of each GPU workgroup's share of a view of an array.
+
+        `model_cells.wgsl` says how they are encoded.
+        """
         summaries = self._queue.buffer(16 * _SUMMARY_GROUPS)
         self._dispatch("summarise", self.locate(array)[0], summaries, array, cells)
         return self._queue.read(summaries).reshape(-1, 4)
@@ -181,7 +193,7 @@ class DeviceArrays:
     def _dispatch(
         self, entry_point: str, source: Buffer, target: Buffer, array: NDArray[Any], cells: IndexMap
     ) -> None:
-        """Queue an entry point of `model_cells.wgsl`, to work on the view `cells` of `array`."""
+        """Queue a function of the shader `model_cells.wgsl`, to work on a view of `array`."""
         placement = self.locate(array)[1]
         offset, strides = cells.offset_and_strides(placement.strides)
         kind = ["u4", "i4", "f4"].index(word_dtype(array.dtype))

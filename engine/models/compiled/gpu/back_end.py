@@ -1,4 +1,4 @@
-"""The back end that runs a plan on the GPU, with one dispatch for each pass."""
+"""Runs a model's compiled step function on the GPU, with one dispatch per pass over the grid."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -35,7 +35,7 @@ _MOST_TABLES = 512
 
 @dataclass
 class Traffic:
-    """A count of dispatches, and of the bytes in the arrays that each of them reads and writes."""
+    """A count of GPU dispatches, and of the bytes in the arrays that they read and write."""
 
     dispatches: int = 0
     bytes_read: int = 0
@@ -43,7 +43,7 @@ class Traffic:
 
 
 class GpuBackEnd(BackEnd):
-    """Runs the plans of one model on the GPU. Their outputs stay there until they are fetched."""
+    """Runs one model's compiled array operations on the GPU, where the results stay until read."""
 
     device = "gpu"
 
@@ -113,7 +113,11 @@ def _shaders_for(plan: Plan, placements: tuple[Placement | None, ...]) -> list[P
 
 
 def _word_of(number: NDArray[Any], is_key: bool) -> int:
-    """Return a 0-d array as a 32-bit word. A random generator's key keeps its low 32 bits."""
+    """Return a 0-d array as a 32-bit word for the GPU.
+
+    If `is_key`, the number is part of a random generator's state, and only its low 32 bits are
+    kept.
+    """
     if is_key:
         return int(number) % 2**32
     return int.from_bytes(

@@ -1,4 +1,4 @@
-"""Carries out a model's commands in the GPU's child process. `commands.py` sends them."""
+"""Runs a model's GPU commands, sent by `commands.py`, in the child process that owns the GPU."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -29,7 +29,7 @@ class _Session:
         self._buffers = {FAILURE_BUFFER: self._gpu.storage(4)}
         self._bindings: dict[tuple[Shader, tuple[int, ...]], Any] = {}
         self._dispatches: list[Dispatch] = []
-        """The dispatches that have not yet been submitted."""
+        """The compute shader dispatches that have not yet been submitted to the GPU."""
 
     def allocate(self, number: int, size: int) -> None:
         self._buffers[number] = self._gpu.storage(size)
@@ -59,19 +59,27 @@ class _Session:
         self._queue.run(dispatches)
 
     def _read(self, *more: BufferRange) -> NDArray[np.uint32]:
-        """Wait for the GPU, and return the failure flag followed by the words in `more`."""
+        """Wait for the GPU, and return its failure flag, then the words in the ranges `more`.
+
+        A shader sets that flag if it cannot give numpy's result.
+        """
         failure = BufferRange(self._buffers[FAILURE_BUFFER], 0, 4)
         return np.frombuffer(self._gpu.read(failure, *more), np.uint32)
 
     def finish(self, *numbers: int) -> NDArray[np.uint32]:
-        """Run all dispatches, and return the failure flag followed by the words of some buffers."""
+        """Run all queued dispatches, and return the failure flag, then the buffers `numbers`.
+
+        The result is one array of 32-bit words. A shader sets the flag if it cannot give numpy's
+        result.
+        """
         self._submit()
         wanted = (self._buffers[number] for number in numbers)
         return self._read(*(BufferRange(buffer, 0, buffer.size) for buffer in wanted))
 
     def start_batch(self) -> NDArray[np.uint32]:
-        """Wait for the previous batch, submit the next, and return the former's failure flag.
+        """Wait for the GPU's running batch of dispatches, and submit the next batch.
 
+        Return the failure flag, which is set if a finished shader could not give numpy's result.
         The next batch's first dispatches are encoded before waiting, while the GPU is still busy.
         """
         waiting = self._dispatches
@@ -98,7 +106,10 @@ def describe_device() -> tuple[str, bool, dict[str, int]]:
 
 
 def execute(session: int, commands: list[tuple[Any, ...]]) -> Any:
-    """Call some methods of one model's `_Session` in turn, and return what the last one returns."""
+    """Run a batch of one model's GPU commands, and return the result of the last.
+
+    Each command is the name of a method of `_Session`, followed by its arguments.
+    """
     if session not in _sessions:
         _sessions[session] = _Session()
     return [getattr(_sessions[session], name)(*arguments) for name, *arguments in commands][-1]

@@ -19,7 +19,10 @@ from lifescope.engine.algorithms.gpu.process import Abandoned, GpuLost, stepping
 from lifescope.engine.system.errors import GpuError
 
 FAILURE_BUFFER = 0
-"""The number of the buffer that holds the failure flag. Once that is set, `NeedsCpu` is raised."""
+"""The number of the GPU buffer that holds the failure flag.
+
+A shader sets the flag if it cannot give numpy's result, and `NeedsCpu` is then raised.
+"""
 JOB_WORDS = 256
 """The most 32-bit words in a *job*, which is the uniform data that comes with one dispatch."""
 
@@ -64,15 +67,15 @@ class CommandQueue:
         self._commands: list[tuple[Any, ...]] = []
         self._numbers = itertools.count(FAILURE_BUFFER + 1)
         self._spares = deque[tuple[int, int]]()
-        """The number and the size of each buffer that is free for reuse."""
+        """The id number and the size in bytes of each GPU buffer that is free for reuse."""
         self._generations, self.batch_size = 0, 1
         self._batch_started: float | None = None
-        """The time at which the GPU began its present batch, or None if it may be idle."""
+        """When the GPU began its present batch of commands, or None if it may be idle."""
         self._failure: GpuError | None = None
         self.batches = self.bytes_sent = self.bytes_received = 0
 
     def buffer(self, size: int) -> Buffer:
-        """Return a buffer of `size` bytes, whose contents are unknown."""
+        """Return a GPU buffer of `size` bytes, whose contents are unknown."""
         # The loop is over a copy of `_spares`, because another thread may delete a `Buffer`.
         for spare in self._spares.copy():
             if spare[1] == size:
@@ -84,7 +87,7 @@ class CommandQueue:
         return Buffer(number, size, self._spares)
 
     def buffer_of(self, words: NDArray[Any]) -> Buffer:
-        """Queue the upload of `words` to a new buffer. The caller must not change `words` later."""
+        """Queue the upload of `words` to a new GPU buffer. The caller must not alter them later."""
         buffer = self.buffer(words.nbytes)
         self._commands.append(("write", buffer.number, words))
         self.bytes_sent += words.nbytes
@@ -97,7 +100,7 @@ class CommandQueue:
         self._commands.append(("dispatch", shader, tuple(buffers), job, (-(-groups // rows), rows)))
 
     def start_generation(self) -> None:
-        """Count a new generation, after sending the earlier ones if they make a whole batch."""
+        """Count a new generation, first sending the GPU the queued ones if they fill a batch."""
         if self._generations >= self.batch_size:
             started = self._batch_started
             self._send("start_batch")
@@ -119,14 +122,18 @@ class CommandQueue:
         return self._send("finish", buffer.number)
 
     def clear_failure(self) -> None:
-        """Allow more commands after `NeedsCpu`. No buffer that the failure spoiled may be read."""
+        """Accept GPU commands again after a shader has failed with `NeedsCpu`.
+
+        The caller must not read any buffer that depends on that shader's results.
+        """
         self._failure = None
         self._commands.append(("write", FAILURE_BUFFER, np.zeros(1, np.uint32)))
 
     def _send(self, *last_command: Any) -> NDArray[np.uint32]:
-        """Send the collected commands and then `last_command`, and return the words that it read.
+        """Send the GPU the queued commands and then `last_command`, and return what that reads.
 
-        After a failure the buffers' contents are unknown, so every later call raises that error.
+        After a failure the buffers' contents are unknown, so every later call raises the same
+        error.
         """
         commands, self._commands = [*self._commands, last_command], []
         self._generations, self._batch_started = 0, None

@@ -1,4 +1,4 @@
-"""Writes the text of `Simulation.explain` for the engine "gpu", by timing some trial steps."""
+"""Writes `Simulation.explain`'s report on a model's speed on the GPU, by timing trial steps."""
 
 import time
 from dataclasses import replace
@@ -16,7 +16,10 @@ _TRIAL_SECONDS = 0.2
 
 
 def explain(step: Step, arguments: Arguments, name: str) -> str:
-    """Describe how a step runs on the GPU, or raise the error that refuses it."""
+    """Describe the speed and memory traffic of a model's step function on the GPU.
+
+    Raise the error that says why, if the function cannot run there.
+    """
     stepper, (state, generation, inputs) = GpuStepper(step), arguments
     queue, count = stepper.back_end.queue, 0
 

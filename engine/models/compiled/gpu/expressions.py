@@ -1,4 +1,4 @@
-"""Writes the casts and ufuncs of a formula as WGSL expressions.
+"""Writes the casts and ufuncs of a model's step function as WGSL expressions.
 
 The shaders use four of WGSL's scalar types, and each dtype is held in one of them:
 
@@ -117,7 +117,7 @@ def to_word(value: str, dtype: DType) -> str:
 
 
 def template_for(function: np.ufunc, dtypes: Sequence[DType]) -> str:
-    """Return a ufunc's expression with `{0}` and `{1}` as arguments, or raise `Unsupported`."""
+    """Return a ufunc's WGSL, with `{0}` and `{1}` for its arguments, or raise `Unsupported`."""
     dtype = dtypes[0]
     by_kind = {"b": _BOOLS, "u": _UNSIGNED, "i": _SIGNED, "f": _FLOATS}
     templates = _WIDE if dtype.kind in "iu" and dtype.itemsize == 8 else by_kind[dtype.kind]
@@ -134,7 +134,10 @@ def wrapped(value: str, dtype: DType) -> str:
 
 
 def cast(value: str, source: DType, target: DType) -> str:
-    """Return the WGSL for `astype`. A float outside an integer's range sets `needs_cpu`."""
+    """Return the WGSL for `astype`.
+
+    A float outside the target integer's range sets the shader's failure flag, `needs_cpu`.
+    """
     if target.kind == "b":
         return f"{f'magnitude_bits({value})' if source.kind == 'f' else value} != 0"
     if source.kind == "f" and target.kind != "f":

@@ -1,9 +1,10 @@
 """The model whose engine is "gpu". Its state stays on the GPU, and is read as little as possible.
 
-Layers and measures are traced, so that only the cells on screen, or one number, are copied to the
-host. The whole state is fetched for a snapshot, and whenever the user's code can read it. If the
-GPU fails, the model restores its last snapshot (the *checkpoint*), repeats the later generations on
-the CPU, and uses the CPU from then on. An array is *stale* while its values are only on the GPU.
+The user's functions that make images (layers) and numbers (measures) from the state are traced, so
+that only the cells on screen, or one number, are copied to the host. The whole state is fetched for
+a snapshot, and whenever the user's code can read it. If the GPU fails, the model restores its last
+snapshot (the *checkpoint*), repeats the later generations on the CPU, and uses the CPU from then
+on. An array is *stale* while its values are only on the GPU.
 """
 
 import time
@@ -44,19 +45,19 @@ class GpuModel(PythonModel):
     """A `PythonModel` that steps on the GPU, and moves to the CPU if the GPU fails."""
 
     compiled: CompiledStepper
-    """The stepper for a small grid, and for every generation after the GPU has failed."""
+    """Steps the model on the CPU, if its grid is small or once the GPU has failed."""
     _watches_steps = False
     _gpu: GpuStepper | None = None
     _has_left_gpu = False
     _comparisons: ComparisonLog
     _checkpoint: tuple[SavedState, int] | None = None
-    """The snapshot from which the state can be recomputed if the GPU fails, and its generation.
+    """The model's last snapshot and its generation, to recompute from if the GPU fails.
 
     It is None while the state is on the host, and the user's code may be changing it.
     """
     _next_checkpoint_time = 0.0
     _known_to_user: Sequence[Any] = ()
-    """The arrays and containers that were in the state when the user's code could last see it."""
+    """The arrays and containers in the model's state when the user's code could last see it."""
 
     def _adopt(self, state: Any, view: object) -> None:
         stepper.check_dtypes(state)
@@ -88,9 +89,10 @@ class GpuModel(PythonModel):
         return gpu
 
     def _check_new_graph(self, gpu: GpuStepper, arguments: Arguments) -> None:
-        """Refuse a step that is impure, which is found by taking it on the CPU and undoing it.
+        """Raise an error if the step function is impure, found by a trial generation on the CPU.
 
-        The model's first check also refuses a step for which a shader sets the failure flag.
+        The model's first check also raises one if a shader reports a number or an index out of
+        range.
         """
         self._fetch()
         with undone(arguments.state):
@@ -115,7 +117,7 @@ class GpuModel(PythonModel):
         return action(*arguments)
 
     def _leave_gpu(self, error: GpuError) -> None:
-        """Move to the CPU for good, and recompute any values that were only on the GPU."""
+        """Move the model to the CPU for good, and recompute any values that only the GPU had."""
         goal, checkpoint = self.generation, self._checkpoint if self._stale_arrays() else None
         self._gpu, self._has_left_gpu = None, True
         start = checkpoint[1] if checkpoint else goal
@@ -134,7 +136,11 @@ class GpuModel(PythonModel):
     # Fetching the state.
 
     def _stale_arrays(self) -> list[NDArray[Any]]:
-        """Return the arrays in the state or `_known_to_user` whose values are only on the GPU."""
+        """Return the model's arrays whose values are only on the GPU.
+
+        They include arrays that have left the model's state, but that the user's code may still
+        hold.
+        """
         if not self._gpu:
             return []
         known = [part for part in self._known_to_user if type(part) is np.ndarray]
@@ -160,7 +166,11 @@ class GpuModel(PythonModel):
         return self._state
 
     def watch_state(self, only_if_cheap: bool = False) -> None:
-        """Finish the queued generations, and fetch the state if the user holds part of it."""
+        """Finish the GPU's queued generations, and watch the model's state for outside changes.
+
+        The state is first copied from the GPU. If the user's code holds no part of it that could
+        change, it is left there and is not watched.
+        """
         self._with_cpu_fallback(self._finish)
         stale = self._stale_arrays()
         known = set(map(id, self._known_to_user))
@@ -181,7 +191,7 @@ class GpuModel(PythonModel):
     # Layers, measures and paint.
 
     def _call_read_only(self, function: Function, _state: Any) -> Any:
-        """Call a function on the present state, which a failure of the GPU may replace."""
+        """Call a function that reads the model's present state, and again if the GPU fails."""
 
         def call() -> Any:
             if not (self._gpu and self._stale_arrays()):
@@ -199,7 +209,10 @@ class GpuModel(PythonModel):
         cells: IndexMap,
         is_in_state: bool,
     ) -> DeviceCells:
-        """Return a view of an array on the GPU, which `function` has made from the state."""
+        """Return `DeviceCells`, which reads the view `cells` of a GPU array only when indexed.
+
+        `function` made that view from the model's state, and is called again if the GPU fails.
+        """
 
         def read(key: Key) -> NDArray[Any]:
             if not self._gpu:
@@ -227,7 +240,7 @@ class GpuModel(PythonModel):
             self._drop_changed_copies()
 
     def _drop_changed_copies(self) -> None:
-        """Drop the GPU's copy of any array in the state that has been changed on the host."""
+        """Drop the GPU's copy of any array in the model's state that was changed on the host."""
         if self._gpu:
             self._gpu.back_end.arrays.drop_changed(arrays_in(self._state))
 
@@ -237,7 +250,10 @@ class GpuModel(PythonModel):
         return self._with_cpu_fallback(self._take_checkpoint, super().snapshot)
 
     def _take_checkpoint(self, take: Callable[[], SavedState | None]) -> SavedState | None:
-        """Fetch the state, and take a snapshot of it with `take`, which becomes the checkpoint."""
+        """Copy the model's state from the GPU, and snapshot it with `take`.
+
+        The snapshot becomes the *checkpoint*, from which the model is recomputed if the GPU fails.
+        """
         started = time.perf_counter()
         self._fetch()
         if not self._checkpoint:
@@ -265,7 +281,7 @@ class GpuModel(PythonModel):
 
     @contextmanager
     def _replacing_state(self) -> Iterator[None]:
-        """Discard the state on the GPU, since the `with` block gives the model another."""
+        """Discard the model's state on the GPU, around a `with` block that replaces the state."""
         self._checkpoint, self._known_to_user = None, ()
         if self._gpu:
             self._gpu.back_end.arrays.drop_stale()

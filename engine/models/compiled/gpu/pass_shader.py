@@ -1,9 +1,9 @@
-"""Writes the shader for one pass of a plan, which computes one cell in each invocation.
+"""Writes the compute shader for one pass over a model's grid, with an invocation for each cell.
 
 A pass is one dispatch, however many loops it has. Each loop writes a *box*, which is a slice of the
-pass's outputs. An invocation searches a *table* for the loop whose box holds its cell, and runs
-that loop's formula. The table lists the loops from the largest box to the smallest, with these rows
-of four integers for each:
+pass's outputs. An invocation searches a *table* for the loop whose box holds its cell, and does
+that loop's arithmetic. An *access* is one read or write of an array. The table lists the loops from
+the largest box to the smallest, with these rows of four integers for each:
 
     the box's first cell | the number of the loop's case in the shader
     the box's step along each axis
@@ -35,28 +35,36 @@ _HEADER_ROWS = 3
 
 
 class Placement(NamedTuple):
-    """Where an array's cells lie in its buffer, counted in cells."""
+    """The offset and strides of an array in its GPU buffer, counted in cells."""
 
     offset: int
     strides: tuple[int, ...]
 
 
 class PassShader:
-    """The source of one pass's shader, with what must be bound to it.
+    """The source of the compute shader for one pass over a model's grid, and its bindings.
 
-    The bindings are, in order: the job, the table, the `arrays`, the pass's outputs, and the
-    failure flag, which the shader sets if it cannot give numpy's result.
+    The bindings are, in order: a uniform buffer of single numbers (the *job*), `table` (which says
+    where each cell's inputs lie), the input `arrays`, the output arrays, and a failure flag, which
+    the shader sets if it cannot give numpy's result.
     """
 
     def __init__(self, graph: Graph, one: Pass, placements: Sequence[Placement | None]) -> None:
-        """Write the shader. `placements` has an entry per node, None except for input arrays."""
+        """Write the compute shader for one pass over a model's grid.
+
+        `placements` has an entry for each node of `graph`: an input array's offset and strides in
+        its buffer, or else None.
+        """
         self._operations, self._pass, self._placements = graph.operations, one, placements
         self.arrays: list[int] = []
-        """The nodes whose buffers the shader reads."""
+        """The indices of the graph nodes whose arrays the shader reads from buffers."""
         self.numbers: list[int] = []
-        """The nodes that are single numbers, in the order of their words in the uniform buffer."""
+        """The indices of the graph nodes that are scalars, in their order in the uniform buffer."""
         self.keys: set[int] = set()
-        """The nodes in `numbers` that hold a random generator's state, and are cut to 32 bits."""
+        """The scalar inputs that hold a random generator's state, and so are cut to 32 bits.
+
+        Each is given by the index of its node in the traced graph.
+        """
         loops = sorted(one.loops, key=lambda loop: -loop.accesses[-1].cells.size)
         self._rows_per_loop = _HEADER_ROWS + max(len(loop.accesses) for loop in loops)
         self.table = np.zeros((len(loops), self._rows_per_loop, 4), np.int32)
@@ -71,7 +79,11 @@ class PassShader:
         return self._placements[node] or Placement(0, c_strides(self._operations[node].shape, 1))
 
     def _fill(self, rows: NDArray[np.int32], loop: Loop) -> None:
-        """Write one loop's rows of the table. A 1-D or 2-D pass uses the last of the three axes."""
+        """Fill `rows` with the box of cells that a loop covers, and its arrays' strides.
+
+        The shader reads these rows. They have three axes, of which a 1-D or 2-D grid uses the last
+        ones.
+        """
         box, axes = loop.accesses[-1].cells, slice(3 - len(self._pass.shape), 3)
         rows[1:_HEADER_ROWS] = 1
         rows[0, axes] = [axis.start for axis in box.axes]
@@ -83,9 +95,10 @@ class PassShader:
             row[3] = placement.offset + offset
 
     def _formula(self, loop: Loop, fixed_rows: NDArray[np.int32] | None) -> str:
-        """Return the statements that compute and store one cell of a loop.
+        """Return the WGSL statements that compute and store one cell of a loop's outputs.
 
-        The strides in `fixed_rows` are written into the code, which makes the largest loop faster.
+        If given, `fixed_rows` has the arrays' strides, which are then written into the code instead
+        of being read from a buffer. That makes the loop over the most cells faster.
         """
 
         def index_of(access: int) -> str:
@@ -104,7 +117,10 @@ class PassShader:
         return "".join(f"            {line}\n" for line in lines)
 
     def _expression(self, loop: Loop, instruction: Instruction, index: str) -> str:
-        """Return the WGSL for one instruction. `index` locates the cell that it accesses."""
+        """Return the WGSL for one instruction of a kernel, such as a load or a ufunc.
+
+        `index` is the WGSL for the position of the cell that the instruction reads, if any.
+        """
         function, dtype, places, access, _ = instruction
         arguments = [f"v{place}" for place in places]
         inputs = [loop.formula.instructions[place] for place in places]
@@ -133,7 +149,10 @@ class PassShader:
         return expressions.wrapped(template.format(*arguments), dtype)
 
     def _word(self, node: int, index: str) -> str:
-        """Return the WGSL that reads a node's word, and list the node in `arrays` or `numbers`."""
+        """Return the WGSL that reads one 32-bit cell of a graph node's array.
+
+        The node is added to the shader's inputs: to `arrays`, or to `numbers` if it is a scalar.
+        """
         listed = self.arrays if self._operations[node].shape else self.numbers
         if node not in listed:
             listed.append(node)

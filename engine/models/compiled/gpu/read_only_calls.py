@@ -1,4 +1,4 @@
-"""Calls a function that only reads a model's state, such as a measure or a layer's, on the GPU."""
+"""Runs on the GPU a function that only reads a model's state, to make a number or an image."""
 
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -22,16 +22,18 @@ from lifescope.engine.models.compiled.tracing.traced_state import TracedState
 from lifescope.engine.system.errors import GpuError
 
 OnArray = Callable[[NDArray[Any], IndexMap, bool], Any]
-"""A function that wraps a result which is an array on the GPU.
+"""A callback that wraps an array on the GPU, which a function of a model's state has returned.
 
-It is given the whole array, the view of it that is the result, and whether it is in the state.
+It is given the whole array, the view of it that was returned, and whether the array is part of the
+state.
 """
 
 
 def call_read_only(back_end: GpuBackEnd, function: Function, state: Any, on_array: OnArray) -> Any:
-    """Return `function(state)`. If the result is a traced array, wrap it with `on_array` first.
+    """Return `function(state)` for a model's state on the GPU, computed there if possible.
 
-    If any of the function cannot run on the GPU, the state is fetched, and numpy runs all of it.
+    If the result is a traced array, wrap it with `on_array` first. If any of the function cannot
+    run on the GPU, the state is copied to the host, and numpy runs all of it.
     """
     # The queued steps finish first, so that any later `NeedsCpu` must come from `function`.
     back_end.queue.finish()

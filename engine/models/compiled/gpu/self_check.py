@@ -1,4 +1,4 @@
-"""Checks for driver bugs by comparing a test model on the GPU with numpy, before a user's model."""
+"""Checks the GPU's driver for bugs before a user's model runs, by comparing a test with numpy."""
 
 from functools import cache
 from typing import Any

@@ -1,4 +1,4 @@
-"""Computes a model's generations on the GPU, and refuses a step that cannot run there."""
+"""Computes a model's generations on the GPU, and refuses a step function that cannot run there."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -51,14 +51,17 @@ class GpuStepper:
         self.restart()
 
     def restart(self) -> None:
-        """Start a new tracer, because the model's state has been replaced."""
+        """Discard the step function's trace, because the model's state has been replaced."""
         # Lookup tables may not guess that values fit in a byte: the GPU reports a miss too late.
         tables = TableMaker(may_guess=False)
         self.tracer = StepTracer(self._step, self.back_end, tables, _refusing_numpy)
         self.back_end.queue.batch_size = 1
 
     def compute(self, arguments: Arguments) -> TracedCall:
-        """Queue the next generation, without changing the state, or refuse the step."""
+        """Queue the GPU's work for a model's next generation, without changing its state.
+
+        Raise `OptionError` if the step function cannot run on the GPU.
+        """
         self.back_end.queue.start_generation()
         try:
             call = self.tracer.compute(arguments)
@@ -76,12 +79,15 @@ class GpuStepper:
         return call
 
     def line_of_64_bits(self, state: Any) -> Line:
-        """Return the step's last line that made 64-bit numbers, or else its first line."""
+        """Return the user's line of code that last made an array of 64-bit numbers.
+
+        If there is none, return the first line of the step function.
+        """
         function = self._step.function_for(state)
         return self.back_end.line_of_64_bits or variables.first_line_of(function)
 
     def write_back(self, call: TracedCall) -> Any:
-        """Write a computed generation into the state, and return what the step returned."""
+        """Write a generation into the model's state, and return the step function's result."""
         return call.outcome.write_back(self.back_end.arrays.assign)
 
 
@@ -99,7 +105,7 @@ def _refusing_numpy(trace: Trace) -> Iterator[None]:
 
 
 def check_dtypes(state: Any) -> None:
-    """Raise `OptionError` if a state has an array that the GPU could hold only by narrowing it."""
+    """Raise `OptionError` if a model's state has a large 64-bit array, as the GPU has 32 bits."""
     for array in filter(_is_large_with_64_bits, arrays_in(state)):
         keys = [describe_value(key) for key, item in items_of(state).items() if item is array]
         _refuse_64_bits(f"the state's {keys[0]} is" if keys else "the state has an array of", array)

@@ -1,4 +1,4 @@
-"""The graph of the array operations that a step has asked for, and that are not yet computed.
+"""The graph of array operations that a traced step function has asked for, not yet computed.
 
 A `Node` stands for one array whose values never change. Assigning to part of an array makes a new
 node. Views are not nodes: each edge of the graph has an `IndexMap` that says which cells it reads.
@@ -9,7 +9,7 @@ node. Views are not nodes: each edge of the graph has an `IndexMap` that says wh
 
 Every number is an input, so a parameter's value or the generation does not change the graph's
 *form*: its operations, shapes, dtypes and edges. `flatten` gives that form as a hashable `Graph`,
-under which its plan and its machine code are cached.
+under which its loops and its machine code are cached.
 """
 
 import itertools
@@ -38,9 +38,10 @@ class Unsupported(Exception):
 
 
 class CannotTrace(BaseException):
-    """The whole step must run in numpy. A user's `except Exception` does not catch this.
+    """A step function cannot be traced, so all of it must run in numpy.
 
-    The message is a clause that is shown to the user after "because", in which "it" is the step.
+    A user's `except Exception` does not catch this. The message is a clause that is shown to the
+    user after "because", in which "it" is the step function.
     """
 
 
@@ -49,48 +50,48 @@ class OutOfRange(CannotTrace):
 
 
 class NodeKind(Enum):
-    """The operations of a graph that are not ufuncs."""
+    """The kinds of node in the graph of traced array operations, other than ufuncs."""
 
     INPUT = auto()
-    """An array that is in memory."""
+    """An input to the graph of operations: an array whose values are already in memory."""
     WHERE = auto()
-    """`np.where` of three operands."""
+    """The operation `np.where(condition, a, b)`."""
     PIECES = auto()
-    """An array in which each operand fills one region. Where regions overlap, the first wins.
+    """An array assembled from its operands, each filling one region. The first wins an overlap.
 
     Assignment, `roll`, `pad`, `concatenate`, `astype` and `zeros` are all of this kind.
     """
     GATHER = auto()
-    """The first operand indexed by the other operands, which are an integer array for each axis."""
+    """Fancy indexing: the first operand, indexed by the others, an integer array for each axis."""
     DRAW = auto()
-    """Uniform random numbers. The four operands are the words of a PCG64 generator's state."""
+    """An array of uniform random numbers, whose four operands hold a PCG64 generator's state."""
 
 
 class Read(NamedTuple):
-    """The cells that an operation takes from one operand, and the dtype that it casts them to."""
+    """The cells that a traced operation takes from one operand, and the dtype it casts them to."""
 
     cells: IndexMap
     dtype: DType
 
 
 class Operation(NamedTuple):
-    """All that defines a node, apart from which nodes its operands are."""
+    """One traced array operation: its function, shape and dtype, but not its operands' identity."""
 
     function: np.ufunc | NodeKind
     shape: Shape
     dtype: DType
     reads: tuple[Read, ...] = ()
     regions: tuple[IndexMap, ...] = ()
-    """For `NodeKind.PIECES`, the view of the result that each operand fills."""
+    """For an array that is made of pieces (`NodeKind.PIECES`), the region each operand fills."""
     is_slow: bool = False
-    """Whether the function is a ufunc that takes more than a few instructions, such as `exp`."""
+    """Whether this operation is a ufunc that takes more than a few instructions, such as `exp`."""
 
 
 _serial_numbers = itertools.count()
 
 
 class Node:
-    """One array in the graph. It is *pending* until it has an `array`."""
+    """One array in the graph of traced operations. It is *pending* until `array` has its values."""
 
     __slots__ = "array", "operands", "operation", "serial_number"
 
@@ -101,13 +102,16 @@ class Node:
 
     @classmethod
     def of(cls, array: NDArray[Any]) -> "Node":
-        """Return the input node for an array, which must not change while the node is in use."""
+        """Return an input node for the traced graph that holds `array`.
+
+        The array must not change while the node is in use.
+        """
         node = cls(_input(array.shape, array.dtype))
         node.array = array
         return node
 
     def set_result(self, array: NDArray[Any]) -> None:
-        """Turn a pending node into an input that holds its computed values."""
+        """Store this graph node's computed values, and make it an input with no operands."""
         self.operation, self.operands, self.array = _input(array.shape, array.dtype), (), array
 
 
@@ -125,7 +129,10 @@ class Graph(NamedTuple):
 
 
 def flatten(outputs: Sequence[Node]) -> tuple[Graph, list[Node]]:
-    """Return the `Graph` that computes `outputs`, and its nodes in the order of their numbers."""
+    """Return the `Graph` of array operations that computes `outputs`, and a list of its nodes.
+
+    The `Graph` refers to each node by its index in that list.
+    """
     found, waiting = set(outputs), list(outputs)
     while waiting:
         for operand in waiting.pop().operands:

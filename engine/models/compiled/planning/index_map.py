@@ -21,10 +21,10 @@ Shape = tuple[int, ...]
 
 
 class Axis(NamedTuple):
-    """A view's index along one axis of its source, which is `start + step * index[follows]`.
+    """The index that a view uses on one axis of its base array: `start + step * index[follows]`.
 
     `follows` is the number of an axis of the view. The step is 0 if the view takes only one
-    position on the source's axis.
+    position on the base array's axis.
     """
 
     start: int
@@ -48,7 +48,7 @@ class IndexMap(NamedTuple):
         return followed != sorted(followed)
 
     def select(self, part: "IndexMap") -> "IndexMap":
-        """Given a view `part` of this view, return it as a view of this view's source."""
+        """Given a view `part` of this view, return it as a view of the base array."""
         axes = []
         for axis in self.axes:
             if axis.step:
@@ -66,7 +66,7 @@ class IndexMap(NamedTuple):
         return self.select(IndexMap(shape, tuple(axes)))
 
     def view_of(self, array: NDArray[Any]) -> NDArray[Any]:
-        """Return the numpy view of `array` that this map describes. It must not be a broadcast."""
+        """Return the view of `array` that this `IndexMap` describes. It must not broadcast."""
         if self == whole(array.shape):
             return array
         key: list[Any] = []
@@ -79,7 +79,7 @@ class IndexMap(NamedTuple):
         return view
 
     def offset_and_strides(self, strides: Sequence[int]) -> tuple[int, list[int]]:
-        """Return the view's offset and its stride on each axis, given the strides of its source."""
+        """Return this view's offset and strides, given the strides of the array that it views."""
         offset, own_strides = 0, [0] * len(self.shape)
         for (start, step, follows), stride in zip(self.axes, strides, strict=True):
             offset += start * stride
@@ -90,23 +90,23 @@ class IndexMap(NamedTuple):
 
 @lru_cache(maxsize=256)
 def whole(shape: Shape) -> IndexMap:
-    """Return the view that is the whole of an array of this shape."""
+    """Return the `IndexMap` of a view that takes every cell of an array of this shape."""
     return box([range(length) for length in shape])
 
 
 def box(ranges: Sequence[range]) -> IndexMap:
-    """Return the view that takes one range of positions on each axis."""
+    """Return the `IndexMap` of an array view that takes one range of positions on each axis."""
     axes = tuple(_axis(positions, at) for at, positions in enumerate(ranges))
     return IndexMap(tuple(map(len, ranges)), axes)
 
 
 def slab(shape: Shape, axis: int, positions: range) -> IndexMap:
-    """Return the view that takes some positions on one axis, and the whole of the other axes."""
+    """Return the `IndexMap` of an array view that slices one axis, and takes all of the others."""
     return box([positions if at == axis else range(length) for at, length in enumerate(shape)])
 
 
 def transposed(shape: Shape, order: Sequence[int]) -> IndexMap:
-    """Return the view that `array.transpose(order)` gives for an array of this shape."""
+    """Return the `IndexMap` of the view `array.transpose(order)`, for an array of this shape."""
     axes = tuple(_axis(range(length), order.index(at)) for at, length in enumerate(shape))
     return IndexMap(tuple(shape[at] for at in order), axes)
 

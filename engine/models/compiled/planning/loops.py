@@ -1,4 +1,4 @@
-"""Cuts a pass into boxes of cells in which every read is at a fixed offset.
+"""Cuts one pass over a model's grid into boxes of cells in which every read is at a fixed offset.
 
 In `np.roll(a, 1, axis=1) + a`, the first column reads the last one, and every other column reads
 its neighbour:
@@ -9,8 +9,8 @@ its neighbour:
     └─┴─────────────┘
 
 Each box is then a plain `Loop` with no tests in it. Both of these loops have the same `Formula`,
-"load, load, add", and differ only in their `Access`es, so one kernel serves both. Rolls, padding,
-slices and assignment to slices all disappear in this way.
+"load, load, add", and differ only in their `Access`es (which cells they read and write), so one
+kernel serves both. Rolls, padding, slices and assignment to slices all disappear in this way.
 """
 
 import math
@@ -27,42 +27,45 @@ _MOST_LOOPS = 400
 
 
 class InstructionKind(Enum):
-    """The instructions of a formula that stand for no node of the graph."""
+    """The kernel instructions that have no node of their own in the graph of array operations."""
 
     LOAD = auto()
     CAST = auto()
 
 
 class Instruction(NamedTuple):
-    """One step in computing a cell."""
+    """One operation, such as a load, a cast or a ufunc, in a kernel's computation of a cell."""
 
     function: np.ufunc | NodeKind | InstructionKind
     dtype: DType
     arguments: tuple[int, ...] = ()
-    """The places in the formula of the earlier instructions whose results this one takes."""
+    """The indices, in the list of instructions, of those whose results this one takes."""
     access: int = -1
-    """For a load, a gather or a draw, the place of its `Access` in the loop."""
+    """The index in `Loop.accesses` of the entry that says which cell this instruction reads.
+
+    Only a load, a gather and a random draw have one.
+    """
     are_numbers: tuple[bool, ...] = ()
-    """For a slow ufunc and no other, whether each argument is one number for all the cells."""
+    """Whether each argument is a scalar, for a slow ufunc such as `exp`; otherwise empty."""
 
     @property
     def is_slow(self) -> bool:
-        """Whether this is a ufunc that takes more than a few instructions, such as `exp`."""
+        """Whether this instruction is a ufunc that is slow to compute, such as `exp`."""
         return bool(self.are_numbers)
 
 
 class Formula(NamedTuple):
-    """The computation of one cell of each of a pass's outputs."""
+    """The instructions that a kernel runs to compute one cell of each of its output arrays."""
 
     instructions: tuple[Instruction, ...]
     results: tuple[int, ...]
 
 
 class Access(NamedTuple):
-    """The cell of a node that a loop uses at each of its positions.
+    """One read or write of an array in a kernel: which cell it uses at each position of the loop.
 
-    A gather's access is to the first cell of the array that it indexes. A random draw's access
-    gives each number's index in the array of draws, which is not in memory.
+    For a gather (fancy indexing), that is always the first cell of the indexed array. For random
+    numbers, it is each number's index in the random array, which is not in memory.
     """
 
     node: int
@@ -70,14 +73,21 @@ class Access(NamedTuple):
 
 
 class Loop(NamedTuple):
-    """A formula that is applied at every position in a box. The last accesses are the outputs."""
+    """The instructions for one cell, and the arrays that they use, applied over a box of cells.
+
+    `accesses` lists the reads of arrays first, and then the writes of the outputs.
+    """
 
     formula: Formula
     accesses: tuple[Access, ...]
 
 
 def loops_for(graph: Graph, outputs: Sequence[int], in_memory: Collection[int]) -> tuple[Loop, ...]:
-    """Return loops that compute `outputs`, all of one shape, from inputs and nodes `in_memory`."""
+    """Return the loops that compute the graph nodes `outputs`, which all have one shape.
+
+    The loops load the graph's inputs and the nodes `in_memory`, and compute any other node that
+    they need.
+    """
     loops: list[Loop] = []
     waiting = [whole(graph.operations[outputs[0]].shape)]
     while waiting:
@@ -92,14 +102,17 @@ def loops_for(graph: Graph, outputs: Sequence[int], in_memory: Collection[int]) 
 
 
 class _MustSplit(Exception):
-    """A box lies only partly in a region of a `PIECES` node, so is cut into `runs` on `axis`."""
+    """A loop's box of cells must be cut into the ranges `runs` along `axis`.
+
+    The box lies only partly in one region of an array that is made of pieces, as `np.roll`'s is.
+    """
 
     def __init__(self, axis: int, runs: list[range]) -> None:
         self.axis, self.runs = axis, runs
 
 
 class _LoopBuilder:
-    """Writes the loop for one box, by following the graph down from its outputs."""
+    """Builds the loop for one box of cells, by following the traced graph from its outputs down."""
 
     def __init__(self, graph: Graph, in_memory: Collection[int]) -> None:
         self._graph, self._in_memory = graph, in_memory
@@ -114,7 +127,7 @@ class _LoopBuilder:
         return Loop(Formula(tuple(self._places), results), accesses)
 
     def _add(self, instruction: Instruction) -> int:
-        """Append an instruction, unless the formula has it already, and return its place."""
+        """Append an instruction to the kernel unless it has an equal one, and return its index."""
         if instruction not in self._places:
             self._places[instruction] = len(self._dtypes)
             self._dtypes.append(instruction.dtype)
@@ -125,7 +138,7 @@ class _LoopBuilder:
         return len(self._accesses) - 1
 
     def _value(self, node: int, cells: IndexMap) -> int:
-        """Return the place of the instruction that gives a node's value at `cells`."""
+        """Return the index of the kernel instruction that gives a graph node's value at `cells`."""
         key = Access(node, cells)
         if key not in self._known:
             self._known[key] = self._new_value(node, cells)
@@ -152,7 +165,10 @@ class _LoopBuilder:
         return self._add(Instruction(function, dtype, arguments, are_numbers=are_numbers))
 
     def _operand(self, node: int, place: int, cells: IndexMap) -> int:
-        """Return the place of the value that a node reads from one operand, after any cast."""
+        """Add the instructions that read and cast operand number `place` of a graph node.
+
+        Return the index of the instruction that gives the value.
+        """
         operation = self._graph.operations[node]
         read, operand = operation.reads[place], self._graph.operands[node][place]
         # Each read of padding gets its own load, so that edge boxes share the inner box's formula.

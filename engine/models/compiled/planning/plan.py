@@ -1,4 +1,4 @@
-"""Decides which nodes of a graph are stored in memory, and groups them into passes.
+"""Decides which arrays in a traced graph are stored in memory, and groups them into passes.
 
 A *pass* goes once over the cells and writes some arrays of one shape. Every node that is not stored
 is computed again for each cell that reads it, in registers. That is the whole gain over numpy, and
@@ -12,7 +12,7 @@ node reads a *barrier* of the present stage: a node, like `v`, that must be stor
 read. A stage has one pass for each shape that it stores. An array that a later stage reads would
 also be alive in numpy at that line, so a plan needs about as much memory as numpy at most.
 
-A plan says nothing about the processor that will run it.
+The resulting list of passes, the *plan*, says nothing about the processor that will run it.
 """
 
 import math
@@ -42,36 +42,45 @@ _MOST_CARRIED_COST = 2.5  # A later stage recomputes a node up to this cost, and
 _MOST_IN_STAGE = 200  # This limit on the operations in a stage keeps the time to compile short.
 
 _Path = tuple[object, ...]
-"""A path from a stored node down to another: the stored shape, then each edge that moves cells."""
+"""A route through the graph of array operations, from a stored node to one that it depends on.
+
+It holds the first node's shape, and then each edge that shifts or selects cells.
+"""
 _Paths = dict[_Path, float]
-"""The number of a node's cells that are read along each path. `a * a` reads `a` by one path."""
+"""For each route through the traced graph to one array, how many of its cells that route reads.
+
+Reads of the same cells are one route: `a * a` reads `a` by only one.
+"""
 
 
 class Pass(NamedTuple):
-    """One traversal of the cells, which writes some arrays of one shape."""
+    """One traversal of a model's grid by compiled code, which writes some arrays of one shape."""
 
     shape: Shape
     outputs: tuple[int, ...]
-    """The numbers of the nodes that the pass stores."""
+    """The indices of the graph nodes whose arrays this pass over the grid writes to memory."""
     loops: tuple[Loop, ...]
-    """Loops that together visit each cell once."""
+    """The loops that compute the output arrays. Together they visit each cell exactly once."""
     last_reads: tuple[int, ...]
-    """The numbers of the stored nodes that are not needed after this pass."""
+    """The indices of the graph nodes whose arrays can be freed after this pass over the grid."""
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """The passes that compute a graph's outputs from its inputs."""
+    """The passes over the grid that compute a graph of array operations, from inputs to outputs."""
 
     graph: Graph
     passes: tuple[Pass, ...]
     structure_hash: int
-    """A hash of the graph's functions and dtypes, which leaves out its shapes and indices."""
+    """A hash of the traced graph's functions, dtypes and edges, but not its shapes or indices."""
 
 
 @lru_cache(maxsize=64)
 def plan_for(graph: Graph) -> Plan:
-    """Return the plan for a graph, or raise `CannotTrace` if a pass would need too many loops."""
+    """Return the passes over the grid that compute a graph of array operations.
+
+    Raise `CannotTrace` if a pass would need too many loops.
+    """
     barriers, weights = _barriers(graph)
     stages = _stages(graph, barriers, weights)
     groups: dict[tuple[int, Shape], list[int]] = defaultdict(list)
@@ -91,7 +100,7 @@ def plan_for(graph: Graph) -> Plan:
 
 
 def _cost(operation: Operation, operand_costs: list[float]) -> float:
-    """Return the cost of one cell of a node, given the costs of the operands that it reads."""
+    """Estimate the cost, in additions, of one cell of an array operation and of its operands."""
     function = operation.function
     if function is NodeKind.PIECES:
         return _COSTS[function] + max(operand_costs)
@@ -101,9 +110,9 @@ def _cost(operation: Operation, operand_costs: list[float]) -> float:
 
 
 def _barriers(graph: Graph) -> tuple[set[int], list[int]]:
-    """Return the nodes that must be stored before they are read, and each node's weight.
+    """Return the graph nodes that must be stored in memory before use, and each node's weight.
 
-    A node's weight is the number of different offsets at which the code will compute it.
+    A node's weight is the number of different offsets at which a kernel will compute its array.
     """
     costs: list[float] = []
     for operation, operands in zip(graph.operations, graph.operands, strict=True):
@@ -139,7 +148,11 @@ def _barriers(graph: Graph) -> tuple[set[int], list[int]]:
 def _paths_to_operands(
     graph: Graph, node: int, paths: _Paths
 ) -> Iterator[tuple[int, _Path, float]]:
-    """Extend each path from a node to its operands, with the number of cells that it reads."""
+    """Yield each operand of a graph node, a path to it, and how many of its cells the path reads.
+
+    A path is a chain of edges in the graph of array operations. Each extends one of `paths`, which
+    end at `node`.
+    """
     operation = graph.operations[node]
     regions = operation.regions or [whole(operation.shape)] * len(operation.reads)
     for operand, read, region in zip(graph.operands[node], operation.reads, regions, strict=True):
@@ -153,7 +166,11 @@ def _paths_to_operands(
 
 
 def _stages(graph: Graph, barriers: set[int], weights: list[int]) -> list[int]:
-    """Return the number of the stage in which each node is computed."""
+    """Return the stage of each graph node: its turn to be computed, counted from 0.
+
+    A new stage starts at a node that reads one of the present stage's `barriers` (nodes that must
+    first be stored in memory), or once the stage's `weights` add up to too much code.
+    """
     stages: list[int] = []
     stage = weight = 0
     for node, operands in enumerate(graph.operands):
@@ -166,7 +183,11 @@ def _stages(graph: Graph, barriers: set[int], weights: list[int]) -> list[int]:
 
 
 def _stored(graph: Graph, barriers: set[int], stages: list[int]) -> set[int]:
-    """Return the nodes to store: outputs, barriers, and costly nodes that a later stage reads."""
+    """Return the graph nodes whose arrays are stored in memory, instead of being recomputed.
+
+    They are the outputs, the given `barriers`, and any costly node whose reader comes later in
+    `stages`, which numbers each node's turn to be computed.
+    """
     carried = {
         operand
         for node, operands in enumerate(graph.operands)

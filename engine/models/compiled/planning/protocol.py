@@ -1,4 +1,7 @@
-"""The interface through which tracing uses a back end. Its defaults suit arrays on the host."""
+"""The interface of a *back end*, which runs a model's traced array operations on a CPU or GPU.
+
+Its default methods suit arrays in main memory.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
@@ -11,19 +14,25 @@ from lifescope.engine.models.compiled.planning.plan import Plan
 
 
 class BackEnd(Protocol):
-    """The part of the compiler that runs plans on one kind of processor."""
+    """The part of the compiler that runs a model's traced array operations on a CPU or on a GPU."""
 
     device: str = "cpu"
 
     def check(self, operation: Operation) -> None:
-        """Raise `Unsupported` if the back end cannot run an operation."""
+        """Raise `Unsupported` if this back end (the CPU's or the GPU's) cannot run an operation."""
         return
 
     def run(self, plan: Plan, inputs: Sequence[Any]) -> list[NDArray[Any]]:
-        """Return a plan's outputs. `inputs` has each input node's array, and None for the rest."""
+        """Run the compiled passes in `plan`, and return the output arrays of its graph.
+
+        `inputs` has an item for each node of the graph: an input's array, or else None.
+        """
 
     def read(self, array: NDArray[Any], cells: IndexMap) -> NDArray[Any]:
-        """Return the values of a view of a plan's input or output. Callers must not change them."""
+        """Return the values of the view `cells` of an array, which may be on the GPU.
+
+        Callers must not change them.
+        """
         return cells.view_of(array)
 
     def reduce(self, name: str, values: Sequence[Any], options: Mapping[str, Any]) -> Any:

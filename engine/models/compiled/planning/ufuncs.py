@@ -27,7 +27,7 @@ _INSTRUCTIONS = {
     }.items()
     for name in names.split()
 }
-"""The ufuncs that every back end writes as instructions, each with the kinds of dtype it takes."""
+"""The ufuncs that compile to a few instructions, each with the kinds of dtype that allow it."""
 
 
 def is_instruction(function: np.ufunc, dtypes: tuple[DType, ...]) -> bool:
@@ -42,7 +42,7 @@ class _CallInfo(ctypes.Structure):
 
 
 _capsules: list[object] = []
-"""The objects that keep the addresses of numpy's loops valid."""
+"""The capsules that keep the addresses of numpy's inner loops for ufuncs valid."""
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )

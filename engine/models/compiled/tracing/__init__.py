@@ -1,7 +1,8 @@
 """Calls a step function on traced arrays, and records its operations as a graph.
 
-Read `traced_call.py` first. To compile another of numpy's functions, add it to
-`array_functions.py`, and to the random programs in `tests/helpers/random_programs.py`.
+The graph is compiled to a *plan*: the loops that compute its arrays. Read `traced_call.py` first.
+To compile another of numpy's functions, add it to `array_functions.py`, and to the random programs
+in `tests/helpers/random_programs.py`.
 
     traced_call.py      makes one call of the step, from start to end
     traced_state.py     puts traced arrays into a copy of the state, and writes the results back

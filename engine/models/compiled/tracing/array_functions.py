@@ -1,4 +1,4 @@
-"""Adds numpy's functions on whole arrays, such as `roll` and `pad`, to the graph.
+"""Adds numpy's functions on whole arrays, such as `roll` and `pad`, to the traced graph.
 
 A function that is named after one of numpy's takes only the arguments that can be compiled, with
 each array as an `Operand`. For other arguments it raises one of `dispatch.REFUSALS`, and numpy then
@@ -81,7 +81,7 @@ def full_like(array: Operand, fill_value: Any, dtype: Any = None) -> Operand:
 
 
 def as_shape(given: Any) -> Shape:
-    """Return a length, or a tuple or list of lengths, as a shape."""
+    """Convert an integer, or a tuple or list of integers, to an array's shape."""
     lengths = tuple(map(operator.index, given if type(given) in (tuple, list) else [given]))
     if min(lengths, default=0) < 1:
         raise Unsupported
@@ -105,7 +105,10 @@ def roll(a: Operand, shift: Any, axis: Any = None) -> Operand:
 
 @lru_cache(maxsize=1024)
 def _roll(cells: IndexMap, dtype: Any, shift: int, axis: int) -> Operation:
-    """Return the operation that rolls a view along one axis. Each operand is the view's node."""
+    """Return the graph operation for `np.roll` of the view `cells` along one axis.
+
+    The caller must pass the viewed array's node as every operand.
+    """
     axis = normalize_axis_index(axis, len(cells.shape))
     length = cells.shape[axis]
     cut = -shift % length
@@ -141,7 +144,7 @@ def pad(
 
 
 def _rearranged(array: Operand, axis: int, runs: Sequence[range]) -> Operand:
-    """Return an array that has the given runs of positions along one axis, one after another."""
+    """Return an array made of the slices `runs` of `array`, joined in order along one axis."""
     return concatenate([array.select(slab(array.shape, axis, run)) for run in runs if run], axis)
 
 

@@ -1,4 +1,4 @@
-"""Sends each operation on traced arrays either to the graph or to numpy.
+"""Either adds each operation on traced arrays to a graph to be compiled, or runs it in numpy.
 
 An operation is added to the graph if it can be. If that raises one of `REFUSALS`, then `in_numpy`
 computes its arguments and calls numpy, which gives the right result or the right error. So the rest
@@ -21,7 +21,7 @@ from lifescope.engine.models.compiled.tracing.storage import SMALL_CELLS, Storag
 from lifescope.engine.models.compiled.tracing.trace import Trace, can_trace
 
 REFUSALS = Unsupported, TypeError, ValueError, LookupError, OverflowError, AttributeError
-"""The exceptions which mean that an operation cannot be added to the graph, so numpy must do it."""
+"""The exceptions which mean that an operation cannot be compiled, so numpy must do it."""
 
 
 def call(
@@ -31,7 +31,7 @@ def call(
     values: Sequence[Any],
     options: Mapping[str, Any],
 ) -> Any:
-    """Add an operation to the graph with `builder` if that can be done, or else call `function`."""
+    """Trace an operation for compiling with `builder`, or if that fails run `function` in numpy."""
     name = function.__name__
     is_large = not are_small((*values, *options.values()))
     if is_large and (number := trace.back_end.reduce(name, values, options)) is not None:
@@ -46,7 +46,7 @@ def call(
 
 
 def apply(trace: Trace, ufunc: np.ufunc, values: Sequence[Any], out: Any, plain: Any = None) -> Any:
-    """Add a ufunc with one result to the graph, or else call it in numpy.
+    """Add a ufunc with one result to the traced graph, or call it in numpy if that fails.
 
     If the user wrote an operator, `plain` is its function, which is called in place of the ufunc.
     """
@@ -75,7 +75,7 @@ def apply(trace: Trace, ufunc: np.ufunc, values: Sequence[Any], out: Any, plain:
 
 
 def as_value(trace: Trace, given: Any) -> Any:
-    """Return an argument with each array in it turned into an `Operand`."""
+    """Return a call's argument with each array in it made an `Operand` of the traced graph."""
     kind = type(given)
     if issubclass(kind, StorageView):
         return given.operand()
@@ -87,7 +87,7 @@ def as_value(trace: Trace, given: Any) -> Any:
 
 
 def are_small(values: Iterable[Any]) -> bool:
-    """Return whether every array among some arguments is computed, and is under `SMALL_CELLS`.
+    """Return whether a call's arrays are all computed, and have under `SMALL_CELLS` cells each.
 
     A traced view counts with the size of the whole array that it views.
     """
@@ -105,7 +105,7 @@ def are_small(values: Iterable[Any]) -> bool:
 
 
 def reason(error: Exception) -> str:
-    """Return the text to put after an operation's name, to say why it was not compiled."""
+    """Return why a numpy operation was not compiled, as text to follow its name in a message."""
     return f" {error}" if type(error) is Unsupported and error.args else ""
 
 
@@ -125,9 +125,9 @@ def in_numpy(
 ) -> Any:
     """Call a function on the computed values of its traced arguments, and trace its results.
 
-    Most functions only read their arguments, so they are first given read-only views, which need
-    no copying. If the function tries to write to one, or returns a view of one, it is called again
-    on writable arrays from `Storage.expose`. With `may_write`, it gets writable arrays at once.
+    Most functions only read their arguments, so they are first given read-only views, which need no
+    copying. If the function tries to write to one, or returns a view of one, it is called again on
+    writable arrays from `Storage.expose`. With `may_write`, it gets writable arrays at once.
     """
     given: list[tuple[NDArray[Any], StorageView]] = []
 
@@ -180,7 +180,7 @@ def _report_numpy_call(
     results: list[NDArray[Any]],
     were_exposed: bool,
 ) -> None:
-    """Tell the trace of a call that numpy has made, as either a large or a small operation."""
+    """Record in `trace` that a call ran in numpy, and whether it was on many cells or few."""
     sizes = [(one.storage if were_exposed else one).size for one in arguments]
     has_large_result, has_large_argument = (
         not are_small(results),
@@ -195,7 +195,7 @@ def _report_numpy_call(
 
 
 def _replaced(given: Any, replace: Callable[[StorageView], Any]) -> Any:
-    """Return some arguments with each traced array in them replaced."""
+    """Return a call's arguments with `replace` applied to each traced array in them."""
     if isinstance(given, StorageView):
         return replace(given)
     if type(given) is tuple or type(given) is list:

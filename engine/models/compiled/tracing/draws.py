@@ -1,4 +1,4 @@
-"""The `rng` that a compiled step is given, whose uniform draws become nodes of the graph.
+"""The `rng` given to a traced step function, whose uniform random draws are compiled.
 
 numpy's PCG64 can jump to any place in its stream. So a draw records the generator's state, from
 which a kernel can make the number for any cell, and then moves the generator past the whole array.
@@ -20,11 +20,11 @@ from lifescope.engine.models.compiled.tracing.storage import SMALL_CELLS
 from lifescope.engine.models.compiled.tracing.trace import Trace
 
 MOST_DRAWS = 1 << 33
-"""The size of the largest array that a compiled draw can fill."""
+"""The most random numbers that one call of `rng.random` can make in compiled code."""
 
 
 class TracedGenerator(np.random.Generator):
-    """A generator that gives traced arrays, and shares its stream with the generator it wraps."""
+    """A random generator that gives traced arrays, and shares the stream of the one it wraps."""
 
     def __init__(self, plain: np.random.Generator, trace: Trace) -> None:
         super().__init__(plain.bit_generator)
@@ -43,7 +43,7 @@ class TracedGenerator(np.random.Generator):
         return self._in_numpy("uniform", low, high, size)
 
     def _draw(self, size: Any, dtype: np.dtype[Any]) -> Any:
-        """Add an array of uniform draws to the graph, and advance the generator past them."""
+        """Add a uniform random array to the traced graph, and advance the generator past it."""
         shape, stream = as_shape(size), self.bit_generator
         count, saved = math.prod(shape), dict(stream.state)
         # A float32 takes half of a 64-bit word, and the generator keeps the other half for later.

@@ -1,8 +1,8 @@
-"""Records what a step reads from outside its arguments, to tell whether its plan can be repeated.
+"""Records what a step function reads besides its arguments, to tell if its trace can be reused.
 
-A repeated plan reuses every number that the step computed when it was traced. That is right only if
-the step can reach nothing that changes by itself, such as a clock. So a plan is repeated only if
-the step reaches values of a few known types, and its variables still hold the same objects.
+A reused trace keeps every number that the function computed when it was traced. That is right only
+if the function can reach nothing that changes by itself, such as a clock. So a trace is reused only
+if the function reaches values of a few known types, and its variables still hold the same objects.
 """
 
 import dataclasses
@@ -25,23 +25,33 @@ _VALUES = Number, str, NoneType, Enum, np.generic, np.dtype, np.ndarray, np.ufun
 
 
 class Guards:
-    """The conditions under which a step would record the same graph again."""
+    """The conditions under which tracing a step function again would record the same operations."""
 
     def __init__(self) -> None:
         self.are_complete = True
-        """Whether the guards cover all that the graph depends on, besides the state's structure."""
+        """Whether every change that could alter the step function's trace can be detected.
+
+        The structure of the model's state is checked separately.
+        """
         self.arrays: list[NDArray[Any]] = []
-        """The untraced arrays that the step can reach in a dict, list, namespace or dataclass."""
+        """The untraced arrays that a step function can reach in containers outside its state.
+
+        A container is a dict, list, namespace or dataclass.
+        """
         self._readers: list[Callable[[], list[Any]]] = []
         self._values: list[list[Any]] = []
 
     def add(self, read: Callable[[], list[Any]]) -> None:
-        """Add the guard that `read()` still returns the identical objects that it returns now."""
+        """Let a trace be reused only while `read()` returns the same objects as it does now."""
         self._readers.append(read)
         self._values.append(read())
 
     def guard_contents(self, value: Any) -> None:
-        """Guard the contents of a value that the step can reach, or else clear `are_complete`."""
+        """Record the contents of a value that a step function can reach, to detect changes later.
+
+        If changes to the value cannot be detected, clear `are_complete` instead, so that the
+        function's trace is not reused.
+        """
         if _needs_no_guard(value):
             return
         is_record = type(value) in (dict, list, SimpleNamespace) or dataclasses.is_dataclass(value)
@@ -56,7 +66,7 @@ class Guards:
             self.are_complete = False
 
     def hold(self) -> bool:
-        """Return whether every guard is still satisfied."""
+        """Return whether all that the step function read when it was traced is still the same."""
         for read, before in zip(self._readers, self._values, strict=True):
             now = read()
             if len(now) != len(before) or not all(map(operator.is_, now, before)):
@@ -65,7 +75,7 @@ class Guards:
 
 
 def _needs_no_guard(value: Any) -> bool:
-    """Return whether a value is simple data or pure library code."""
+    """Return whether a value is simple data or pure library code, so need not be watched."""
     if isinstance(value, tuple | Enum) and not has_no_methods(type(value)):
         return False
     if isinstance(value, tuple):

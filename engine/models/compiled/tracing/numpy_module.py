@@ -1,4 +1,4 @@
-"""The module that a traced step gets as `np`. Functions such as `zeros` give traced arrays.
+"""The module that a traced step function gets as `np`, whose `zeros` and the like are traced.
 
 Every name that `_REPLACEMENTS` lacks is numpy's own, and numpy itself is not changed.
 """
@@ -24,8 +24,8 @@ running_trace: ContextVar[Trace | None] = ContextVar("running_trace", default=No
 def _tracing(function: Any, builder: Callable[..., Operand | None] | None = None) -> Any:
     """Return a version of one of numpy's functions whose result is a traced array.
 
-    `builder(trace, *arguments)` returns the result as an operand of the graph. If there is no
-    builder, or it refuses or gives a small array, numpy computes the result.
+    `builder(trace, *arguments)` returns the result as an `Operand`, a view of a node in the traced
+    graph. If there is no builder, or it refuses or gives a small array, numpy computes the result.
     """
 
     @wraps(function)
@@ -112,4 +112,4 @@ _REPLACEMENTS = {
 vars(module).update(vars(np) | _REPLACEMENTS)
 
 SUBSTITUTES = {id(np): module} | {id(getattr(np, name)): one for name, one in _REPLACEMENTS.items()}
-"""A traced step's replacements for numpy and its functions, keyed by the id of the original."""
+"""A traced step function's replacements for numpy and its functions, by the original's id."""

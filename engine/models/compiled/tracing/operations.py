@@ -1,4 +1,4 @@
-"""Adds the basic operations to the graph, with the dtypes and shapes that numpy would give.
+"""Adds basic array operations to the traced graph, with the dtypes and shapes numpy would give.
 
 Each function returns its result as an `Operand`, and computes nothing. For a case that it does not
 cover it raises `Unsupported`, or the error that numpy's own checks give. Either way the caller then
@@ -32,12 +32,12 @@ _NOT_IN_C_ORDER = "of an array that is transposed or in Fortran order"
 
 
 class Operand(NamedTuple):
-    """A view of one node of the graph, as the argument or the result of an operation."""
+    """A view of one array in the traced graph, as the argument or the result of an operation."""
 
     node: Node
     cells: IndexMap
     is_in_c_order: bool = True
-    """Whether numpy would hold the node's array with its axes in C's order in memory."""
+    """Whether numpy, had it made this operand's array, would have put its axes in C order."""
 
     @classmethod
     def of(cls, node: Node) -> "Operand":
@@ -64,20 +64,20 @@ class Operand(NamedTuple):
 
 
 Value = Operand | int | float | np.generic
-"""An argument of an operation. A Python number takes its dtype from the other arguments."""
+"""An argument of a traced operation. A Python number takes its dtype from the other arguments."""
 _Form = tuple[IndexMap, DType, bool] | DType | type
-"""All that an operation needs to know of a `Value` to find its own dtypes and shape."""
+"""What a traced operation needs to know of one argument to work out its dtypes and shape."""
 
 
 def number(value: Any, dtype: DType) -> Operand:
-    """Return an input of no dimensions that holds a number, cast as by assignment."""
+    """Return a 0-d input to the traced graph that holds a number, cast as by assignment."""
     array = np.empty((), dtype)
     array[()] = value
     return Operand(Node.of(array), whole(()))
 
 
 def elementwise(function: np.ufunc | NodeKind, *values: Value) -> Operand:
-    """Add a ufunc with one result, or `NodeKind.WHERE`, to the graph."""
+    """Add `np.where` (as `NodeKind.WHERE`), or a ufunc with one result, to the traced graph."""
     operation = _elementwise(function, *map(_form_of, values))
     nodes = [
         (value if type(value) is Operand else number(value, read.dtype)).node
@@ -98,7 +98,10 @@ def _form_of(value: Value) -> _Form:
 
 @lru_cache(maxsize=4096)
 def _elementwise(function: np.ufunc | NodeKind, *forms: _Form) -> Operation:
-    """Return the operation that applies a function to arguments that `_form_of` has described."""
+    """Return the graph operation for a ufunc or `np.where`.
+
+    `forms` describes each argument's shape and dtype, as `_form_of` does.
+    """
     kinds: list[Any] = [form[1] if type(form) is tuple else form for form in forms]
     if isinstance(function, np.ufunc):
         if function.nout != 1 or function.signature:
@@ -140,7 +143,10 @@ Piece = tuple[IndexMap, Operand]
 
 
 def pieces(shape: Shape, dtype: DType, parts: Sequence[Piece]) -> Operand:
-    """Add an array that is made of pieces to the graph. Where they overlap, the first one wins."""
+    """Add an array to the traced graph, given its regions and the values that fill each.
+
+    Where regions overlap, the first one wins.
+    """
     forms = [(region, part.cells, part.node.operation.dtype) for region, part in parts]
     node = Node(_pieces(shape, dtype, *forms), [part.node for _, part in parts])
     return Operand(node, whole(shape))
@@ -159,7 +165,7 @@ def _pieces(shape: Shape, dtype: DType, *forms: tuple[IndexMap, IndexMap, DType]
 
 
 def cast(array: Operand, dtype: DType) -> Operand:
-    """Add a copy of an array in C order, with any dtype, to the graph."""
+    """Add to the traced graph a copy of an array in C order, cast to `dtype`."""
     return pieces(array.shape, dtype, [(whole(array.shape), array)])
 
 
@@ -173,7 +179,7 @@ def assigned(array: Node, region: IndexMap, value: Value) -> Operand:
 
 
 def gather(source: Node, indices: Sequence[Operand]) -> Operand:
-    """Add `source[indices]` to the graph, where `indices` has integers for each axis."""
+    """Add `source[indices]` to the traced graph, where `indices` has integers for each axis."""
     shape = np.broadcast_shapes(*(index.shape for index in indices))
     dtype = source.operation.dtype
     _check(shape, dtype, *(index.dtype for index in indices))
@@ -190,7 +196,7 @@ def gather(source: Node, indices: Sequence[Operand]) -> Operand:
 
 
 def draw(shape: Shape, dtype: DType, generator_words: Sequence[int]) -> Operand:
-    """Add an array of uniform random numbers in [0, 1) to the graph."""
+    """Add an array of uniform random numbers in [0, 1) to the traced graph."""
     _check(shape, dtype)
     word = np.dtype(np.uint64)
     reads = (Read(IndexMap(shape, ()), word),) * len(generator_words)
@@ -199,7 +205,7 @@ def draw(shape: Shape, dtype: DType, generator_words: Sequence[int]) -> Operand:
 
 
 def are_equal(one: Node, other: Node, depth: int = 6) -> bool:
-    """Return whether two nodes are known to be equal, as when `a > 0` is written twice."""
+    """Return whether two graph nodes are known to be equal, as when `a > 0` is written twice."""
     if one is other or one.operation != other.operation or not depth:
         return one is other
     if one.array is not None and other.array is not None:

@@ -1,9 +1,9 @@
-"""Runs a step's last plan again on the next state, without calling the step.
+"""Reuses a step function's last trace on the model's next state, without calling the function.
 
-Tracing takes about as long as stepping a 512×512 grid. But a pure step records the same graph each
-time, unless it looks at the values in its arrays, takes `generation` or `rng`, or reads a parameter
-or a variable that has changed (`guards.py` checks the variables). For any other step, the plan's
-only inputs that differ from one generation to the next are the state's arrays.
+Tracing takes about as long as stepping a 512×512 grid. But a pure function records the same graph
+each time, unless it looks at the values in its arrays, takes `generation` or `rng`, or reads a
+parameter or a variable that has changed (`guards.py` checks the variables). For any other function,
+the graph's only inputs that differ from one generation to the next are the state's arrays.
 """
 
 from typing import Any
@@ -18,19 +18,25 @@ _MOST_REPEATS = 100
 
 
 class Repetition:
-    """The plan and the changes of one traced call of a step, ready to apply to a later state."""
+    """One traced call of a step function, compiled and ready to apply to a model's later states."""
 
     def __init__(self, trace: Trace, traced: TracedState, outcome: Outcome, inputs: Inputs) -> None:
         (self._plan,), self._changes = trace.plans, outcome.changes
         self._form, self._values = traced.form, _typed(inputs)
         numbers = {id(part): number for number, part in enumerate(traced.parts)}
         self._inputs = [numbers.get(id(array), array) for array in trace.last_inputs]
-        """The plan's inputs, with each array of the state replaced by its index in `parts_in`."""
+        """The traced graph's input arrays, in which the model's state arrays are left as indices.
+
+        Each index is into the list that `parts_in` makes of a state.
+        """
         self._guards = trace.guards
         self._repeats_left = _MOST_REPEATS
 
     def run(self, state: Any, inputs: Inputs, back_end: BackEnd) -> Outcome | None:
-        """Compute the next generation, or return None if the step must be traced again."""
+        """Compute a model's next generation from an earlier trace.
+
+        Return None if that trace no longer applies, so that the step function must be traced again.
+        """
         found, form = parts_in(state)
         is_alike = form == self._form and _typed(inputs) == self._values and self._guards.hold()
         if not (is_alike and self._repeats_left):
@@ -41,5 +47,5 @@ class Repetition:
 
 
 def _typed(inputs: Inputs) -> object:
-    """Return a description of the parameters in which 1, 1.0 and True all differ."""
+    """Return a model's parameter values in a form in which 1, 1.0 and True compare unequal."""
     return [(name, type(value), repr(value)) for name, value in inputs.values.items()]

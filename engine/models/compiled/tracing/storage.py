@@ -1,6 +1,6 @@
 """The memory of a traced array, which all the views of that array share.
 
-A `Storage` is in one of two conditions:
+A `Storage` stands for that memory, and is in one of two conditions:
 
     in the graph    Its values are a `Node`. Assignment replaces the node, and changes no memory.
     exposed         Its values are in a real array, which code outside the trace may write to, as
@@ -26,17 +26,20 @@ if TYPE_CHECKING:
     from lifescope.engine.models.compiled.tracing.trace import Trace
 
 SMALL_CELLS = 4096
-"""The size below which numpy finishes an operation in less time than tracing it takes."""
+"""The array size, in cells, below which numpy finishes an operation sooner than tracing does."""
 
 
 class Storage:
-    """The values of one whole array in a trace."""
+    """The values of one whole traced array, which all the views of that array share."""
 
     exposed: NDArray[Any] | None = None
     original: NDArray[Any] | None = None
-    """The user's own array, if the storage stands for one in the state, or if `is_fixed`."""
+    """The user's real array that this traced array stands for, or None.
+
+    It is set for an array in the model's state, and for a read-only one outside it (`is_fixed`).
+    """
     is_fixed = False
-    """Whether the array is from outside the state, so that a step may only read it."""
+    """Whether the array is outside the model's state, so the step function may only read it."""
     is_contiguous = is_in_c_order = True
 
     def __init__(self, trace: "Trace", node: Node) -> None:
@@ -48,10 +51,11 @@ class Storage:
     def of(
         cls, trace: "Trace", array: NDArray[Any], is_in_state: bool, is_fixed: bool
     ) -> "Storage":
-        """Return a storage for a real array.
+        """Return a `Storage`, which holds a traced array's values, for a real numpy array.
 
-        An array that is neither in the state nor fixed (read-only, from outside the state) may yet
-        be written to by other code, so its storage starts as exposed.
+        An array that is neither in the model's state nor fixed (read-only, from outside the state)
+        may yet be written to by other code. So it starts as *exposed*: each operation that reads it
+        takes a copy.
         """
         storage = cls(trace, Node.of(array))
         if is_in_state or is_fixed:
@@ -67,12 +71,12 @@ class Storage:
 
     @property
     def is_pending(self) -> bool:
-        """Whether the storage's values are a node that has not yet been computed."""
+        """Whether this traced array's values have yet to be computed."""
         return self.node is not None and self.node.array is None
 
     @property
     def is_changed(self) -> bool:
-        """Whether the storage stands for one of the user's arrays, and may now differ from it."""
+        """Whether this traced array stands for one of the user's, and may now differ from it."""
         return self.original is not None and not (self.node and self.node.array is self.original)
 
     @property
@@ -80,7 +84,7 @@ class Storage:
         return self.is_fixed or (self.original is not None and not self.original.flags.writeable)
 
     def operand(self, cells: IndexMap) -> Operand:
-        """Return the present values of some cells, which later writes will not change."""
+        """Return some cells of this traced array as an operand, which later writes won't change."""
         if node := self.node or self._back_into_graph():
             return Operand(node, cells, self.is_in_c_order)
         if cells.size >= SMALL_CELLS:
@@ -90,7 +94,10 @@ class Storage:
         return Operand(Node.of(copy), whole(copy.shape), is_in_c_order)
 
     def assign(self, cells: IndexMap, value: Value) -> None:
-        """Replace some cells in the graph, or raise `Unsupported` or numpy's error."""
+        """Trace an assignment to some of this array's cells, without writing to any memory.
+
+        Raise `Unsupported` if it cannot be compiled, or numpy's own error if it is invalid.
+        """
         node = self.node or self._back_into_graph()
         if self._is_read_only or self.size < SMALL_CELLS:
             raise Unsupported
@@ -103,7 +110,10 @@ class Storage:
                 self.trace.count_small_operation(is_on_large_array=True)
 
     def _back_into_graph(self) -> Node | None:
-        """Make the exposed array a node if nothing else can write to it. Return `self.node`."""
+        """Resume tracing an array that was handed to numpy, if nothing else can now write to it.
+
+        Return its node in the traced graph, or None if it still has none.
+        """
         if self.is_contiguous and self.exposed is not None and self._has_only_reference():
             self.node, self.exposed = Node.of(self.exposed), None
         return self.node
@@ -119,12 +129,15 @@ class Storage:
         return is_view and sys.getrefcount(self.exposed.base) == 2
 
     def values(self) -> NDArray[Any]:
-        """Compute the storage's array if it is pending, and return its values for reading only."""
+        """Return a traced array's values for reading only, computing them first if necessary."""
         array = self.array()
         return self.trace.back_end.read(array, whole(array.shape))
 
     def array(self) -> NDArray[Any]:
-        """Compute the storage's array if it is pending. Its values may be only on the GPU."""
+        """Return the real array behind a traced one, computing it first if necessary.
+
+        Its values may be only on the GPU.
+        """
         if self.original is not None and not self.is_fixed:
             self.trace.guards.are_complete = False  # The graph may now depend on the state's cells.
         if self.node:
@@ -136,7 +149,11 @@ class Storage:
         return array
 
     def expose(self) -> NDArray[Any]:
-        """Return a real array whose later changes are changes to this storage."""
+        """Return a real numpy array that from now on holds this traced array's values.
+
+        Writing to it changes the traced array. It is read-only if the user's original array must
+        be.
+        """
         if self._is_read_only:
             return read_only(self.values())
         if self.node and not self.is_contiguous:
@@ -153,7 +170,10 @@ class Storage:
 
 
 class StorageView:
-    """Some cells of a `Storage`. This is the part of a `TracedArray` that the compiler uses."""
+    """A view of some cells of a traced array, whose values a `Storage` holds.
+
+    The compiler uses only this base class. `TracedArray` adds numpy's interface to it.
+    """
 
     __slots__ = "cells", "storage"
 
@@ -180,11 +200,11 @@ class StorageView:
         return self.storage.operand(self.cells)
 
     def computed(self) -> NDArray[Any]:
-        """Return the view's present values, which must not be written to."""
+        """Compute and return this traced array's present values, which must not be written to."""
         return self.storage.trace.back_end.read(self.storage.array(), self.cells)
 
     def expose(self) -> NDArray[Any]:
-        """Return a real array whose later changes are changes to this view."""
+        """Return a real numpy view of this traced array's cells. Writing to it changes them."""
         return self.cells.view_of(self.storage.expose())
 
 

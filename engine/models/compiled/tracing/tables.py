@@ -19,23 +19,27 @@ _BYTES = np.arange(256, dtype=_UINT8)
 
 
 class TableMaker:
-    """Makes one model's lookup tables, and remembers whether a guess that values fit a byte failed.
+    """Makes lookup tables that replace slow ufuncs, such as `exp`, in one model's kernels.
 
-    Such a guess is made for an array whose dtype is wider than a byte.
+    A table has 256 entries, so for an array whose dtype is wider than a byte, it is a guess that
+    the values fit in one. This object remembers whether such a guess has failed.
     """
 
     def __init__(self, may_guess: bool = True) -> None:
         self._may_guess, self._has_guessed = may_guess, False
 
     def stop_guessing(self) -> bool:
-        """Stop guessing that values fit in a byte, and return whether any table relied on it."""
+        """Stop making lookup tables that assume wider values fit in a byte.
+
+        Return whether any table has assumed that.
+        """
         has_guessed, self._may_guess, self._has_guessed = self._has_guessed, False, False
         return has_guessed
 
     def lookup_for(self, node: Node) -> Operand | None:
-        """Return a table lookup that equals a slow ufunc's node, or None if no table can serve.
+        """Return a table lookup to replace a slow ufunc in the traced graph, or None if none can.
 
-        The ufunc must depend on one array alone.
+        `node` is the ufunc's result, which must depend on one array alone.
         """
         chain: list[Node] = []
         while (not chain or node.operation.dtype.itemsize > 1) and (below := _only_array_in(node)):
@@ -63,7 +67,7 @@ class TableMaker:
 
 
 def _only_array_in(node: Node) -> Node | None:
-    """If a node is a ufunc or a cast of one whole array and some numbers, return that array."""
+    """If a graph node is a ufunc or cast of one whole array and scalars, return that array."""
     operation, all_cells = node.operation, whole(node.operation.shape)
     pairs = zip(node.operands, operation.reads, strict=True)
     arrays = [(operand.operation.shape, read.cells) for operand, read in pairs if read.cells.axes]
@@ -74,7 +78,7 @@ def _only_array_in(node: Node) -> Node | None:
 
 
 def _applied(chain: list[Node], values: NDArray[Any]) -> NDArray[Any]:
-    """Apply the functions of some nodes in turn, starting from `values`."""
+    """Pass `values` through the ufunc or cast of each graph node in `chain`, using numpy."""
     with np.errstate(all="ignore"):
         for node in chain:
             function = node.operation.function

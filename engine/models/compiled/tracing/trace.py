@@ -1,4 +1,4 @@
-"""Keeps track of the arrays in one call of a step, and computes them when their values are needed.
+"""Keeps track of the arrays in one traced call of a step function, and computes them on demand.
 
 Nothing that a trace does writes to an array of the model's state. It can therefore be abandoned at
 any point, and the step run again in numpy.
@@ -52,10 +52,10 @@ class Trace:
         fixed_ids: Collection[int],
         tables: TableMaker,
     ) -> None:
-        """Start a trace.
+        """Start tracing one call of a model's step function.
 
-        `fixed_ids` has the ids of the arrays outside the state that own their memory. The step may
-        only read those arrays and their views.
+        `fixed_ids` has the ids of the arrays outside the model's state that own their memory. The
+        function may only read those arrays and their views.
         """
         self.back_end, self._array_type, self._fixed_ids = back_end, array_type, fixed_ids
         self.tables = tables
@@ -63,19 +63,19 @@ class Trace:
         self._state_owners: set[int] = set()
         self._small_operations = 0.0
         self.plans: list[Plan] = []
-        """The plans that have run so far."""
+        """The compiled `Plan` of each graph of array operations computed so far in this trace."""
         self.last_inputs: list[NDArray[Any] | None] = []
-        """The array of each input node of the last plan, with None for its other nodes."""
+        """For each node of the graph that was last computed, its array if an input, else None."""
         self.guards = Guards()
         self.has_large_temporaries = False
         self.seconds_in_plans = 0.0
         self.on_numpy: Callable[[str, float], None] = lambda name, seconds: None
-        """A function that is told the name and time of each numpy call on a large array."""
+        """A callback given the name and seconds of each uncompiled numpy call on a large array."""
         self.failure: BaseException | None = None
         """The exception that ended the trace, kept in case the user's code swallows it."""
 
     def fail(self, error: BaseException) -> NoReturn:
-        """Raise an error, and record it so that the trace fails even if the step catches it."""
+        """Raise an error, and record it so that tracing fails even if user code catches it."""
         self.failure = self.failure or error
         try:
             raise error
@@ -101,7 +101,7 @@ class Trace:
         return self._array_type(storage, whole(array.shape))
 
     def new_array(self, result: Operand) -> Any:
-        """Return a traced array for an operation that has just been added to the graph."""
+        """Return a traced array for the result of an operation just added to the traced graph."""
         self.back_end.check(result.node.operation)
         storage = Storage(self, result.node)
         self._storages.append(weakref.ref(storage))
@@ -110,7 +110,7 @@ class Trace:
         return self._array_type(storage, result.cells)
 
     def count_small_operation(self, is_on_large_array: bool) -> None:
-        """Count an operation on a few cells, and abandon the trace if there are too many."""
+        """Count an operation on a few cells, and stop tracing the step function after too many."""
         self._small_operations += 1 if is_on_large_array else 1 / 64
         if self._small_operations > _FREE_SMALL_OPERATIONS:
             self.fail(
@@ -118,13 +118,16 @@ class Trace:
             )
 
     def count_large_operation(self) -> None:
-        """Count an operation on a large array, which allows the step a few more small ones."""
+        """Count an operation on a large array, which raises the limit on small operations.
+
+        A step function that does too many operations on a few cells each is not compiled.
+        """
         self._small_operations -= _SMALL_OPERATIONS_PER_LARGE
 
     # Computing pending arrays.
 
     def compute(self, nodes: Sequence[Node]) -> None:
-        """Compute the values of any of `nodes` that are pending, all in one plan."""
+        """Compute together all of the graph nodes `nodes` that do not yet have their values."""
         if pending := [node for node in nodes if node.array is None]:
             started = time.perf_counter()
             graph, in_order = flatten(pending)
@@ -148,10 +151,10 @@ class Trace:
             raise CannotTrace("its arrays keep changing their sizes")
 
     def compute_pending(self) -> None:
-        """Compute every array that the step still holds.
+        """Compute every traced array that the step function still holds.
 
-        This is done whenever numpy makes or reads a large array. Otherwise the graph would keep
-        all such arrays alive until the end of the step.
+        This is done whenever numpy makes or reads a large array. Otherwise the graph of uncomputed
+        operations would keep all such arrays alive until the function returned.
         """
         self._storages = [reference for reference in self._storages if reference()]
         storages = filter(None, (reference() for reference in self._storages))
@@ -159,7 +162,7 @@ class Trace:
         self.last_inputs = []
 
     def close(self) -> None:
-        """Release every array, so that a traced array which outlives the step holds no memory."""
+        """Release all the traced arrays' memory, in case the user's code keeps one of them."""
         for reference in self._storages:
             if storage := reference():
                 storage.node = storage.exposed = storage.original = None

@@ -1,4 +1,4 @@
-"""The array that a compiled step is given in place of numpy's, which records what is done to it."""
+"""The traced array that a step function gets in place of numpy's, which records its operations."""
 
 import operator
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,7 @@ _CALL_METHODS = {np.shape, np.ndim, np.size, np.flip, np.transpose, np.take, np.
 _CALL_METHODS |= {np.sum, np.mean, np.any, np.all}
 """numpy's functions that only use their argument's methods, and so work on a traced array."""
 _WRITABLE_ATTRIBUTES = "base", "ctypes", "data", "flags", "flat"
-"""The attributes of a numpy array through which a step could write to its memory."""
+"""The attributes of a numpy array through which a step function could write to its memory."""
 
 
 class TracedArray(StorageView):
@@ -150,7 +150,7 @@ class TracedArray(StorageView):
         return in_numpy(trace, name, operator.getitem, (self, key), {})
 
     def _gather(self, items: tuple[Any, ...]) -> Any:
-        """Add indexing by arrays of integers to the graph, or raise one of `REFUSALS`."""
+        """Trace indexing by arrays of integers, or raise one of `REFUSALS` to leave it to numpy."""
         trace = self.storage.trace
         if sum(item is not Ellipsis for item in items) > self.ndim:
             raise Unsupported
@@ -178,7 +178,7 @@ class TracedArray(StorageView):
             in_numpy(trace, name, operator.setitem, (self, key, value), {})
 
     def _is_mask(self, key: Any) -> bool:
-        """Return whether a key is a boolean mask of this array's shape, and is worth compiling."""
+        """Return whether an index is a boolean mask of this array's shape and worth compiling."""
         is_array = type(key) is np.ndarray or type(key) is TracedArray
         is_mask = is_array and key.dtype == bool and key.shape == self.shape
         return is_mask and self.ndim <= MOST_AXES and self.size >= SMALL_CELLS
@@ -197,7 +197,7 @@ class _Selection(TracedArray):
     """The result of `array[mask]`, whose length is unknown until the mask is computed.
 
     Arithmetic on a selection is done on all the cells, so `a[mask] *= -1` compiles to a `where`.
-    Any other use needs the selection's `storage` or `cells`, and numpy then selects the values.
+    Any other use reads the attribute `storage` or `cells`, which makes numpy select the values.
     """
 
     __slots__ = "_mask", "_unmasked"
@@ -205,11 +205,11 @@ class _Selection(TracedArray):
     def __init__(self, mask: Operand, unmasked: TracedArray) -> None:
         self._mask = mask
         self._unmasked: TracedArray | None = unmasked
-        """The values of all the cells, or None once numpy has selected from them."""
+        """The whole array that the mask selects from, or None once numpy has done the selecting."""
 
     @staticmethod
     def unmasked_by(mask: Operand, value: Any) -> Operand | None:
-        """Return the whole array behind `value`, if that is an uncomputed selection by `mask`."""
+        """If `value` is `array[mask]` and is not yet computed, return `array`; otherwise None."""
         if type(value) is not _Selection or value._unmasked is None:
             return None
         own = value._mask
@@ -248,7 +248,7 @@ class _Selection(TracedArray):
 
 
 class _UfuncProbe(np.ndarray):
-    """An array for which an operator returns the ufunc that numpy would call."""
+    """An array whose operators compute nothing, but return the ufunc that numpy would call."""
 
     def __array_ufunc__(self, ufunc: np.ufunc, *_: Any, **__: Any) -> tuple[np.ufunc, DType]:
         return ufunc, self.dtype

@@ -1,4 +1,4 @@
-"""Calls a step once on traced arrays, and computes the arrays that it returns or changes."""
+"""Calls a step function once on traced arrays, and computes the arrays it returns or changes."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -19,7 +19,7 @@ from lifescope.engine.system.errors import GpuError, LimitError
 
 
 class Arguments(NamedTuple):
-    """The arguments of one call of a `Step`."""
+    """The arguments for one call of a model's step function."""
 
     state: Any
     generation: int
@@ -27,24 +27,27 @@ class Arguments(NamedTuple):
 
 
 class TracedCall(NamedTuple):
-    """One generation that was traced and computed. The model's state is not yet changed."""
+    """One generation of a model, traced and computed but not yet written into the model's state."""
 
     outcome: Outcome
     leaves: Sequence[Any] = ()
-    """The arrays and numbers in what the step returned, and in the state as the step left it."""
+    """The arrays and numbers that the step function returned, or left in the model's state."""
     plans: Sequence[Plan] = ()
-    """The plans that tracing ran. There are none if an earlier plan was repeated instead."""
+    """The compiled `Plan` of each graph of array operations that ran during the traced call.
+
+    There are none if an earlier generation's trace was reused instead.
+    """
     has_large_temporaries: bool = False
-    """Whether numpy made a large array in the middle of the step."""
+    """Whether an operation left to numpy made a large array while the step function was traced."""
     repetition: Repetition | None = None
-    """The object that computes later generations without the step, or None if that is unsafe."""
+    """An object that reuses this trace for later generations, or None if that would be unsafe."""
 
 
 def call_traced(step: Step, arguments: Arguments, trace: Trace) -> TracedCall:
-    """Call a step in a new trace, and close the trace.
+    """Call a model's step function on traced arrays, record it in `trace`, and close `trace`.
 
-    Raise `CannotTrace` if numpy must take this generation. That includes any error in the step, so
-    that a mistake of the user's shows numpy's own message.
+    Raise `CannotTrace` if numpy must compute this generation. That includes any error in the
+    function, so that a mistake of the user's shows numpy's own message.
     """
     state, generation, inputs = arguments
     with closing(trace):

@@ -36,7 +36,8 @@ def traced_copy(function: Any, trace: Trace, stand_ins: Mapping[int, Any]) -> It
     """Yield a copy of a step function for one trace.
 
     Yield the original instead if copying would change the result of a test such as `rule is fast`.
-    `stand_ins` maps the id of each part of the state to that part's replacement in the trace.
+    `stand_ins` maps the id of each array and container in the model's state to its replacement in
+    the trace.
     """
     copier = _Copier(trace, stand_ins, variables.plain_function_of(function))
     copy = copier.copy(function)
@@ -48,7 +49,10 @@ def traced_copy(function: Any, trace: Trace, stand_ins: Mapping[int, Any]) -> It
 
 
 class _Copier:
-    """Copies the values that a step function refers to, each of them once, and guards them."""
+    """Makes the traced copy of a step function, and of each value that it refers to.
+
+    Each value is copied once, and is recorded so that a later change to it can be detected.
+    """
 
     def __init__(self, trace: Trace, stand_ins: Mapping[int, Any], step: object) -> None:
         self._trace, self._guards = trace, trace.guards
@@ -56,10 +60,10 @@ class _Copier:
         self._stand_ins, self._copies = stand_ins, dict(numpy_module.SUBSTITUTES)
         self._namespaces: dict[int, dict[str, Any]] = {}
         self.changes_a_comparison = False
-        """Whether the code has a test such as `rule is fast`, which a copy of `fast` would fail."""
+        """Whether the step function has a test like `rule is fast`, which copying would break."""
 
     def copy(self, value: Any) -> Any:
-        """Return what replaces a value in the copied function, which may be the value itself."""
+        """Return what stands for a value in the traced copy of a step function, perhaps itself."""
         kind = type(value)
         if id(value) in self._stand_ins:
             # Once a step replaces that part of the state, the variable will refer to the old part.
@@ -130,13 +134,16 @@ class _Uses(NamedTuple):
 
     globals: set[str]
     assigns: bool
-    """Whether the function assigns to a global or nonlocal, which a copy would not share."""
+    """Whether the inspected function assigns to a global or nonlocal.
+
+    A copy of the function, which has its own globals and closure, would not share the new value.
+    """
     tested_with_is: set[object]
-    """The names that the function tests with `is`."""
+    """The names that the inspected function tests with `is`."""
     compared: set[object]
-    """The names that the function tests with `is`, `in` or a comparison."""
+    """The names that the inspected function tests with `is`, `in` or a comparison."""
     may_vary: bool
-    """Whether the function imports a module, or uses the name `open` or `random`."""
+    """Whether the inspected function imports a module, or uses the name `open` or `random`."""
 
 
 @lru_cache(maxsize=1024)
@@ -144,7 +151,7 @@ def _uses_of(code: CodeType) -> _Uses:
     steps = [(one.opname, one.argval) for one in variables.instructions_in(code)]
 
     def names_before(*actions: str) -> set[object]:
-        """Return the names in the three instructions before each opcode in `actions`."""
+        """Return the names in the three bytecode instructions before each opcode in `actions`."""
         ends = (at for at, step in enumerate(steps) if step[0] in actions and steps[at - 1][1])
         return {name for at in ends for _, name in steps[max(at - 3, 0) : at] if type(name) is str}
 

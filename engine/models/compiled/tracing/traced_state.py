@@ -1,4 +1,4 @@
-"""Gives a step a copy of the state whose arrays are traced, and writes the step's changes back.
+"""Gives a step function a traced copy of the model's state, and writes its changes back.
 
 The result is as if numpy had run. An array that the step changed in place is overwritten, a dict or
 dataclass that it changed keeps its identity, and a view that it returned is still a view.
@@ -25,32 +25,51 @@ from lifescope.engine.models.compiled.tracing.trace import Trace, can_trace
 _MOST_PARTS = 200  # A state of many objects, such as agents, takes too long to copy.
 
 _Maker = Callable[[list[Any]], Any]
-"""A function that builds a value out of `Outcome.values`: the state's parts, then new arrays."""
+"""A function that rebuilds something that a traced step function made, out of real objects.
+
+It takes `Outcome.values`: the arrays and containers in the model's state, then the new arrays.
+"""
 
 
 class Changes(NamedTuple):
-    """What one call of a step returned and changed. Numbers are indices into `Outcome.values`."""
+    """What one call of a step function returned, and what it changed in the model's state.
+
+    Arrays and containers are given by their indices in the list `Outcome.values`.
+    """
 
     returned: _Maker
     overwritten: list[tuple[int, int]]
-    """The number of each array that the step changed in place, and the number of its new values."""
+    """A pair for each array that the step function changed in place.
+
+    The pair is the indices in `Outcome.values` of the array and of its new values.
+    """
     contents: list[tuple[int, _Maker]]
-    """The number of each container in the state, with a function that builds its new contents."""
+    """A pair for each dict, list or other container in the model's state.
+
+    The pair is the container's index in `Outcome.values`, and a function that builds its new
+    contents.
+    """
 
 
 class Outcome(NamedTuple):
-    """A computed generation that has not yet been written into the state."""
+    """A model's next generation, computed but not yet written into its state."""
 
     changes: Changes
     values: list[Any]
-    """The state's parts, in the order of `parts_in`, followed by the computed arrays."""
+    """The arrays and containers in the model's state, followed by the newly computed arrays.
+
+    The former are in the order that `parts_in` gives.
+    """
 
     def overwritten(self) -> list[tuple[NDArray[Any], NDArray[Any]]]:
-        """Return each array that the step changed in place, with its new values."""
+        """Return each array that the step function changed in place, with its new values."""
         return [(self.values[part], self.values[new]) for part, new in self.changes.overwritten]
 
     def write_back(self, copy_into: Callable[[NDArray[Any], NDArray[Any]], None]) -> Any:
-        """Make the step's changes in the real state, and return what the step returned."""
+        """Apply a traced step function's changes to the model's real state.
+
+        Return what the function returned.
+        """
         for array, new_values in self.overwritten():
             copy_into(array, new_values)
         for part, make_contents in self.changes.contents:
@@ -59,7 +78,7 @@ class Outcome(NamedTuple):
 
 
 class TracedState:
-    """A model's state during one traced call of its step."""
+    """A copy of a model's state with traced arrays, for one call of its step function."""
 
     def __init__(self, state: Any, trace: Trace) -> None:
         self._trace = trace
@@ -71,7 +90,10 @@ class TracedState:
             id(part): trace.wrap(part, is_in_state=True) if can_trace(part) else copy.copy(part)
             for part in self.parts
         }
-        """The traced array or the copy that replaces each part of the state, by the part's id."""
+        """A traced array for each array in the model's state, and a copy of each container.
+
+        The key is the id of the original.
+        """
         self._storages = [self.stand_ins[id(array)].storage for array in arrays]
         if not all(one.is_in_c_order or one.size < SMALL_CELLS for one in self._storages):
             raise CannotTrace("the state is in Fortran order (np.ascontiguousarray gives C order)")
@@ -79,14 +101,17 @@ class TracedState:
             if type(part) is not np.ndarray:
                 parts.set_contents(self.stand_ins[id(part)], *self._traced(parts.contents_of(part)))
         self.value = self._traced(state)
-        """The state to give to the step."""
+        """The copy of the model's state, with traced arrays, to pass to the step function."""
         self.leaves: list[Any] = []
-        """The arrays and numbers in the finished call's result and state."""
+        """The arrays and numbers that the step function returned or left in the model's state."""
         self.can_repeat = False
-        """Whether the finished call ran just one plan, which would serve for any cell values."""
+        """Whether the finished trace of the step function can be reused for any cell values.
+
+        It can only if all its arrays were computed together, after the function returned.
+        """
 
     def _traced(self, value: Any) -> Any:
-        """Return a value with each part of the state in it replaced by that part's stand-in."""
+        """Return a value with the model's arrays and containers in it replaced by traced copies."""
         if id(value) in self.stand_ins:
             return self.stand_ins[id(value)]
         if type(value) is dict:  # Only `contents_of` makes dicts and lists that are not parts.
@@ -97,11 +122,14 @@ class TracedState:
 
     @property
     def changed(self) -> list[Storage]:
-        """The storages of the state's arrays that the step may have changed in place."""
+        """The traced arrays of the model's state that the step function may have changed in place.
+
+        Each is given as its `Storage`, which holds its values.
+        """
         return [storage for storage in self._storages if storage.is_changed]
 
     def finish(self, returned: Any) -> Outcome:
-        """Compute all the arrays that the step returned or changed, in one plan."""
+        """Compute together all the arrays that the traced step function returned or changed."""
         self.leaves = list(leaves_of((returned, self.value)))
         arrays = [one for one in self.leaves if isinstance(one, np.ndarray)]
         views = [array for array in arrays if isinstance(array, StorageView)]
@@ -122,7 +150,10 @@ class TracedState:
         return Outcome(self._changes(returned, results), values)
 
     def _check_no_view_of_a_copy(self, arrays: list[Any]) -> None:
-        """Raise `CannotTrace` if an array is a view of `Storage.expose`'s copy of a state array."""
+        """Raise `CannotTrace` if one of `arrays` views a temporary copy of a model's state array.
+
+        `Storage.expose` makes such copies, for calls that are left to numpy.
+        """
         plain = [array for array in arrays if type(array) is np.ndarray]
         for exposed in (storage.exposed for storage in self.changed):
             if exposed is not None and any(parts.overlap(exposed, array) for array in plain):
@@ -146,9 +177,11 @@ class TracedState:
 
 
 def _maker(value: Any, numbers: dict[int, int]) -> _Maker:
-    """Return a function that builds `value` again with real arrays and the state's own containers.
+    """Return a function that rebuilds `value`, from a traced call, out of real objects.
 
-    `numbers` has the number of each storage and of each copied container, by its id.
+    That function takes a list of the real arrays and of the containers in the model's state.
+    `numbers` has the index in that list for each traced array's `Storage` and each copied
+    container, by its id.
     """
     if isinstance(value, StorageView):
         if value.storage.is_fixed:
@@ -176,7 +209,10 @@ def _maker(value: Any, numbers: dict[int, int]) -> _Maker:
 
 
 def parts_in(state: Any) -> tuple[list[Any], list[object]]:
-    """Return a state's arrays and containers, and a description of all but the arrays' cells."""
+    """Return the arrays and containers in a model's state, and a description of its structure.
+
+    The description covers everything in the state but the values in the arrays.
+    """
     found: list[Any] = []
     numbers: dict[int, int] = {}
     form: list[object] = []
@@ -207,12 +243,12 @@ def _form_of(part: Any) -> object:
 
 
 def leaves_of(value: Any) -> Iterator[Any]:
-    """Yield the arrays, numbers, keys and names in a state, in an order set by its structure."""
+    """Yield the arrays, numbers, keys and attribute names in a model's state, in a fixed order."""
     return (one for one in _walk(value) if parts.is_constant(one) or isinstance(one, np.ndarray))
 
 
 def _walk(value: Any) -> Iterator[Any]:
-    """Yield a value and all that is in it. A container that is met again is not entered again."""
+    """Yield a value and everything nested in it. Each container's contents are yielded once."""
     waiting, entered = [value], {}
     while waiting:
         yield (part := waiting.pop())
