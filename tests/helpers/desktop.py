@@ -1,8 +1,10 @@
 """A virtual screen with a window manager, and the viewer on it as a user drives it."""
 
+import ctypes
 import os
 import re
 import select
+import struct
 import subprocess
 import sys
 import time
@@ -136,6 +138,18 @@ class Viewer:
         """Resize the window, and wait until the window manager has done so."""
         self.xdotool("windowsize", self.window, width, height)
         eventually(lambda: self.size == (width, height))
+
+    def announce_size(self, width, height):
+        """Tell the window of a size that it does not have yet, as openbox does before a resize."""
+        configure_notify, structure_notify_mask, window = 22, 1 << 17, int(self.window)
+        fields = configure_notify, 0, True, 0, window, window, 0, 0, width, height
+        event = struct.pack("iLiPLLiiii", *fields).ljust(192, b"\0")
+        xlib = ctypes.CDLL("libX11.so.6")
+        xlib.XOpenDisplay.restype = ctypes.c_void_p
+        display = ctypes.c_void_p(xlib.XOpenDisplay(self._environment["DISPLAY"].encode()))
+        target, mask = ctypes.c_ulong(window), ctypes.c_long(structure_notify_mask)
+        assert xlib.XSendEvent(display, target, False, mask, event)
+        xlib.XCloseDisplay(display)
 
     def wait_for_frame(self):
         """Wait until the window has received all the input so far, and drawn a frame since."""

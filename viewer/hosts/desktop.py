@@ -19,7 +19,7 @@ from rendercanvas.glfw import RenderCanvas
 from lifescope.engine.system.errors import DisplayError
 from lifescope.viewer.hosts import gui_libraries, pickers, trackpad
 from lifescope.viewer.hosts.window_loop import loop
-from lifescope.viewer.render.private_api import glfw_window, pass_key, pass_scroll
+from lifescope.viewer.render.private_api import glfw_window, pass_key, pass_scroll, pass_size
 from lifescope.viewer.workspace.host import KeyConventions
 from lifescope.viewer.workspace.settings import Settings
 
@@ -85,6 +85,9 @@ class DesktopWindow:
         self._set_minimum_size()
         glfw.set_key_callback(self._window, self._on_key)
         glfw.set_scroll_callback(self._window, self._on_scroll)
+        glfw.set_framebuffer_size_callback(
+            self._window, lambda _, width, height: pass_size(self.canvas, width, height)
+        )
         # On macOS and Wayland the icon belongs to the application, and setting one makes GLFW warn.
         if glfw.get_platform() not in (glfw.PLATFORM_COCOA, glfw.PLATFORM_WAYLAND):
             glfw.set_window_icon(self._window, len(_ICON_SIDES), list(map(_draw_icon, _ICON_SIDES)))

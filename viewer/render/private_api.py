@@ -81,6 +81,17 @@ def pass_key(canvas: Any, modifiers: tuple[str, ...], *event: Any) -> None:
     canvas._on_key(*event)
 
 
+def pass_size(canvas: Any, width: int, height: int) -> None:
+    """Give the canvas a GLFW resize event, and then the size in pixels that the event carried.
+
+    The canvas asks X11 for the size itself, and may get the old one: a window manager can announce
+    a size just before it applies it, and GLFW reports each size only once.
+    """
+    canvas._on_size_change()
+    if canvas.get_physical_size() != (width, height):
+        canvas._size_info.set_physical_size(width, height, canvas.get_pixel_ratio())
+
+
 def pass_scroll(canvas: Any, *event: Any) -> None:
     """Give the canvas a GLFW scroll event."""
     canvas._on_scroll(*event)

@@ -313,6 +313,17 @@ def test_the_window_has_an_icon_and_full_screen_leaves_its_size_alone(screen):
     assert (Settings.load().width, Settings.load().height) == (700, 450)
 
 
+def test_the_window_takes_a_size_that_is_announced_before_it_is_applied(screen):
+    with desktop.viewer(screen, command=desktop.ANSWERING_LIFESCOPE) as viewer:
+        viewer.announce_size(720, 460)
+        viewer.wait_for_frame()
+        viewer.resize(720, 460)
+        viewer.wait_for_frame()
+        viewer.press("ctrl+q")
+        viewer.assert_ends(0)
+    assert (Settings.load().width, Settings.load().height) == (720, 460)
+
+
 def test_the_window_fills_an_empty_cache_at_low_priority(screen, tmp_path):
     # At the lowest priority of all, the compilers would starve while other tests run.
     low = min(19, psutil.Process().nice() + 1)
