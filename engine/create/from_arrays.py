@@ -158,7 +158,7 @@ def from_contents(
     """Make a world from an array and its metadata.
 
     The metadata may give a rule, a geographic position and a mask of cells that must stay dead.
-    Also return a phrase for `Origin.loss` that says what the array had and the world lacks, or "".
+    Also return a warning of what the array had and the world lacks (`Origin.loss`), or "".
     """
     overrides, engine, budget = parse_options(options, size)
     array, georeference = _array_and_georeference(contents)
@@ -230,9 +230,9 @@ def _check_rule_fits_board(empty: PatternData, overrides: Overrides, name: str) 
 
 
 def _array_and_georeference(contents: ArrayContents) -> tuple[Any, Georeference]:
-    """Return a pair: `contents.cells` as a numpy or sparse array, and its `Georeference`.
+    """Return the cells for a new world as a numpy or sparse array, and that array's metadata.
 
-    The `shape` of the `Georeference` is always 2-D.
+    The metadata is a `Georeference`: a 2-D shape, the dtype, and any position on a map.
     """
     array: Any = contents.cells
     if not (arrays.is_sparse(array) and len(array.shape) == 2):

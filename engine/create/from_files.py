@@ -187,8 +187,7 @@ def parse(
 class _PatternOpener:
     """Applies the user's options while one pattern is read and made into a world.
 
-    `folder` is the directory of the pattern's file. It is the first place searched for a .rule
-    file.
+    `folder` holds the pattern's file, and is the first place searched for a .rule file.
     """
 
     def __init__(
@@ -216,7 +215,7 @@ def _load_pattern(
 ) -> tuple[World, str]:
     """Load a world from a text, image or zip file.
 
-    Also return a phrase for `Origin.loss` that says what saving over the file would lose, or "".
+    Also return a warning of what saving over the file would lose (`Origin.loss`), or "".
     """
     opener = _PatternOpener(name, size, options, atomic.absolute(path).parent)
     reading = read_with_details(file, replace(opener.context, member=member))
@@ -240,8 +239,8 @@ def _load_array(
 ) -> tuple[World, str]:
     """Load a world from a file in an array format, such as .npy.
 
-    Also return a phrase for `Origin.loss` that says what saving over the file would lose, or "".
-    Overriding the rule or the grid's edges counts as a loss only if the file specifies its own.
+    Also return a warning of what saving over the file would lose (`Origin.loss`), or "". Overriding
+    the rule or the grid's edges counts as a loss only if the file specifies its own.
     """
     contents = array_format.read(path, Budget.of(options.get("memory")))
     world, loss = from_contents(contents, name, size, options)

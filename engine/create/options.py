@@ -28,7 +28,10 @@ Size = int | tuple[int, int] | None
 
 
 def parse_options(options: WorldOptions, size: Size = None) -> tuple[Overrides, str, Budget]:
-    """Check the options for a new world, and return its `Overrides`, engine name and `Budget`."""
+    """Check and parse the user's options for a new world.
+
+    Return the requested rule, size and edges (`Overrides`), the engine name and the memory budget.
+    """
     engine = options.get("engine", "auto")
     check_engine(engine)
     overrides = Overrides(

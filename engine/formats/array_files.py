@@ -37,9 +37,9 @@ class ArrayContents:
     This is True only for GeoTIFFs that early releases saved. In every other array 0 means dead.
     """
     loss: str = ""
-    """A phrase saying what would be lost by saving a world over the array file it came from.
+    """A warning of what saving a world over the array file it came from would lose, or "".
 
-    It becomes `Origin.loss`, and is "" if nothing would be lost.
+    It is kept as `Origin.loss`.
     """
     mask: ArrayLike | None = None
     """The cells that must stay dead, besides any that a loaded array masks or marks as nodata."""
@@ -54,9 +54,9 @@ def bands_of(
     """Yield the cells in `extent` a few rows at a time, so that saving takes little memory.
 
     Each item is a slice of rows and an array of their states, with any inversion by a B0 rule
-    undone. With a georeference, the values have the dtype of the array that the world came from. If
-    `georeference.can_mark_missing`, cells that the grid's mask keeps dead are marked as missing
-    data.
+    undone. `georeference` describes the array that the world came from, if any, and gives the
+    values their dtype. If `georeference.can_mark_missing`, the grid's always-dead cells are marked
+    as missing data.
     """
     mask = pattern.topology.mask if georeference and georeference.can_mark_missing else None
     for rows, states in pattern.true_cells.blocks(budget).state_bands(extent):

@@ -109,9 +109,9 @@ class WritableFormat(TextFormat):
 
 
 class ArrayFormat(Protocol):
-    """What the module of an array format provides: these constants, and plain functions.
+    """The constants and functions that a module provides for an array file format, such as .npy.
 
-    The module's functions take the same arguments as the methods here, without `self`.
+    The module's functions take the same arguments as this protocol's methods, without `self`.
     """
 
     NAME: str
@@ -133,9 +133,9 @@ class ArrayFormat(Protocol):
         """Read a file's array of cells, and any metadata that the file holds.
 
         Call `budget.check` before allocating the array, and raise `FileError` if the file is
-        damaged. Give the result at least `Georeference(cells.shape, cells.dtype)`. If the result
-        has no `Georeference`, the viewer assumes that the user changed the grid, and asks before
-        saving over the file.
+        damaged. Always record the array's shape and dtype in the result, as a `Georeference`.
+        Without one, the viewer assumes that the user changed the grid, and asks before saving over
+        the file.
         """
 
     def left_out(self, rule: Rule, topology: Topology) -> str:

@@ -233,10 +233,11 @@ _SIDECAR_SUFFIXES = r"(?:\.ovr|\.msk)+|(?:\.ovr|\.msk)*\.aux\.xml"
 
 
 def sidecar_loss(path: Path) -> str:
-    """Return a phrase for `Origin.loss` naming the files that saving a GeoTIFF would remove.
+    """Return a warning that names the files that saving over a GeoTIFF would remove, or "".
 
     These are its sidecars, the files beside it that GDAL reads as part of it. Those with nothing
-    but statistics do not count, since a GIS recomputes them. With none to name, return "".
+    but statistics do not count, since a GIS recomputes them. The warning is worded to follow the
+    file's name, as `Origin.loss` is.
     """
     missed = [sidecar.name for sidecar in _find_sidecars(path) if not _has_only_statistics(sidecar)]
     return f"has {', '.join(missed)} beside it, which saving would drop" if missed else ""

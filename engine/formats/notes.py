@@ -23,7 +23,7 @@ _FIELD_OF_TAG = {"N": "name", "O": "author"}
 class NotesBuilder:
     """A collector of the name, author and comments that are met in reading one pattern file.
 
-    It calls `record_loss` with a description of anything that `Notes` cannot keep.
+    It calls `record_loss` with a description of anything that it drops, such as excess text.
     """
 
     def __init__(self, file_name: str, record_loss: Callable[[str], None]) -> None:
@@ -100,7 +100,10 @@ def note_lines(notes: Notes, name: str, author: str, comment: str) -> bytes:
 
 
 def notes_around_rle(notes: Notes) -> tuple[bytes, bytes]:
-    """Return a pattern's `Notes` as RLE text: the part above the header, and that after the `!`."""
+    """Return a pattern's name, author and comments as the text to write round its RLE.
+
+    The first part goes above the header, and the second after the closing `!`.
+    """
     before = _as_text(_prefixed(notes, notes.comments, "#N ", "#O ", "#C "))
     after = _as_text(_lines_of(notes.trailer))
     _check_size(before + after)

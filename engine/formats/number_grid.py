@@ -53,8 +53,7 @@ def recognises(texts: list[str]) -> bool:
 def _is_labels(fields: list[str]) -> bool:
     """Return whether a row of a CSV-like table is a title or header, rather than Life cells.
 
-    Such a row is all words, or counts up from 0 or 1. A row of cells with a typing mistake in it is
-    neither.
+    Such a row is all words, or counts up from 0 or 1. A row of cells with a typo is neither.
     """
     named = [field.translate(_WITHOUT_QUOTES).strip() for field in fields]
     values = [_value_of(field) for field in named if field]

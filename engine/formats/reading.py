@@ -34,7 +34,10 @@ class ReadResult:
     text_format: TextFormat | None
     """The text format, such as RLE, that a pattern was read from, or None for an image file."""
     loss: str = ""
-    """A phrase for `Origin.loss` saying what part of a pattern's file was skipped, or ""."""
+    """A warning that part of a pattern's file was skipped, and so would be lost by a save.
+
+    It is "" if nothing was skipped, and is kept as `Origin.loss`.
+    """
     member: str | None = None
     """The pattern's name within its zip, or None if the file was not a zip."""
 

@@ -70,8 +70,7 @@ class Preamble:
         """Return where an RLE's top left corner goes on the given grid, as Golly places it.
 
         If the file gives no position, a pattern whose declared size fits a bounded grid is centred
-        on that grid. Any other pattern goes at the grid's corner, or at (0, 0) on the infinite
-        grid.
+        on it. Any other pattern goes at the grid's corner, or at (0, 0) on the infinite grid.
         """
         if self.position:
             return self.position

@@ -145,9 +145,9 @@ class RunDecoder:
         return is_prefix
 
     def _replace_missing_states(self, states: NDArray[np.int16], ends: Integers) -> None:
-        """Replace each decoded state that the rule lacks with the decoder's `stand_in` state.
+        """Replace each state in RLE-style text that the rule lacks with the substitute `stand_in`.
 
-        If the decoder has none, refuse the file instead.
+        If no substitute was given, refuse the file instead.
         """
         missing = states >= self._states
         if self._stand_in is None:
@@ -195,7 +195,7 @@ class RunDecoder:
         return float(max(across, down))
 
     def _place(self, counts: Integers, ends_row: Flags, states: States) -> None:
-        """Work out where each run of live cells lies, and add the runs to the `BlocksBuilder`.
+        """Work out where each run of live cells in some RLE lies, and add the run to the pattern.
 
         `self.x` and `self.y` move on to where the next run will start.
         """

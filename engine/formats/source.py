@@ -77,7 +77,10 @@ class TextSource:
         self.context = context
         self.notes = NotesBuilder(context.name, self.record_loss)
         self.loss = ""
-        """A phrase for `Origin.loss` naming the first thing skipped in a pattern's file, or ""."""
+        """A warning of the first thing read in a pattern's file that a save would lose, or "".
+
+        It is kept as `Origin.loss`.
+        """
         self.embedded_rule: EmbeddedRule | None = None
         """The rule table that a pattern's file defines, if any.
 

@@ -193,8 +193,8 @@ def _put_rule_last(source: TextSource) -> None:
 def _pattern_after_rule(lines: list[str]) -> int | None:
     """Return the line index at which an RLE starts, in a file that first defines a rule, or None.
 
-    An RLE in the file's description, above the rule's transitions, is only an example and is
-    ignored.
+    An RLE above the rule's transitions is ignored, since it is only an example in the description
+    of the rule.
     """
     has_begun = False
     for index, line in enumerate(lines):
@@ -243,9 +243,9 @@ def _cut_leading_words(source: TextSource) -> None:
 def _note_titles(source: TextSource) -> None:
     """Collect in `source.text_before` the lines that precede a pattern, which may name a rule.
 
-    A `#` comment is collected only if it is nothing but a rule. A `!` comment is never collected,
-    since a Life world is saved as `.cells` with whatever comments it has, and must open as Life
-    again.
+    A `#` comment is collected only if it is nothing but a rule, and a `!` comment never is. The
+    `.cells` format keeps comments on `!` lines, and a Life world saved in it must reopen as Life
+    even if its comments mention another rule.
     """
     for index, line in enumerate(map(str.strip, source.head[:_MAX_LEADING_LINES])):
         if line.startswith("#"):

@@ -63,7 +63,7 @@ def safe_suffixes(topology: Topology) -> list[str]:
 
 
 def left_out(path: Path, rule: Rule, topology: Topology) -> str:
-    """Name what a file saved at `path` would lack of this rule and grid, or return "".
+    """Return words for the part of a rule or grid that a file saved at `path` would omit, or "".
 
     `check_savable` allows such a loss only for files that hold an array, such as .npy.
     """
@@ -72,9 +72,10 @@ def left_out(path: Path, rule: Rule, topology: Topology) -> str:
 
 
 def sidecar_loss(path: Path) -> str:
-    """Return a phrase for `Origin.loss` naming the sidecar files that saving to `path` removes.
+    """Return a warning that names the sidecar files that saving to `path` would remove, or "".
 
-    Only a GeoTIFF has sidecar files. If no file would be lost, return "".
+    Only a GeoTIFF has sidecar files. The warning is worded to follow the file's name, as
+    `Origin.loss` is.
     """
     return geotiff.sidecar_loss(path) if catalogue.array_format_for(path) is geotiff else ""
 

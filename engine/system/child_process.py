@@ -39,8 +39,7 @@ from lifescope.engine.system.errors import LifescopeError
 Function = Callable[..., Any] | str
 """A function for a child process to run.
 
-It is a picklable callable, or the text "module:function" if the parent process must not import that
-module.
+It is a picklable callable, or the text "module:function" if the parent must not import that module.
 """
 
 LOWEST_PRIORITY = 19
@@ -202,9 +201,9 @@ class ChildProcess:
         self._process.wait()
 
     def _disown(self) -> None:
-        """In a forked process, close the inherited pipes to the original process's child.
+        """After a fork, close the new process's copies of the pipes to a child of the old one.
 
-        Left open, the fork's copies of the pipes would keep that child alive.
+        Left open, those copies would keep that child alive.
         """
         pipes: list[Any] = [self._to_child, self._from_child]
         for pipe in pipes:
@@ -270,8 +269,7 @@ class _Parent:
     def _listen(self, inbox: SimpleQueue[bytes]) -> None:
         """Queue the parent process's messages in `inbox`, and exit when the parent's pipe closes.
 
-        Reading ahead like this ends the child process even if the function that it is running
-        hangs.
+        Reading ahead like this ends the child process even if the function that it runs hangs.
         """
         try:
             while True:

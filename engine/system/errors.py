@@ -51,9 +51,10 @@ def describe_count(number: int, exact_below: int = 10**13) -> str:
 
 
 class Advice(Enum):
-    """Advice whose wording depends on the front end. Each value is the wording for a script.
+    """Advice at the end of an error message, worded differently for each user interface.
 
-    The command line and the window each pass their own words to `LifescopeError.message_with`.
+    Each value is the wording for a Python script. The command line and the window each pass their
+    own words to `LifescopeError.message_with`.
     """
 
     MORE_MEMORY = "pass a larger memory="

@@ -79,7 +79,7 @@ class Interrupter:
                 self._thread = None
 
     def interrupt(self, after_seconds: float) -> None:
-        """Interrupt the function that this object is running, if it has run for `after_seconds`.
+        """Interrupt the function that `self.call` is running, if it has run for `after_seconds`.
 
         Call this from another thread. `Interrupted` is raised in the function as soon as it next
         runs a line of Python.
@@ -91,5 +91,5 @@ class Interrupter:
 
 
 def _raise_in(thread: int, kind: type[BaseException]) -> None:
-    """Have Python raise `kind` in a thread, in place of any such exception not yet raised."""
+    """Raise the exception `kind` in another thread, replacing any that is still pending there."""
     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(kind))

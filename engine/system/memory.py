@@ -32,10 +32,10 @@ class Budget:
     def of(cls, memory: int | str | None = None) -> "Budget":
         """Make a memory budget from a number of bytes, or from text such as "500MB" or "2GiB".
 
-        The default is half of RAM or, if less, a quarter of what remains of a container's or
-        `ulimit`'s memory limit after the program's own needs. Exceeding such a limit ends the
-        process, and moving cells to another stepping algorithm briefly takes up to four times the
-        budget.
+        The default is half of RAM. Under a container's or `ulimit`'s memory limit, it is also at
+        most a quarter of what the program's own needs leave of that limit. That is because
+        exceeding the limit ends the process, and moving cells to another stepping algorithm briefly
+        takes up to four times the budget.
         """
         installed, room = resources.installed_memory(), resources.room_under_limits()
         if memory is None:

@@ -73,7 +73,7 @@ class ProcessExecutor(ThreadPoolExecutor):
         raise BrokenExecutor(f"a worker died {_TRIES} times in a row")
 
     def _own_child(self) -> ChildProcess:
-        """Return the child process that serves the calling thread, starting one if need be."""
+        """Return the child process that runs this executor thread's calls, started on first use."""
         thread = threading.get_ident()
         with self._lock:
             if self._is_shut_down:

@@ -28,9 +28,9 @@ class Variable:
 
     name: str
     holder: dict[str, Any] | CellType
-    """The place where this variable's value is kept: a module's globals, or a closure's cell."""
+    """The place that keeps a global's or nonlocal's value: a module's dict, or a closure's cell."""
     line: Line
-    """The first line of source that assigns to this variable, or else the first that uses it."""
+    """The first source line that assigns to a global or nonlocal, or else the first to use it."""
     is_assigned: bool = False
     """Whether a user's function assigns to this global or nonlocal, rather than only reading it."""
     is_read: bool = False

@@ -70,7 +70,7 @@ def _speeds() -> Iterator[tuple[str, str]]:
 
 
 def _fill_cache() -> str:
-    """Compile whatever the cache of compiled code lacks, and describe the cache."""
+    """Compile and cache the engines' code, and return a line to print about the cache's folder."""
     try:
         loading.fill_cache()
     except LifescopeError as error:

@@ -70,10 +70,10 @@ def open_subject(pattern: str | None, data: bool, **options: Any) -> "Subject":
 def open_within_one_budget(
     patterns: tuple[str, ...], options: dict[str, Any]
 ) -> tuple[list["Subject"], list[Path]]:
-    """Open the patterns and data so that together the worlds keep to `--memory`.
+    """Open each PATTERN on the command line, so that together the worlds keep to `--memory`.
 
-    Also return the paths of any files with several patterns or variables to choose from, for the
-    window to ask about.
+    Return the worlds and data that were opened. Also return the paths of any files with several
+    patterns or variables to choose from, for the window to ask about.
     """
     budget = Budget.of(options["memory"])
     subjects: list[Subject] = []

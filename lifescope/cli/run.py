@@ -156,7 +156,7 @@ def _snapshot_if_possible(world: Automaton) -> PatternData | None:
 def _stem_for(target: Path, generation: int, goal: int) -> str:
     """Return a file name, with no extension, for saving the cells after `lifescope run` fails.
 
-    The name includes the generation reached, if that is short of `goal`.
+    The name includes the generation reached, if that is short of `goal`, the one asked for.
     """
     stem = target.name.removesuffix(atomic.full_suffix(target))[:_LONGEST_STEM]
     if generation == goal:
@@ -184,8 +184,8 @@ def _save_anywhere(
 ) -> str:
     """Save a world's cells somewhere else, after `lifescope run` failed to step or save it.
 
-    Try each of `_folders(beside)` with each file extension in `suffixes`, until one works. Return a
-    message that tells the user where the cells went, or that they could not be saved.
+    Try the folder `beside` and then some standard ones, with each file extension in `suffixes`.
+    Return a message that tells the user where the cells went, or that they could not be saved.
     """
     generation = f"generation {describe_count(pattern.generation, _LARGEST_IN_A_NAME)}"
     attempts = [(budget, suffix) for budget in (world.budget, Budget.of()) for suffix in suffixes]
@@ -206,7 +206,8 @@ def _save_anywhere(
 def _folders(beside: Path) -> Iterator[Path]:
     """Yield the folders in which to try saving a world, best first.
 
-    They are `beside`, the current directory, the home directory and the temporary directory.
+    First comes `beside`, the folder that the user chose. The current, home and temporary
+    directories follow.
     """
     import tempfile
 

@@ -58,8 +58,7 @@ class Captions:
     is_bare: bool = False
     """Whether an exported picture has no text or legends.
 
-    If so, `panels` has an empty caption for each of the picture's views of cells, only to count
-    them.
+    If so, `panels` still has an empty caption for each view of cells, so that they can be counted.
     """
 
     @classmethod

@@ -28,7 +28,7 @@ from lifescope.viewer.view.viewport import MAX_SCALE, Viewport, middle_of
 DEFAULT_FRAME_COUNT = 60
 """The number of frames in an exported video if the user gives none.
 
-A pattern's period or the length of a `Recording` takes precedence.
+A pattern's period, or the number of frames that a model has stored, takes precedence.
 """
 
 _MAX_SIDE = 4096  # Even with hexagons' shear, the texture is within the 8192 that all GPUs allow.
@@ -60,7 +60,7 @@ class Film:
     view: Viewport | None = None
     """The window's viewport, if an exported picture or video is to show just what the window does.
 
-    A viewport given here overrides `region`, and is scaled to fit `pixels`.
+    It overrides any `region` of cells that was asked for, and is scaled to fit the size `pixels`.
     """
     cell_size: int | None = None
     """The exact side of a cell in an exported picture, in pixels, if the user chose one."""
@@ -68,7 +68,7 @@ class Film:
     """Whether to draw grid lines. If it is None, they fade in with the zoom, as in the window."""
     colours: Colours = field(default_factory=Colours)
     is_cropped: bool = False
-    """Whether to hide the cells outside `region`, even if the exported image has room for them."""
+    """Whether an exported image hides cells outside the requested `region`, even if they fit."""
     ship_track: ShipTrack | None = None
     """The path of a spaceship that the window is following, for an exported video to follow too."""
     legend: bool = False
@@ -123,7 +123,7 @@ class Film:
         self._set("region", (x, y, *sides))
 
     def _set(self, name: str, value: object) -> None:
-        """Set a field of the frozen `Film`, to replace a list or numpy value by a plain one."""
+        """Set one of the frozen export options, to replace a list or numpy value by a plain one."""
         object.__setattr__(self, name, value)
 
     def lattice_for(self, own: Lattice) -> Lattice:
@@ -233,8 +233,8 @@ class FilmRequest:
     def fitted_view(self, subject: Rect, panels: int = 1) -> Viewport:
         """Return an exported picture's viewport round the rectangle `subject`.
 
-        Its size is the user's choice, or else a default area that is shared between `panels` views
-        of the cells.
+        If the user chose no size, the viewport is kept small enough that `panels` of them together
+        have at most the area of a default picture.
         """
         if exact := self.film.exact_view(subject):
             return exact

@@ -57,7 +57,7 @@ class FrameSource(Protocol):
 
 
 OpenSource = Callable[[FilmRequest], FrameSource]
-"""A function that makes the `FrameSource` for an exported picture or video.
+"""A function that makes the supplier of frames for an exported picture or video.
 
 The call may be slow, as it may step a world.
 """
@@ -65,7 +65,7 @@ The call may be slow, as it may step a world.
 
 @dataclass
 class ReceivedFrames:
-    """The `FrameSource` of a child process that exports a video from frames its parent sends."""
+    """The frames of a video, as the child process that exports it receives them from its parent."""
 
     request: FilmRequest
     count: int

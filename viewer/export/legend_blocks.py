@@ -123,7 +123,7 @@ class _BarBlock:
 
 
 def _spaced(ticks: Sequence[Tick], least: float) -> Sequence[Tick]:
-    """Thin out a colour bar's ticks evenly, until they are `least` of its length apart or more."""
+    """Thin out a colour bar's ticks evenly, leaving gaps of at least `least` times its length."""
     for stride in range(1, len(ticks)):
         if np.diff([one.position for one in ticks[::stride]]).min() >= least:
             return ticks[::stride]
@@ -166,7 +166,10 @@ class LegendColumns:
             else:
                 self._columns.append([block])
         self.width = sum(map(self._width_of, self._columns))
-        """The width in pixels of all the columns of legends, each with the gap on its left."""
+        """The width in pixels of the colour legends beside one view of cells in an exported image.
+
+        It includes the gap to the left of each column of legends.
+        """
         self.height = max(map(self._height_of, self._columns), default=0)
         """The height in pixels of the tallest column of legends, before colour bars stretch."""
 

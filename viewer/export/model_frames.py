@@ -37,7 +37,7 @@ _FrameFields = tuple[int, list[Field]]
 
 
 class ModelFrames:
-    """The `FrameSource` for an exported video of a model. The model is restored afterwards."""
+    """Supplies the frames of an exported video of a model. The model is restored afterwards."""
 
     def __init__(
         self,

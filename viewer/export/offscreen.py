@@ -94,9 +94,9 @@ class RemoteRenderer:
 
 
 def _request_frame(frame: tuple[object, ...], in_software: bool = False) -> Image.Image:
-    """Have the child process that uses the GPU draw one exported frame, and return the image.
+    """Have the shared rendering process draw one exported frame, and return the image.
 
-    If the GPU fails, that process is ended, so that the next call starts another.
+    If the GPU fails, that child process is ended, so that the next call starts another.
     """
     global _process
     if _process is None or not _process.is_alive:

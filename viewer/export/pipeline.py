@@ -73,10 +73,10 @@ def make_film_for_parent(request: FilmRequest, open_source: OpenSource) -> None:
 def make_film(
     request: FilmRequest, open_source: OpenSource, on_progress: OnProgress
 ) -> Pixels | None:
-    """Draw a picture or a film, and write it to `request.path`.
+    """Draw a picture or a video of a world or a model, and write it to `request.path`.
 
-    With no path, return its pixels as `[row, column, channel]`, or as `[frame, row, column,
-    channel]` if a number of frames was asked for.
+    With no path, return its pixels as `[row, column, channel]`. If a number of frames was asked
+    for, they are `[frame, row, column, channel]`.
     """
     check(request)
     source = open_source(request)

@@ -170,7 +170,7 @@ def _by_class(codes: Sequence[float], colours: NDArray[np.floating]) -> dict[str
 
 
 def _unpremultiplied(texels: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """Convert RGBA with premultiplied alpha, as in a `Raster`, to matplotlib's RGBA."""
+    """Convert RGBA pixels with premultiplied alpha to the straight alpha that matplotlib takes."""
     return np.asarray(
         Image.frombytes("RGBa", texels.shape[1::-1], texels.tobytes()).convert("RGBA")
     )

@@ -36,7 +36,7 @@ It is given by name, since importing it would load pygfx, which `viewer.workspac
 class FilmTransfer:
     """What the window sends to the child process that exports a video.
 
-    It holds the arguments for the function `MAKE_FILM`, and any frames for that function to draw.
+    It holds the arguments for the export function (`MAKE_FILM`), and any frames for it to draw.
     """
 
     request: FilmRequest
@@ -50,10 +50,11 @@ class FilmTransfer:
 
 @contextmanager
 def transfer_of(content: Content, film: Film, path: Path, stop: Stop) -> Iterator[FilmTransfer]:
-    """Yield the `FilmTransfer` that a child process needs to export a video of a world or model.
+    """Yield what must be sent to a child process for it to export a video of a world or model.
 
-    Call this on the worker thread that steps `content`. If the transfer has a generator of frames,
-    consume it inside the `with` block. When the block ends, a model is restored to its prior state.
+    Call this on the worker thread that steps `content`, the world or model. If the result has a
+    generator of frames, consume it inside the `with` block. When the block ends, a model is
+    restored to its prior state.
     """
     if isinstance(content, WorldContent):
         yield _copy_of_world(content, film, path, stop)
@@ -67,7 +68,7 @@ def transfer_of(content: Content, film: Film, path: Path, stop: Stop) -> Iterato
 
 
 def _copy_of_world(content: WorldContent, film: Film, path: Path, stop: Stop) -> FilmTransfer:
-    """Return a `FilmTransfer` with a snapshot of a world, for a child process to export as video.
+    """Return a snapshot of a world and the export options, for a child process to make a video.
 
     That process cannot run the user's `on_step` script. So any such script is run here for the
     length of the video, and its edits are recorded and sent too.

@@ -46,7 +46,7 @@ _STILL: Point = Fraction(0), Fraction(0)
 
 
 class WorldFrames:
-    """The `FrameSource` for an exported picture or video of a world. The world is not changed."""
+    """Supplies the frames of an exported picture or video of a world, which it does not change."""
 
     def __init__(self, request: FilmRequest, world: World, edits: Sequence[Edit] = ()) -> None:
         """Work out the number of frames and the viewport for a film of a world.
@@ -212,8 +212,7 @@ class WorldFrames:
     def _subject(self) -> Rect:
         """Return the rectangle of a world that an exported picture or video must show at its start.
 
-        It is in drawing coordinates, which differ from columns and rows if cells are hexagonal or
-        oblong.
+        It is in drawing coordinates, which are not columns and rows for hexagonal or oblong cells.
         """
         film = self._film
         if film.region:
