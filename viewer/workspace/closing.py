@@ -69,7 +69,7 @@ class Closer:
         discarded: Discarded,
         proceed: Callable[[], None],
     ) -> None:
-        """Call `proceed` once the tabs that `documents` returns are paused and would lose no edit.
+        """Pause the tabs that `documents` returns, and call `proceed` once they are safe to close.
 
         The user is asked whether to save or discard each tab's unsaved edits. They may go on
         editing while a file is written, so every tab is checked again after each answer.
@@ -125,5 +125,8 @@ class Closer:
 
 
 def _edits_in(past: Past) -> object:
-    """Return a value that changes whenever the user edits a tab's cells or comments, or paints."""
+    """Return a value that changes whenever the user edits a world or paints on a model.
+
+    An edit to a world's comments counts too.
+    """
     return past.design, past.notes, past.unsaved_paint

@@ -75,7 +75,7 @@ class Form(Dialog):
     hints: dict[str, str] = field(default_factory=dict)
     """The placeholder that each of the form's text fields shows while empty, keyed by its label."""
     choices: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """The options of each field that is a drop-down list, by the field's label."""
+    """The options in each of the form's drop-down lists, keyed by the list's label."""
 
 
 @dataclass(eq=False)
@@ -105,7 +105,7 @@ class FileDialog(Dialog):
     If this is empty, the dialog lists the types of file that it can save (`self.suffixes`).
     """
     lists_all: bool = field(default=False, init=False)
-    """Whether the user has asked to see all files, whatever their suffix."""
+    """Whether the user has asked the file dialog to list all files, whatever their suffix."""
     shown: list[str] = field(default_factory=list, init=False)
     """The names that the file dialog lists, after filtering by suffix and by the typed text."""
     highlight: int | None = field(default=None, init=False)

@@ -152,10 +152,9 @@ class _FilmProcess:
         self._task.start(self._watch, self._show_success, self._show_failure)
 
     def send(self, transfer: FilmTransfer) -> None:
-        """Send the video-exporting process its options and what it is to film.
+        """Send the video-exporting process its options, and a whole world or a model's frames.
 
-        That is either a whole world, or the successive frames of a model. This method runs on the
-        tab's `Worker` thread.
+        This method runs on the `Worker` thread of the tab that is being filmed.
         """
         if transfer.frames:
             self._write(transfer)  # Only the worker may step the model that makes the frames.

@@ -66,7 +66,10 @@ class LoadRequest:
     The keystrokes are queued until that tab is shown, or until loading turns out to be slow.
     """
     on_choices: Callable[[Sequence[Path]], object] | None = None
-    """A callback that gets the paths of the patterns or variables in a file that has several."""
+    """A callback that lets the user choose, if the file being opened holds several items.
+
+    It gets the path of each one: a pattern in a zip, or a variable in a NetCDF file.
+    """
     requested_at: float = field(default_factory=time.perf_counter)
 
     @property
@@ -75,12 +78,12 @@ class LoadRequest:
 
 
 class _Loaded(NamedTuple):
-    """A world or model that has been made, and is waiting for a tab."""
+    """A world or model that has finished loading, and is waiting to be shown in a tab."""
 
     content: WorldContent | ModelContent
     report: Report
     notices: list[str]
-    """The warnings that came up while the file was being read."""
+    """The warnings that came up while a world or model was being loaded."""
 
 
 class Loader:
@@ -92,7 +95,7 @@ class Loader:
     def __init__(self, tabs: Tabs, notices: Notices, services: Services) -> None:
         self._tabs, self._notices, self._services = tabs, notices, services
         self._requests: deque[LoadRequest] = deque()
-        """The queued requests to load a world or model, oldest first. Only the first is begun."""
+        """The queued requests to load a world or model. Only the first and oldest is under way."""
         self._task: Task | None = None
         self._loaded: _Loaded | None = None
 

@@ -37,7 +37,10 @@ class ModelSaver:
         self._document.pause_then(self.ask_for_run if is_simulation else self._ask_which_layer)
 
     def ask_for_run(self, then: OnSaved = None, error: str = "") -> None:
-        """Ask for a name for the paused model's run, and call `then` once it is saved."""
+        """Ask where to save all that the paused model needs in order to resume (its *run*).
+
+        `then` is called once the file is written.
+        """
 
         def accept(target: SaveTarget) -> None:
             if target.path.suffix.lower() not in layer_file.SUFFIXES:

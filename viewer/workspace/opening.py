@@ -107,10 +107,10 @@ class Opener:
 
     @property
     def _rule_for_new_world(self) -> RuleRequest:
-        """The `RuleRequest` for a new empty world, which asks for the active world's rule.
+        """The rule to give a new empty world, which is the active world's.
 
-        If that rule would fill an infinite grid, the request also asks for the active world's size
-        and edges.
+        If that rule would fill an infinite grid, the `RuleRequest` also holds the active world's
+        size and edges.
         """
         rule, active = self._active_rule, self._tabs.active
         if rule.fills_empty_space:
@@ -122,8 +122,8 @@ class Opener:
     def _engine_for_plane(self) -> str:
         """The name of the engine to use for a world on the infinite grid.
 
-        This is the engine chosen at launch, except that "gpu", which needs a finite grid, becomes
-        "auto".
+        This is the engine chosen at launch, except that "gpu" becomes "auto", because the "gpu"
+        engine needs a finite grid.
         """
         return "auto" if self._engine == "gpu" else self._engine
 
@@ -170,9 +170,9 @@ class Opener:
             self._open_rule(rule.name, partial(rule_folders.read_rule, rule))
 
     def _open_pattern(self, path: Path, replaces: Document | None, rule: Path | None) -> None:
-        """Open one file, and then apply the rule in the file `rule`, if there is one.
+        """Open the file at `path`, and give its world the rule in the file `rule`, if any.
 
-        With a rule, the file must be a pattern.
+        Without a rule, `path` may be a file of data rather than a pattern.
         """
 
         def prepare(document: Document) -> None:
@@ -321,18 +321,17 @@ class Opener:
     ) -> None:
         """Open a new random soup with the active world's rule, grid, speed and `on_step` function.
 
-        If both worlds have the same finite grid, the pan and zoom are kept too. With `new_rule`,
-        open the same soup (the same random seed) in that rule instead. `on_error` gets the message
-        of any failure.
+        If the soup has the same finite grid as that world, the pan and zoom are kept too. With
+        `new_rule`, open the same soup (the same random seed) in that rule instead. `on_error` gets
+        the message of any failure.
         """
         old = self._tabs.active
         speed, running = old.player.speed, old.player.running
 
         def capture(content: WorldContent) -> MakeContent:
-            """Return a function that makes a random soup with the settings of this world.
+            """Return a function that makes a random soup with an existing world's settings.
 
-            The settings, such as the rule, grid and engine, are read now, on the world's `Worker`
-            thread.
+            The settings, such as the rule, grid and engine, are read now, on that world's thread.
             """
             automaton, script = content.automaton, content.script
             soup, rule, topology = automaton.soup, automaton.rule, automaton.topology
@@ -390,7 +389,7 @@ class Opener:
     def make_content(
         self, world: World, script: Script | None = None, unsaved: EditLog | None = None
     ) -> WorldContent:
-        """Wrap a new `world` in a `WorldContent`, and let it use the window's whole memory budget.
+        """Wrap a new `world` for display in a tab, and let it use the window's whole memory budget.
 
         The world was made within the memory that was free, but may use more once other tabs close.
         """

@@ -122,8 +122,8 @@ class Saver:
         """Open the Save as dialog for a tab's world.
 
         `why` is the reason for not overwriting the world's own file; if it is given, the dialog may
-        have a button to overwrite the file all the same. `error` is the failure of an earlier
-        attempt.
+        have a button to overwrite the file all the same. `error` is the message to show if an
+        earlier attempt failed.
         """
         report, origin = document.latest, document.latest.origin
         write = partial(self._write, document, design, then)
@@ -212,7 +212,10 @@ def is_in_library(path: Path, settings: Settings) -> bool:
 
 
 def folder_for(report: Report) -> Path:
-    """Return the folder in which a tab's file dialogs start: its file's, or the working folder."""
+    """Return the folder in which a tab's file dialogs start.
+
+    That is the folder of the tab's own file, or the working folder if it has no file.
+    """
     return nearest_folder(report.origin.path.parent if report.origin else Path())
 
 

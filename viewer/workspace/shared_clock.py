@@ -30,10 +30,10 @@ _ROUND_SECONDS = 0.06
 It is also the longest that they should take to stop when the user presses pause.
 """
 _ROUNDS_TO_FINISH = 8
-"""The most batches that worlds running in lockstep may still run after the user pauses them.
+"""A limit on how far side-by-side worlds run on after a pause, to complete a long step.
 
-The worlds run on so as to complete a step, whose size in generations the user chooses. A batch is
-`SharedClock.batch` generations.
+A step is as many generations as the user has chosen. The limit is counted in batches of
+`SharedClock.batch` generations. If the rest of the step is longer, the worlds stop at once.
 """
 _MAX_UNDO_POINTS = 10_000
 
@@ -56,9 +56,10 @@ class SharedClock:
         """
         self._documents, self._active = documents, active
         self._targets: Positions = {}
-        """A dict of the generation that each side-by-side world's thread was last asked to reach.
+        """The generation that each side-by-side world's thread was last asked to reach.
 
-        The dict is empty from `stop_rounds` until the worlds' generations are known again.
+        The dict is empty from when the worlds are stopped (by `stop_rounds`) until their
+        generations are known again.
         """
         self._goals: Positions = {}
         """The generation at which each of the worlds that run in lockstep is finally to stop.
@@ -71,25 +72,25 @@ class SharedClock:
         Undo and redo return the worlds to these generations.
         """
         self._last_reset: object = None
-        """Where the latest Reset command left each side-by-side world, to detect a second Reset.
+        """The side-by-side worlds' generations and last edits after the latest Reset command.
 
-        It holds the worlds' generations and their last edits.
+        If they are the same at the next Reset, it counts as a repeat and goes further back.
         """
         self._pending = 0
-        """The number of stepping jobs sent to the worlds' threads and not yet finished."""
+        """The number of unfinished stepping jobs on the side-by-side worlds' threads."""
         self._epoch = 0
-        """A counter that goes up whenever `stop_rounds` stops the side-by-side worlds.
+        """The number of times that `stop_rounds` has stopped the side-by-side worlds.
 
-        A callback that waits for the worlds' threads to become idle is dropped if this changes
-        first.
+        A callback that is waiting for the worlds' threads to become idle is dropped if the worlds
+        are stopped again in the meantime.
         """
         self._starts_undo_step = True
         self._unit = 1
         """The step size: running worlds are drawn or paused only every this many generations."""
         self._round_was_full = False
-        """Whether the side-by-side worlds last ran the most generations allowed at once (`batch`).
+        """Whether the side-by-side worlds' latest stepping jobs ran the most generations allowed.
 
-        Only then does the time that they took show whether `batch` may grow.
+        That limit is `batch`. Only the time taken by such jobs shows whether it may grow.
         """
         self._round_seconds = 0.0
         self.resynchronise()
@@ -120,7 +121,7 @@ class SharedClock:
         self._when_idle(lambda: self._go({one: one.latest.generation for one in self._documents}))
 
     def stop_rounds(self) -> None:
-        """Stop sending stepping jobs to the worlds' threads. Jobs already sent still finish."""
+        """Stop sending stepping jobs to the side-by-side worlds. Those already sent finish."""
         self._targets, self._goals = {}, {}
         self._epoch += 1
 
@@ -175,8 +176,8 @@ class SharedClock:
         """Rewind the worlds that run in lockstep to the latest generation at which any was edited.
 
         A world that has not reached that generation rewinds to its own latest edit. A model that
-        goes to generation 0 starts a new run. Calling this again at once goes back past the latest
-        edit.
+        goes to generation 0 restarts its simulation. A second call straight afterwards goes back
+        past the latest edit.
         """
 
         def go() -> None:
@@ -227,9 +228,9 @@ class SharedClock:
         self._go(next(known, _moved(before, now - before[leader])))
 
     def _when_idle(self, then: Callable[[], None]) -> None:
-        """Stop all the worlds that run side by side, and call `then` once each `Worker` is idle.
+        """Stop all the side-by-side worlds, and call `then` once each one's thread is idle.
 
-        Every world's `Report` of its state is then up to date.
+        The window's summary of each world (its `Report`) is then up to date.
         """
         self.stop_rounds()
         epoch, waiting = self._epoch, set(self._documents)

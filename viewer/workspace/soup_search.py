@@ -47,7 +47,7 @@ class Searcher:
         self.rule: Rule | None = None
         self.symmetry = "C1"
         self.findings: Findings | None = None
-        """The soup search's results for `rule` and `symmetry`, including earlier launches'."""
+        """The soup search's results for `rule` and `symmetry`, from this and earlier launches."""
         self.path: Path | None = None
         """The file in which the soup search's results are saved."""
         self.rate: float | None = None

@@ -27,7 +27,7 @@ from lifescope.viewer.workspace.workspace import Workspace
 _LONGEST_RULE = 30
 _DIGITS = 4  # The significant figures that are shown of a cell's value.
 _FULL_LINE = 55
-"""The length in characters from which a line of a pattern's comments is taken to be wrapped."""
+"""The fewest characters with which a pattern's comment line is taken to continue on the next."""
 
 
 def title(report: Report) -> str:
@@ -237,9 +237,10 @@ def _describe_reading(reading: Reading, layer: ShownLayer) -> str:
 
 
 def reset_note(parameters: Parameters, name: str) -> tuple[str, bool]:
-    """Return the Model panel's note on a parameter, and whether its new value awaits a Reset.
+    """Return the Model panel's note on a parameter, and whether a change to it awaits a restart.
 
-    The note is "" unless the model's `setup` function takes the parameter.
+    The note says when a change takes effect, such as on the Reset command. It is "" unless the
+    model's `setup` function takes the parameter.
     """
     if name not in (used := parameters.setup_values):
         return "", False
@@ -292,7 +293,7 @@ def _coordinates_of(report: Report, cell: Cell) -> str:
 
 
 def paragraphs(lines: Sequence[str]) -> list[str]:
-    """Join lines that were wrapped to fit a file, so that a narrow panel can wrap them anew."""
+    """Join the hard-wrapped lines of a pattern's comments into paragraphs, to be wrapped anew."""
     joined: list[str] = []
     for before, line in pairwise(["", *lines]):
         if len(before) >= _FULL_LINE and line[:1].isalnum():

@@ -132,7 +132,10 @@ class Tabs:
 
 
 class SideBySide:
-    """A group of tabs that share one camera and one set of playback controls, until `end`."""
+    """A group of tabs that share one camera and one set of playback controls.
+
+    Calling `end` gives each tab its own again.
+    """
 
     def __init__(
         self, documents: Sequence[Document], active: Callable[[], Document], leader: Document
@@ -274,7 +277,7 @@ class PaneLayout:
             self._group.clock.resynchronise()
 
     def prepare_frame(self, now: float, theme: Theme, has_plot: bool) -> None:
-        """Fetch each visible tab's `Report`, move the camera, and ask for the cells in view.
+        """Fetch each visible tab's latest state, move the camera, and ask for the cells in view.
 
         The request goes to each tab's `Worker` thread. `has_plot` says whether a side panel is
         plotting the active tab's population or, for a `Model`, its measurements.

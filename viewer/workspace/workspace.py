@@ -85,7 +85,10 @@ class Workspace:
         conventions: KeyConventions,
         notify: Callable[[], None],
     ) -> None:
-        """Open a tab for each world. `notify` asks for a new frame, and any thread may call it."""
+        """Set up a window's state, with a tab for each world or model in `options`.
+
+        `notify` asks for the window to be redrawn, and any thread may call it.
+        """
         self.settings = settings
         self.conventions = conventions
         self.notices = notices = Notices()
@@ -121,9 +124,9 @@ class Workspace:
         self._models_side_panel = "Model" if has_controls else ""
         """The name of the side panel shown beside models until the user picks one, or ""."""
         self._side_panels: dict[frozenset[bool], str] = {}
-        """The name of the open side panel, by whether worlds, models or both are on screen.
+        """The name of the open side panel, kept separately for worlds, models and a mix of both.
 
-        The keys are values of `_visible_kinds`.
+        Each key says which of those are on screen, as `_visible_kinds` does.
         """
         self.is_editing_notes = False
         """Whether the Comments panel shows its fields for editing."""
@@ -136,12 +139,11 @@ class Workspace:
         self.pointed = tabs.active
         """The tab whose pane is under the mouse pointer, or the active tab if there is none."""
         self.pointed_panel = 0
-        """The index, among a model's panes, of the one under the pointer or where a drag began."""
+        """The index of the model's pane that is under the pointer, or in which a drag began."""
         self.input_is_waiting = False
         """Whether input events are queued or a drag is in progress. `Controls` sets this.
 
-        That input is meant for the active tab, so a newly loaded world must not take over the tab
-        yet.
+        That input is meant for the active tab, so a newly loaded world must wait to replace it.
         """
 
     def _first_document(self, world: World | Model, options: LaunchOptions) -> Document:
@@ -365,7 +367,7 @@ class Workspace:
         self.tools.follow_undo()
 
     def _remark_on_past(self, remark: Callable[[Past], str]) -> None:
-        """Pause the active tab, and show a message that `remark` makes from its undo history.
+        """Pause the active tab, and show the message that `remark` returns for its undo history.
 
         `remark` is called on the tab's worker thread, since the window's own summary of that
         history (a `Past`) may be from before a queued edit.
@@ -451,7 +453,7 @@ class Workspace:
         self.library.scan(self.settings.folders)
 
     def add_library_folder(self, folder: Path) -> None:
-        """Add `folder` to the library, and protect any open files in it from being overwritten."""
+        """Add `folder` to the pattern library. Save then asks before overwriting a file in it."""
         self.settings.add_folder(folder)
         self.library.scan(self.settings.folders)
         for document in self.tabs.all:

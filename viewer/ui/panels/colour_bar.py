@@ -79,9 +79,10 @@ class ColourBars:
 
 
 def _move_limit(drag: _Drag, position: float, array_view: ArrayView, layer: int) -> None:
-    """Set a colour bar's dragged limit to the number at `position`, but short of its other limit.
+    """Set the limit being dragged on a colour bar to the number at `position`.
 
     `position` runs from 0 at the bar's low end to 1 at its high end, as they were before the drag.
+    The dragged limit always stops short of the other one.
     """
     position = max(position, _MIN_GAP) if drag.moves_high else min(position, 1 - _MIN_GAP)
     number = drag.start.number_at(position)
@@ -132,7 +133,7 @@ def _bands(colours: tuple[Rgba, ...], length: int, theme: Theme) -> list[tuple[i
 def _texts_of_limits(bar: ColourBar) -> list[str]:
     """Return the labels of a colour bar's low and high ends.
 
-    If the bar's tick labels have a common offset subtracted to keep them short, so do these.
+    Any offset that is subtracted from the tick labels to shorten them is subtracted here too.
     """
     offset = ticks.offset_of(bar.limits)
     low, high = (float(Fraction(end) - offset) for end in bar.limits)

@@ -83,7 +83,10 @@ def _sections(workspace: Workspace) -> list[_Section]:
 
 
 def _lay_out(sections: list[_Section], font_size: float, width: float) -> _Layout:
-    """Make as many columns as fit in `width`, and add each section in turn to the shortest one."""
+    """Lay out the help sheet's `sections` in as many columns as fit in `width`.
+
+    Each section in turn goes to the shortest column.
+    """
     widest = max(
         paint.width_of(label, font_size) + _LABEL_GAP + sum(map(_cap_stride, keys))
         for section in sections

@@ -38,8 +38,8 @@ def strip_width(workspace: Workspace, room: float) -> int:
     """Return the width to keep free for legends beside each pane, in logical pixels.
 
     `room` is the width that all the panes share. Hidden layers count, so that hiding one does not
-    move the picture of the model's grid. The result is 0 if there are no legends, or if they would
-    be wider than that picture.
+    move the picture of the model's grid. The result is 0 if there are no legends, or if `room` is
+    less than twice their least width.
     """
     legends = [
         legend

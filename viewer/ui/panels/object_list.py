@@ -68,7 +68,10 @@ def draw(
 
 
 def _open_button(workspace: Workspace, code: str, rule: Rule) -> None:
-    """Draw a button that opens an object, or a gap if its apgcode does not spell out its cells."""
+    """Draw a button that opens the object whose apgcode is `code`, as a world of its own.
+
+    Leave a gap instead if the apgcode does not spell out the object's cells.
+    """
     size = _BUTTON_WIDTH, _ROW_HEIGHT
     if not code.startswith("x"):
         imgui.dummy(size)

@@ -88,7 +88,7 @@ def _has_states_to_choose(workspace: Workspace) -> bool:
 
 
 def needs_button(workspace: Workspace) -> bool:
-    """Return whether the palette of cell states must give way to a toolbar button, to save room."""
+    """Return whether the palette of cell states does not fit, so a toolbar button replaces it."""
     return _has_states_to_choose(workspace) and not height(workspace, *imgui.get_io().display_size)
 
 
@@ -168,7 +168,7 @@ class _States:
         self.draw_button(min(box.right - left, widest))
 
     def draw_button(self, width: float) -> None:
-        """Draw a button that shows the cell state chosen for drawing, and opens a list of all."""
+        """Draw a button that shows the cell state to draw with, and opens a list of all states."""
         pen, canvas = min(self._editor.pen, self._count - 1), imgui.get_window_draw_list()
         if imgui.button("##states", (width, _BUTTON_HEIGHT)):
             imgui.open_popup("states")

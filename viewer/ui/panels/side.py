@@ -33,7 +33,7 @@ _CLOSE_ICON = "\uf00d"
 
 
 def width(name: str, window_width: float) -> float:
-    """Return the width of the panel called `name` in logical pixels, or 0 if `name` is empty."""
+    """Return the width of the side panel `name` in logical pixels, or 0 if `name` is empty."""
     # In a narrow window, the panel keeps the width that it needs, and the cells get the rest.
     return min(_MOST_WIDTH, max(_LEAST_WIDTH, window_width * 39 // 100)) if name else 0
 

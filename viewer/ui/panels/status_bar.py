@@ -51,9 +51,9 @@ class StatusBar:
         return sum(width + _GAP for width in self._widths.values())
 
     def _fit(self, fields: dict[str, str], room: float) -> dict[str, str]:
-        """Return those of the status bar's `fields` (text by label) that fit in a width of `room`.
+        """Return those of the status bar's `{label: text}` fields that fit in a width of `room`.
 
-        The width of each one's text is kept for drawing it.
+        The width of each text is stored, for use when the fields are drawn.
         """
         self._widths = {label: self._widths.get(label, 0) for label in fields}
         for label, value in fields.items():

@@ -22,7 +22,7 @@ from lifescope.viewer.view.themes import Colour, Theme
 from lifescope.viewer.workspace.workspace import Workspace
 
 LABELS_Y, TRACK_Y = 9, 23
-"""The y of the centres of a toolbar slider's labels and of its track, from the top of its row."""
+"""How far a slider's labels and track are centred below the top of their toolbar row, in pixels."""
 
 _HANDLE_RADIUS = 6
 _MARK_REACH = 4  # Half of a mark's width. A click this near to a mark goes to its generation.
@@ -96,8 +96,7 @@ class Scale:
     def describe(self, generation: int) -> str:
         """Return a short label for a generation on the timeline slider.
 
-        If the slider starts at a large generation and spans few, the label has only the last
-        digits.
+        If the slider's range is short and starts at a huge generation, only the last digits show.
         """
         for digits in (6, 9, 12):
             if self.last - self.first < 10**digits <= self.first // 1000:

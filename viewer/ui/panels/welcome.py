@@ -22,7 +22,7 @@ _KEYS = {
     "Pattern library": "Find a pattern",
     "Keyboard shortcuts": "See every key",
 }
-"""The short text beside each shortcut that the Welcome panel lists, by its command's full label."""
+"""The commands whose shortcuts the Welcome panel lists, as `{full label: short text to show}`."""
 _FOR_MODELLERS = "To watch your own model, call lifescope.show(array, step=function) in Python."
 _THUMBNAIL_SIDE, _NAME_HEIGHT, _LEAST_GAP = 86, 24, 4
 _HEADING_HEIGHT = 30

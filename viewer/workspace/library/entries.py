@@ -54,7 +54,7 @@ class Entry:
 
     @property
     def key(self) -> tuple[str, ...]:
-        """An identifier of the pattern that stays the same when its file is read again."""
+        """An identifier of this library pattern that stays the same when its file is read again."""
         return self.file or self.name, self.metadata.member
 
     @property
@@ -119,8 +119,7 @@ class Folder:
     def rows(self, opened: Collection[RowKey], depth: int = 0) -> Iterator[tuple["Row", int]]:
         """Yield `(row, depth)` for this library folder, and each subfolder and pattern shown in it.
 
-        Only an expanded folder shows its contents. `opened` holds the `Folder.key` of each of
-        those.
+        A folder shows its contents only if it is expanded, that is, if its `key` is in `opened`.
         """
         yield self, depth
         if self.key in opened:

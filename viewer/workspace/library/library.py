@@ -48,7 +48,7 @@ class Library:
 
     @property
     def unread(self) -> int:
-        """The number of pattern files not yet read, which a search finds only by their paths."""
+        """The number of library files not yet read, which a search can match only by path."""
         return self._indexer.unread
 
     @property
@@ -145,7 +145,7 @@ class Library:
             self._indexer.close()
 
     def _search_rows(self) -> tuple[list[Row], list[int]]:
-        """Return the rows that list a search's results, and the nesting depth of each.
+        """Return the rows that list the library's search results, and the nesting depth of each.
 
         Files that cannot be opened come last, in a folder of their own.
         """
