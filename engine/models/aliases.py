@@ -89,12 +89,13 @@ class StateAliases:
             # Such a function may swap the state with a spare array, as in `Z, new = new, Z`.
             self._variables += [o for o in others if o.is_assigned and o not in self._variables]
         self._last_held = {one: one.value for one in self._variables}
-        """A dict from each variable that a model's `step` function uses to an earlier value.
+        """The expected value of each global or nonlocal through which a step reaches its state.
 
-        That value is the one from when the variable last referred to part of the model's state.
+        That is its first value, or the last one that lifescope assigned to it. Any other value
+        means that the user's code has reassigned the variable.
         """
         self.outside = others
-        """The step function's variables that hold arrays outside the model's state."""
+        """The step function's globals and nonlocals that hold arrays outside the model's state."""
         self._arguments = list(filter(is_alias, arguments))
 
         self._owner = variables.owner_of(step)
@@ -122,8 +123,7 @@ class StateAliases:
     def roots(self, state: Any) -> tuple[Any, ...]:
         """Return all that a snapshot of a simulation must save, starting with its state.
 
-        The rest is the globals, nonlocals and objects through which its `step` function reaches the
-        state.
+        The rest is the globals, nonlocals and objects through which `step` reaches that state.
         """
         values = tuple((one.name, one.value) for one in self._variables)
         return state, values, self._owner, *self._holders, *self._arguments
@@ -262,9 +262,7 @@ def _items_of(state: Any) -> dict[Any, Any]:
 
 
 def _is_cut_from(array: np.ndarray, other: Any) -> bool:
-    """Return whether `array` equals `other`, or equals `other` without a border of up to 8
-    cells.
-    """
+    """Return whether `array` equals `other`, or `other` minus a border of up to 8 cells."""
     if not (isinstance(other, np.ndarray) and other.ndim == array.ndim):
         return False
     margins = [(outer - inner) // 2 for inner, outer in zip(array.shape, other.shape, strict=True)]

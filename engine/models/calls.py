@@ -164,7 +164,7 @@ class Step:
         self.ignores_state = not self._is_bound and (
             not first or variables.ignores_first_argument(function)
         )
-        """Whether `step` has no argument for the state, or never reads that argument."""
+        """Whether the user's `step` has no argument for the model's state, or never reads it."""
 
     def function_for(self, state: Any) -> Function:
         """Return the user's step function, ready to call on `state`.
@@ -198,8 +198,7 @@ class Step:
     ) -> Any:
         """Call `function`, which is the user's `step` or the compiler's copy of it.
 
-        It gets the arguments that `step` takes. Return the next state, or None if it worked in
-        place.
+        It gets the same arguments as `step`. Return the next state, or None if it worked in place.
         """
         named = inputs.values
         if self._only_of_setup:

@@ -88,8 +88,7 @@ class FirstStepChecks:
     def _check_repeats(self, before: Checksums, inputs: Inputs, after: Checksums) -> None:
         """Warn the user if a model's first step gives another result when it is run again.
 
-        The warning is given only if the state, the parameters and the seed were the same both
-        times.
+        The warning is given only if both runs had the same state, parameters and seed.
         """
         earlier, self._first_step = self._first_step, (before, inputs, after)
         if earlier and earlier[:2] == (before, inputs) and earlier[2] != after:

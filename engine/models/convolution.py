@@ -121,7 +121,10 @@ def _sum_of_shifts(
 
 
 def _narrowest_sum(cell_dtype: _DType, weights: NDArray[Any], dtype: _DType) -> _DType:
-    """Return the narrowest dtype in which a sum cannot overflow, since narrow ones are faster."""
+    """Return the narrowest dtype in which a convolution's weighted sum cannot overflow.
+
+    Narrow dtypes are faster. If none narrower than the result's `dtype` is safe, return that.
+    """
     if dtype.kind != "f":
         largest_cell = 1 if cell_dtype.kind == "b" else 1 << 8 * cell_dtype.itemsize
         largest_sum = largest_cell * np.abs(weights.astype(float)).sum()
@@ -179,7 +182,10 @@ def _by_fft(padded: NDArray[Any], kernel: NDArray[Any]) -> NDArray[Any]:
 
 
 def _in_bands(work: Callable[[slice], None], length: int, cells: int) -> None:
-    """Call `work` in parallel on bands of an axis. The bands do not depend on the thread count."""
+    """Split `range(length)` into slices, and call `work` on each of them in parallel.
+
+    The slices do not depend on the number of threads.
+    """
     size = 16 * math.ceil(length * _FFT_BAND_CELLS / cells / 16)
     bands = [slice(start, start + size) for start in range(0, length, size)]
     threads.share_bands(

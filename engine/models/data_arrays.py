@@ -134,7 +134,7 @@ class Orientation(NamedTuple):
     def coordinates_at(self, row: int, column: int) -> str:
         """Return a cell's coordinates as text, such as "lon 4.5, lat 52.25".
 
-        The text is empty if the array has no coordinates along its rows or its columns.
+        The text is empty if neither the array's rows nor its columns have coordinates.
         """
         pairs = zip(self.axes[::-1], (column, row), strict=True)
         return ", ".join(axis.text_at(index) for axis, index in pairs if axis)

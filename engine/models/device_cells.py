@@ -92,10 +92,9 @@ class DeviceCells:
         return self.shape[0]
 
     def __getitem__(self, index: Any) -> Any:
-        """Index this device array as numpy does.
+        """Index this array, which is on a device such as a GPU, as numpy does.
 
-        Slices and integers give a view that stays on the device. Arrays of indices give a numpy
-        array.
+        Slices and integers give a view that stays on the device. Index arrays give a numpy array.
         """
         index = index if isinstance(index, tuple) else (index,)
         if any(map(np.ndim, index)):
@@ -156,7 +155,7 @@ class DeviceCells:
         return np.asarray(self).reshape(shape)
 
     def _key(self) -> Key:
-        """Return the forward slices of the underlying array that select this array view's cells."""
+        """Return the slices, with positive steps, that select this view from its base array."""
         rising = (one if one.step > 0 else one[::-1] for one in self._ranges)
         return tuple(slice(one[0], one[-1] + 1, one.step) for one in rising)
 
@@ -203,7 +202,7 @@ def is_mutable(array: Any) -> bool:
 
 
 def allocation_of(array: Any) -> object:
-    """Return a value that is equal for a device's array and all the views of it."""
+    """Return an identifier of a GPU array's memory, the same for the array and all its views."""
     if is_tensor(array):
         with suppress(RuntimeError):  # A sparse tensor has no storage.
             return array.device, array.untyped_storage().data_ptr()

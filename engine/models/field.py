@@ -56,10 +56,10 @@ class FieldLayout(NamedTuple):
         return cls(Georeference(**georeference), orientation, name, units)
 
     def oriented_like(self, others: Sequence["FieldLayout"]) -> "FieldLayout":
-        """Return this array's `FieldLayout`, with the transpose and flips of another array's.
+        """Return this array's `FieldLayout`, changed to transpose and flip it like another array.
 
-        They come from the first of `others` whose shape fits. If this array has coordinates of its
-        own, such as latitude, nothing is changed.
+        That is the first of `others` whose shape fits. If this array has coordinates of its own,
+        such as latitude, nothing is changed.
         """
         for other in () if self.has_coordinates else others:
             shape = other.georeference.shape
@@ -69,10 +69,10 @@ class FieldLayout(NamedTuple):
         return self
 
     def placed_like(self, others: Sequence["FieldLayout"]) -> "FieldLayout":
-        """Return this array's `FieldLayout`, with the geographic position of another array's.
+        """Return this array's `FieldLayout`, with a geographic position taken from another array.
 
-        The position comes from the first of `others` that has one and has the same shape. If this
-        array has a position of its own, nothing is changed.
+        That is the first of `others` that has a position and the same shape. If this array has a
+        position of its own, nothing is changed.
         """
         own = self.georeference
         for other in (one.georeference for one in others):

@@ -140,17 +140,16 @@ class Model(Protocol):
         """Go back to a snapshot that this model took at `generation`."""
 
     def bookmark(self) -> Callable[[], None] | None:
-        """Return a function that restores the model's present state and history, even after reset.
+        """Return a function that puts the model's state and history back as they are now.
 
-        Return None if the model's state cannot be copied.
+        The function works even after a reset. Return None if the model's state cannot be copied.
         """
         return None
 
     def restored_afterwards(self) -> AbstractContextManager[None]:
         """Return a context manager that, on exit, undoes the steps that the model took inside it.
 
-        The run's recorded history is put back too. The steps stay if the model's state cannot be
-        copied.
+        The run's history is put back too. Nothing is undone if the model's state cannot be copied.
         """
 
     def can_paint(self, layer: int, field: Field) -> bool:

@@ -108,7 +108,7 @@ class OutsideState:
 
 
 def _checksum(value: Any, left_out: list[Any]) -> object:
-    """Return a value that changes when `value` does, apart from its parts that are `left_out`."""
+    """Return checksums of `value` and the objects nested in it, except those in `left_out`."""
     return [
         (parts.checksum(one), len(one) if isinstance(one, list | dict | set | deque) else 0)
         for one in islice(parts.parts_of([(value,)], left_out), _MOST_PARTS)

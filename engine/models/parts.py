@@ -243,9 +243,10 @@ def checksums(roots: Iterable[Any]) -> frozenset[int]:
 
 
 def checksum_in_order(state: Any) -> frozenset[int]:
-    """Return a state's `checksums`, and one more that changes if two of its parts swap places.
+    """Return a set of checksums, one for each array or container in a model's state.
 
-    The order of a set's members is ignored, since a copy of the set may list them differently.
+    The set has one more, which changes if two of those objects swap places. That one ignores the
+    order of a Python set's members, since a copy of the set may list them differently.
     """
     held: Any = (state,)
     by_id = {id(one): checksum(one) for one in parts_of([held])}

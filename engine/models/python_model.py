@@ -254,7 +254,7 @@ class PythonModel(Model):
         self._first_checksum, self._checks = None, FirstStepChecks(self)
 
     def _adopt(self, state: Any, view: object) -> None:
-        """Make `state` the model's first state."""
+        """Make `state` the model's starting state, and take its snapshot of generation 0."""
         step = self._step
         aliases = StateAliases(step.function_for(state), state, step.ignores_state)
         self.view = View(view, state, aliases.roots)
@@ -319,7 +319,7 @@ class PythonModel(Model):
 
     @contextmanager
     def stepping_for_script(self) -> Iterator[Callable[[], bool]]:
-        """Enclose the steps that one call from the user's code takes.
+        """Wrap all the steps that a model takes for one call, such as `Simulation.step(100)`.
 
         For a compiled model, the first Ctrl-C is deferred until the `with` block ends. The yielded
         function returns whether a Ctrl-C has been deferred.
@@ -345,7 +345,10 @@ class PythonModel(Model):
         return Inputs(dict(self.values), self.seed)
 
     def _check_parameters(self, values: dict[str, Any]) -> None:
-        """Refuse a misspelt name or choice that the user has put in the dict of parameters."""
+        """Raise `OptionError` if the user gave a model's parameter a bad name or value.
+
+        Only the values of checkboxes and of choices among strings are checked.
+        """
         if values.keys() != self.parameters.keys():
             self._step.check_names(values)
         for name, parameter in self.parameters.items():
@@ -397,8 +400,7 @@ class PythonModel(Model):
         """Make room for `count` new rows in the model's table of statistics (measures).
 
         Older rows are dropped now if need be, so that none of the new ones will be. Raise
-        `LimitError` if they cannot fit. Call `measure` first, so that the table's columns are
-        known.
+        `LimitError` if they cannot fit. Call `measure` first, to set the table's columns.
         """
         table, most = self._record.measures, self._most_table_bytes
         needed = (count + 1) * table.row_bytes

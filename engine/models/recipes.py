@@ -69,8 +69,7 @@ def recipe_of(model: PythonModel) -> Iterator[dict[str, Any]]:
 def _present_recipe(model: PythonModel) -> dict[str, Any]:
     """Return a dict of a model's functions, settings and present state, for making a new model.
 
-    A placeholder stands for the user's `view=` argument, which may be large and is not needed for
-    stepping.
+    The user's `view=` argument may be large, and no step needs it, so a placeholder stands for it.
     """
     return {
         "state": model.state,

@@ -215,7 +215,10 @@ def _short(text: str) -> str:
 def _snapshot_from(
     header: dict[str, Any], arrays: list[NDArray[Any]], model: PythonModel
 ) -> SavedState:
-    """Return the snapshot that gives a model the state in a file, without changing the model."""
+    """Return a snapshot of the state in a saved run's file, ready to restore into `model`.
+
+    The model is not changed until then.
+    """
     roots = model.aliases.roots(model.state)
     named = (one.value for function in model.functions for one in variables.variables_of(function))
     reader = TreeReader(arrays, roots, model.first, [one for one in named if isinstance(one, type)])

@@ -37,7 +37,7 @@ def offset_in(memory: np.ndarray, view: np.ndarray) -> int:
 
 
 def reduced_view(view: np.ndarray, memory: np.ndarray) -> tuple[Any, ...]:
-    """Return the value for `__reduce__` that pickles an array as a view into `memory`."""
+    """Return a `__reduce__` value that pickles `view` as a view of its base array, `memory`."""
     return np.ndarray, (view.shape, view.dtype, memory, offset_in(memory, view), view.strides)
 
 

@@ -107,8 +107,7 @@ class SavedState:
     def restore(self) -> Any:
         """Put a model's arrays and containers back as they were when this snapshot was taken.
 
-        Return the model's state at that time, which is a fresh copy of the `values` passed to
-        `take`.
+        Return the model's state at that time, as a fresh copy of the `values` passed to `take`.
         """
         memo = {id(one): one for one in (*self.shared, *(one for one, _ in self.containers))}
         for array, saved in self.arrays:
@@ -119,9 +118,9 @@ class SavedState:
         return copy.deepcopy(self.values, memo)
 
     def release_unused_arrays(self, in_use: Iterable[Any]) -> None:
-        """Stop this snapshot from overwriting any array that a model's step replaced unchanged.
+        """Stop this snapshot from overwriting arrays that a model has discarded unmodified.
 
-        The model no longer uses such an array, so the user may put it to another use.
+        A step has replaced such an array with a new one, so the user may put it to another use.
         """
         used = {id(parts.memory_owner(one)) for one in parts.parts_of(in_use, self.shared)}
         self._released |= {

@@ -112,9 +112,9 @@ class TreeWriter:
         """Prepare to convert the objects in `roots` to JSON. Their arrays are added to `arrays`."""
         self._arrays = arrays
         self.left_out: list[str] | None = None
-        """The attribute paths of a model's objects that were skipped as they cannot be saved.
+        """The paths, such as "model.log", of a model's objects that were skipped as unsaveable.
 
-        While this is None and not a list, such an object raises `OptionError` and is not skipped.
+        If this is None, such an object raises `OptionError` instead of being skipped.
         """
         self._shared_buffers = _shared_buffers_in(roots)
         self._seen: dict[int, tuple[int, Any]] = {}
@@ -320,9 +320,9 @@ class TreeReader:
         return self._classes.get(node["type"]) or type(self._example_of(node))
 
     def _claim(self, present: Any) -> bool:
-        """Reserve a model's object `present` to be overwritten in place from a saved run.
+        """Return whether data from a saved run may overwrite the object `present` in place.
 
-        Return False if it is already reserved, or is not one that the model started with.
+        Only an object that the model started with qualifies, and only on the first call for it.
         """
         is_own = id(present) in self._unfilled
         self._unfilled.discard(id(present))

@@ -50,7 +50,7 @@ class Panel(NamedTuple):
 
     title: str
     layers: tuple[int, ...]
-    """The numbers of the panel's layers, from the bottom up."""
+    """The indices in `View.layers` of the layers that are drawn in one panel, bottom first."""
 
 
 class View:
@@ -194,7 +194,7 @@ class View:
         return [self._field_of(number, array) for number, array in enumerate(arrays)]
 
     def field(self, state: Any, number: int) -> Field:
-        """Return the array of one layer in `state`."""
+        """Return the array that one layer shows for a model's `state`."""
         if not self._is_laid_out:
             return self.fields(state)[number]
         return self._field_of(number, self._pick(number, state))
@@ -204,7 +204,7 @@ class View:
         return source if self.fixed[number] else self.call(partial(pick, source), state)
 
     def _warn_of_stale_layers(self, state: Any) -> None:
-        """Tell the user, once for each layer, if its array has stopped being part of the state."""
+        """Warn, once for each layer, if its array has stopped being part of the model's state."""
         for number in sorted(self._unfollowed):
             if not self._is_in(state, self._sources[number]):
                 self._unfollowed.remove(number)
@@ -262,9 +262,10 @@ class View:
     def _layout_as_given(self, field: Field, state: Any) -> FieldLayout:
         """Return a `FieldLayout` that draws an array with no coordinates as it is, unflipped.
 
-        The array takes the geographic position of a grid in the model's state if that grid has the
-        same shape and square cells, and the array is in that grid's drawing order. An array that is
-        not a numpy view of the state is taken to be in the order of the state's arrays.
+        The array takes the geographic position of a GridKit grid or DataArray in the model's state,
+        if that has square cells, the same shape, and rows and columns that are drawn in the array's
+        order. An array that is not a numpy view of the state is assumed to be in the order in which
+        the state's arrays are stored.
         """
         arrays = map(cells_of, (state, *items_of(state).values()))
         shared = [one for one in arrays if _may_share_memory(one, field)]
@@ -365,9 +366,10 @@ def _is_array(source: Any) -> bool:
 
 
 def _following(layer: Layer, state: Any) -> Layer:
-    """Return a layer that names its array by its position in `state`, if it is part of `state`.
+    """Return `layer` with its array replaced by the key or slice that picks it from `state`.
 
-    The layer then follows the state even if a step replaces the array.
+    The layer then follows the model's state even if a step replaces the array. If there is no such
+    key or slice, the layer is returned unchanged.
     """
     if not _is_array(layer.values):
         return layer

@@ -1,8 +1,8 @@
 """Moves the viewport: at once for a pan, and smoothly for a zoom or a fit.
 
 A smooth move sets a goal, and each frame closes a share of the distance to it. While the camera is
-*following*, it sets such goals itself to keep its subject, the pattern or the board, in sight.
-Panning or zooming ends that. The camera may instead *track* one ship, whose position in any
+*following*, it sets such goals itself to keep the pattern, or the whole finite grid, in sight.
+Panning or zooming ends that. The camera may instead *track* one spaceship, whose position in any
 generation is known from its velocity.
 
 All rectangles and points here are in layout coordinates (see `lattice.py`).
@@ -102,9 +102,9 @@ class Camera:
         spare room for growth.
         """
         self._largest = _FOLLOW_SCALE
-        """The closest automatic zoom, in logical pixels a cell, on a pattern that has not spread.
+        """The most logical pixels per cell when the view zooms itself to fit a pattern.
 
-        That is a pattern which is still within the rectangle `_fitted`.
+        It applies until the pattern outgrows the bounds that it was last fitted to, `_fitted`.
         """
         self._goal: Viewport | None = None
         self._seconds = _FIT_SECONDS
@@ -142,7 +142,7 @@ class Camera:
         self.ship_track, self._largest = None, _FOLLOW_SCALE
 
     def fit(self) -> None:
-        """Pan and zoom smoothly to show the whole board or pattern."""
+        """Pan and zoom smoothly to show the whole finite grid, or else the whole pattern."""
         self.ship_track = None
         if self._subject:
             self._fitted, self._largest = _with_margin(self._subject), MAX_SCALE
@@ -237,9 +237,10 @@ class Camera:
         self._goal, self._seconds = goal, seconds
 
     def _filling(self, subject: Rect, largest: float) -> Viewport:
-        """Return a viewport that `subject` nearly fills, with cells all of one size if possible.
+        """Return a viewport that is nearly filled by `subject`, a pattern's or grid's bounds.
 
-        A pattern's cells get at most `largest` logical pixels. A board's cells have no such limit.
+        If possible, all cells get the same whole number of pixels. A pattern's cells get at most
+        `largest` logical pixels, but a finite grid's have no such limit.
         """
         view = self.view
         largest = view.width if self._is_board else math.floor(largest * self.pixel_ratio)

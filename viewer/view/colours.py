@@ -191,7 +191,7 @@ def _limit(value: object, name: str, norm: object) -> float | None:
 
 
 def _code(value: Any, argument: str) -> float:
-    """Return a cell value that is a key of the user's `colors` or `labels` as a Python number."""
+    """Convert a key of the user's `colors` or `labels` dict, a cell value, to a Python number."""
     value = getattr(value, "value", value)  # It may be a member of an Enum.
     if isinstance(value, bool | np.bool_):
         return bool(value)

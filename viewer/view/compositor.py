@@ -37,7 +37,7 @@ _EMPTY = Raster(np.zeros((0, 0, 4), np.uint8))
 
 
 class _RasterInputs(NamedTuple):
-    """Everything that a layer's raster depends on, besides the layer's array."""
+    """Everything that the coloured image of a model's layer depends on, besides its array."""
 
     scale: ColourScale
     area: Rect | None
@@ -71,8 +71,8 @@ class Compositor:
     ) -> None:
         """Find the lowest and highest value in each of a model's layers, unless `seen` gives them.
 
-        `colours` are those passed to `show` or `render`. The `colours` that later calls are given
-        may differ only in their `changes`, which the user makes in the window.
+        `colours` are those passed to `show` or `render`. Other methods must be given the same
+        `colours`, apart from the user's adjustments in the window (`Colours.changes`).
         """
         self.view, fields = model.view, model.fields()
         self._given, self._colours = colours, colours_of_layers(model.view, colours)
@@ -212,10 +212,11 @@ class Compositor:
         return kept[1]
 
     def with_bands_as_classes(self, number: int, field: Field, scale: ColourScale) -> ColourScale:
-        """Return a layer's colour scale, turned into one colour per category if that suits it.
+        """Return a layer's colour scale, converted to one colour per category where possible.
 
-        It does if the layer holds only whole numbers, and each band of its matplotlib
-        `BoundaryNorm` holds exactly one.
+        It is converted if the layer has held only whole numbers, and each band of its matplotlib
+        `BoundaryNorm` holds exactly one. For a float array, the first band must start at a
+        fraction.
         """
         seen = self.seen[number]
         if seen and seen.is_whole and _has_a_band_for_each_class(scale.colours, field):
@@ -246,7 +247,7 @@ class Compositor:
         return all(one.is_exact for one in self._coloured.values())
 
     def refine(self, fields: list[Field]) -> Iterator[None]:
-        """Remake from every cell each layer's cached image that was made from only a quick sample.
+        """Replace each layer's quick, sampled image with an exact one made from every cell.
 
         Yield None often, so that the caller can pause the work.
         """

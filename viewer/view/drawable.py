@@ -34,7 +34,7 @@ class Drawable:
     rule: Rule | None = None
     """The rule whose colours and icons the cells get, or None if `raster` is already RGBA."""
     mask: Raster | None = None
-    """A raster of the cells that the user's mask excludes from the board, such as a map's sea.
+    """A raster of the cells that the user's mask excludes from a world, such as a map's sea.
 
     It covers the same view as `raster`. The mask is drawn only if `rule` is set, which it is not
     for a model's array.

@@ -52,7 +52,7 @@ class Lattice:
 
     @classmethod
     def of_board(cls, topology: Topology, georeference: Georeference | None) -> "Lattice":
-        """Return a board's cell layout: squares, hexagons, or a geographic map's rectangles."""
+        """Return a grid's cell layout: squares, hexagons, or a geographic map's rectangles."""
         if topology.offset_rows is None:
             aspect = georeference.cell_aspect if georeference and georeference.fits(topology) else 1
             if not 1 / _MOST_STRETCH < aspect < _MOST_STRETCH:
@@ -65,7 +65,7 @@ class Lattice:
 
     @property
     def row_height(self) -> Fraction:
-        """The distance between rows: 1, or for hexagons √3/2 to within a thousandth."""
+        """The spacing of a grid's rows in cell widths: 1, or for hexagons √3/2 to within 0.001."""
         return Fraction(13, 15) if self.hexagonal else Fraction(1)
 
     def indent(self, y: int) -> Fraction:

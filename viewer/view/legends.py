@@ -42,8 +42,7 @@ class ColourBar:
     knots: tuple[float, ...]
     """The data values at two or more evenly spaced points along a colour bar, from end to end.
 
-    Unless the bar is logarithmic, positions and values are converted by interpolating between these
-    points.
+    Unless the bar is logarithmic, the values between these points are found by interpolation.
     """
     is_log: bool = False
 
@@ -121,11 +120,11 @@ def title_of(name: str, units: str) -> str:
 
 @lru_cache(maxsize=64)
 def legend_of(title: str, scale: ColourScale, is_whole: bool, is_bool: bool) -> Legend:
-    """Return the legend of a colour scale, for a layer that may hold only whole numbers or bools.
+    """Return the legend of a layer that has this colour scale.
 
-    Whole numbers get whole ticks, and bools get swatches. If a layer of bools has a title, and the
-    user gave no `labels` and no entry for False in a `colors` dict, the only swatch is True's,
-    labelled with that title.
+    A layer of whole numbers gets whole ticks, and a layer of bools gets swatches. If a layer of
+    bools has a title, and the user gave no `labels` and no entry for False in a `colors` dict, the
+    only swatch is True's, labelled with that title.
     """
     classes, opaque = scale.colours.classes, replace(scale, opacity=1.0)
     if is_bool and not classes:

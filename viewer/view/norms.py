@@ -69,7 +69,10 @@ class Norm:
 
     @property
     def codes(self) -> tuple[int, ...]:
-        """The whole number in each band of a `BoundaryNorm`, or () unless each has just one."""
+        """The one whole number that lies in each band of a matplotlib `BoundaryNorm`.
+
+        The tuple is empty if any band holds none or several, and for any other norm.
+        """
         if not all(map(math.isfinite, self.boundaries)):
             return ()
         firsts = list(map(math.ceil, self.boundaries))

@@ -34,7 +34,10 @@ class PastePreview:
 
     @classmethod
     def of(cls, cells: Cells, area: Rect, shift: int, palette: StateColours) -> "PastePreview":
-        """Return a preview of the `cells` in `area`, with texels at least `2**shift` cells wide."""
+        """Return a picture of the part of a pattern being pasted, `cells`, that lies in `area`.
+
+        Each texel is at least `2**shift` cells wide.
+        """
         while area.width * area.height >> 2 * shift > _MOST_TEXELS:
             shift += 1
         images = (state_raster(cells, area, coarser, palette) for coarser in count(shift))

@@ -33,7 +33,7 @@ def _rgb(code: int) -> Colour:
 
 @dataclass(frozen=True)
 class Theme:
-    """A named set of colours for the cells and for the panels round them."""
+    """A named set of colours for the cells, and for the user interface round them."""
 
     name: str
     background: Colour
@@ -44,9 +44,9 @@ class Theme:
     outside: Colour
     """The colour around a finite grid, and behind the window's toolbars and side panel."""
     edge: Colour
-    """The colour of the line round a board."""
+    """The colour of the outline round a finite grid, a colour bar or a swatch."""
     dying: tuple[Colour, ...]
-    """A gradient over the states of a Generations rule, from 2 to the last."""
+    """The colour gradient for the dying states of a Generations rule, from state 2 to the last."""
     history: tuple[Colour, ...]
     """The colours of the LifeHistory rule's states 2 to 6.
 

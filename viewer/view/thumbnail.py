@@ -1,4 +1,4 @@
-"""Reduces a pattern to few enough rectangles for a panel to draw, as a thumbnail or a preview."""
+"""Reduces a pattern to few enough rectangles to draw as a thumbnail or a preview."""
 
 from dataclasses import replace
 
