@@ -33,8 +33,7 @@ def step_words(
     def cells(plane: int, dx: int) -> Words:
         """Return words of 64 cells in which each cell is replaced by the one `dx` to its east.
 
-        `plane` says which bit of the cells' states to return. A word's bit 0 is its westernmost
-        cell.
+        `plane` says which bit of the states to return. A word's bit 0 is its westernmost cell.
         """
         if dx == 0:
             return centre[plane]  # type: ignore[no-any-return]

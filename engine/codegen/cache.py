@@ -80,7 +80,7 @@ def kernel_code(source: str) -> bytes:
 
 
 def _compile(wanted: list[EntryPoint]) -> list[bytes]:
-    """Return the object code of these `@compiled` functions, made by a child process if it can."""
+    """Compile these `@compiled` functions, in a child process if possible; return object code."""
     from lifescope.engine.system.child_process import ONE_NUMPY_THREAD, ChildProcess
 
     names = [(one.function.__module__, one.function.__name__) for one in wanted]

@@ -3,8 +3,7 @@
     Python source ──numba──► LLVM IR ──LLVM──► object code that needs neither numba nor Python
 
 It normally runs in a child process, which `cache.py` starts. numba then takes neither memory nor
-the GIL from the user's process, and can be set up for speed without affecting the user's own use of
-numba.
+the GIL from the user's process, and can be tuned for speed without affecting the user's numba code.
 """
 
 import gc

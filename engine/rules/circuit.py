@@ -126,9 +126,8 @@ Only gates whose inputs all come from one row of cells may use it.
 def cell(plane: int, dx: int) -> Wire:
     """Return a logic signal that gives each cell one bit of the cell `dx` to its right.
 
-    `plane` says which bit of the stored state, and `dx` is -1, 0 or 1. To choose between the row
-    above, the same row and the row below, call `Wire.at` on the result or on a signal built from
-    it.
+    `plane` says which bit of the stored state, and `dx` is -1, 0 or 1. To choose the row above, the
+    same row or the row below, call `Wire.at` on the result or on a signal built from it.
     """
     return _CellInput(plane=plane, dx=dx)
 
@@ -176,8 +175,7 @@ def in_order(outputs: Sequence[Wire]) -> list[Wire]:
 def transposed(outputs: Sequence[Wire]) -> list[Wire]:
     """Rebuild a rule's logic circuit for cells whose rows and columns have been swapped.
 
-    Take the old circuit's output wires, and return the new circuit's. The old circuit must not use
-    `ODD_ROW`.
+    Take the old circuit's outputs, and return the new one's. The old one must not use `ODD_ROW`.
     """
 
     @cache

@@ -144,7 +144,7 @@ class History(Extended):
 
 @dataclass(frozen=True)
 class Super(Extended):
-    """LifeSuper and its kin: LifeHistory with more ways to mark cells, which spread through births.
+    """LifeSuper and its kin: LifeHistory with more marks for cells, which births can inherit.
 
     Of the 26 states the odd ones are alive, and 0 to 6 are as in LifeHistory. States 7 (on) and 8
     (off) are a mark that does not spread, and that a neighbour in state 6 erases. States 9 to 12
@@ -189,8 +189,8 @@ class Super(Extended):
 def _inheritance(cases: CaseBuilder) -> tuple[Wire, list[Wire], Wire]:
     """Return the logic signals that choose the state of a cell born under a rule like LifeSuper.
 
-    They say whether the cell inherits its parents' colour, give the bits of that colour, and say
-    whether it otherwise takes state 13, for mixed parents, instead of state 1.
+    The first says whether the cell inherits its parents' colour, and the second gives that colour's
+    bits. The third says whether a cell that inherits none takes state 13 (mixed) instead of 1.
     """
     any_neighbour_in = cases.any_neighbour_in
     with_bit, without_bit = (
@@ -222,7 +222,7 @@ _BLINKING = (6, 7), (10, 11), (12, 13), (19, 20)
 
 @dataclass(frozen=True)
 class Investigator(Extended):
-    """LifeInvestigator and its kin, which add states that imitate a catalyst to a two-state rule.
+    """LifeInvestigator and its kin: a two-state rule, plus states that imitate catalysts.
 
     States 0 and 1 follow the two-state rule. The other 19 never change, or blink in pairs, and each
     affects the cells beside it: it counts as alive, kills them, or forces or forbids births.

@@ -1,8 +1,7 @@
 """Generations rules: a cell that fails to survive passes through every higher state, then dies.
 
 Cells are stored in bit planes. Only cells in state 1 count as neighbours, so bit plane 0 holds
-exactly those. The other bit planes hold a dying cell's *age* in binary, which is its state minus
-one.
+exactly those. The other bit planes hold a dying cell's *age* in binary: its state minus one.
 """
 
 import re

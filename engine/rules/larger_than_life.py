@@ -333,9 +333,9 @@ class InvertedLargerThanLife(LargerThanLife):
         return (from_even,) if is_same else (from_even, from_odd)
 
     def _for_inverted_cells(self) -> LargerThanLife:
-        """Return a rule that steps a pattern with live and dead swapped, as B0 rules store it.
+        """Return a version of this B0 rule that reads its input with live and dead swapped.
 
-        Its result is this rule's next generation, with live and dead no longer swapped.
+        Given the inverse of a pattern, it produces that pattern's next generation, not inverted.
         """
         # A neighbourhood's sum and the sum of its inverse always add up to `total`.
         total = self.empty_sum + self.full_sum

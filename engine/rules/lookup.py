@@ -1,8 +1,8 @@
 """Lookup tables that give each cell's next state, for a rule that would need too many gates.
 
 The states of a neighbourhood are packed into *keys* of one byte, with as many whole states in a key
-as fit. The first table is indexed by two keys, and each further table by the last table's answer
-and one more key. With 9 states, each of four bits, and von Neumann's neighbourhood:
+as fit. The first table is indexed by two keys, and each further table by the previous table's
+answer and one more key. With 9 states, each of four bits, and von Neumann's neighbourhood:
 
     keys     C N   E S                W
              └──┬──┘                  │
@@ -91,9 +91,9 @@ class Lookup(ABC):
 class ScanLookup(Lookup):
     """A way to find a cell's next state by testing a rule table's transitions 64 at a time.
 
-    The first transition that matches wins. Neighbours' states are not packed several to a byte, so
-    each byte (each entry of `Lookup.keys`) holds just one cell's. This is the slow last resort, for
-    a table that is too complex to become a decision diagram.
+    The first transition that matches wins. Each cell of the neighbourhood is looked up by itself,
+    so each entry of `Lookup.keys` lists just one cell. This is the slow last resort, for a table
+    that is too complex to become a decision diagram.
     """
 
     accepted: NDArray[np.uint64]

@@ -141,7 +141,7 @@ class Rule(ABC):
     def depends_on_parity(self) -> bool:
         """Whether the same cells may step differently from an odd and an even generation.
 
-        That happens under a B0 rule whose cells are stored inverted in every other generation.
+        That happens only under a B0 rule whose cells are stored inverted in every other generation.
         """
         return self.alternates and self.circuit.alternates
 

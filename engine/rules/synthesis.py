@@ -92,8 +92,7 @@ def _bases(rows: list[tuple[Wire, ...]]) -> Iterator[_Basis]:
     """Yield several encodings of a cell's neighbourhood, such as the bits of its neighbour count.
 
     A rule is compiled to logic gates, and any one of these encodings can be the gates' inputs.
-    `rows` has a logic signal (`Wire`) for the west, middle and east cell in each row of the 3×3
-    neighbourhood.
+    `rows` has a logic signal (`Wire`) for the west, middle and east cell in each of three rows.
     """
     cells = [wire.at(dy) for dy, row in enumerate(rows, -1) for wire in row]
     north_west, north, _, west, centre, east, _, south, south_east = cells

@@ -1,4 +1,4 @@
-"""The "gpu" engine: a finite grid that stays on the GPU. Read `guarded.py` first.
+"""The "gpu" engine: a finite grid (a *board*) that stays on the GPU. Read `guarded.py` first.
 
 When a driver resets or crashes, wgpu aborts the process that was using it. So only a child process
 uses the GPU, and the parent keeps what it needs to go on without it. Only `child/` imports wgpu.

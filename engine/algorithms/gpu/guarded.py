@@ -146,7 +146,10 @@ class _Lineage:
 
 
 _lineages: WeakKeyDictionary[Cells, _Lineage] = WeakKeyDictionary()
-"""For each snapshot of a grid that began on the GPU, a shared flag for whether the GPU failed."""
+"""A map from each snapshot of a grid that began on the GPU to a flag for whether the GPU failed.
+
+A grid shares one flag with all its snapshots, and with the grids that are made from them.
+"""
 
 
 class GuardedBoard(Universe):
@@ -262,7 +265,7 @@ class GuardedBoard(Universe):
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
-        """Discard the copy of the grid that is being stepped if the `with` block fails.
+        """If the `with` block fails, discard the working copy of the grid that the GPU steps.
 
         That copy is rebuilt from a checkpoint and a log of edits when next needed. `GpuError` and
         `Abandoned` (a wait for the GPU was given up) are swallowed, and other exceptions propagate.

@@ -1,4 +1,4 @@
-"""A child process that uses the GPU, and the watch that its parent keeps on it.
+"""Runs GPU code in a child process, and detects when that process crashes or hangs.
 
 A driver can hang as well as crash, so a caller never waits on the child's pipes itself. A thread
 does that, while the caller waits for the thread and gives up if the child is silent for too long.
@@ -55,8 +55,7 @@ class GpuProcess:
     """A child process that runs the functions of one module, for any thread of its parent.
 
     Only one thread, "lifescope-gpu", reads and writes the pipes to the child. That is because on
-    Windows a read cannot time out, and Ctrl-C in the middle of a message would garble all that
-    follow.
+    Windows a read cannot time out, and Ctrl-C during a message would garble all later ones.
     """
 
     def __init__(self, module: str) -> None:

@@ -10,8 +10,8 @@ the neighbourhood, and keeps those sums while the row is in reach:
     row y + 2    loaded and summed now   ──┘
 
 Packing and unpacking pay only over several generations. So each band of rows is packed with enough
-extra rows (▒) that no other band is needed. A radius of them is lost at each end in every
-generation, and what is left at the end is the band (█):
+extra rows (▒) that no other band is needed. If the neighbourhood's radius is r, each generation
+loses r rows from either end, until only the band (█) is left:
 
     generation 0   ▒▒▒▒▒▒████████▒▒▒▒▒▒
     generation 1      ▒▒▒████████▒▒▒

@@ -8,7 +8,7 @@ running totals put in a ring buffer, and completes the neighbourhood sums of the
 radius above it. All of that is kept in the thread's scratch memory, so a pass can be broken off
 after any row and resumed:
 
-    │ taps' addresses │ addresses of the ring's rows │ two rows of sums a stencil │ the ring │
+    │ taps' addresses │ addresses of the ring's rows │ two rows of sums per stencil │ the ring │
 
 The ring has a *slot* for each row of cells in reach, and a slot has a *line* for each direction of
 running total. A *tap* is one term of a sum, and a *stencil* is the set of taps for one cell; see

@@ -145,10 +145,11 @@ def totals_kernel(plan: SummationPlan) -> Kernel:
         return function.widened(reduce(builder.or_, parts, function.all_of(0)), size)
 
     def body(x: Any, *before: Any) -> list[Any]:
-        """Generate code that stores prefix sums, for counting neighbours, for one SIMD vector.
+        """Generate code that stores the prefix sums for one SIMD vector of a row's cells.
 
-        `before` is what this function returned for the previous vector in the row: the intermediate
-        values from summing along the row, and then the finished sums.
+        The sums are later used to count neighbours. `before` is what this function returned for the
+        previous vector in the row: the intermediate values from summing along the row, and then the
+        finished sums.
         """
         values = values_of(function.read(source, x))
         rounds = [values]

@@ -1,8 +1,8 @@
 """Steps rectangles of cells (each a `Region`) with numpy, following a `SummationPlan`.
 
-The plan adds each row's neighbourhood sums to those of the row above. Additions may be done in any
-order, so here that accumulation down the columns is done first, on the cells' values. The plan's
-other terms (each a `Tap`) are then needed only in the band of rows that is being stepped.
+The plan makes each cell's neighbourhood sum by adding a few terms (each a `Tap`) to the sums of the
+rows above. Additions may be done in any order, so this module accumulates the cells' values down
+the columns first. The terms are then needed only for the band of rows that is being stepped.
 """
 
 from typing import Any

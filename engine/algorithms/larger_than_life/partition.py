@@ -48,8 +48,8 @@ def partition_cells(
 
     Raise `LimitError` if they would not fit in the memory budget. A finite grid stays one rectangle
     if it is small, has a mask of cells that must stay dead, has births in empty space, or would
-    save little by being divided. On such a grid, the positions of the 64×64 blocks in `cells` must
-    count from the grid's corner.
+    save little by being divided. On any finite grid, the positions of the 64×64 blocks in `cells`
+    must count from the grid's corner.
     """
     grid = topology.rect
     if grid is None:

@@ -65,9 +65,8 @@ _SPARE_ROWS = 2  # Padding, since a kernel's vectors may read past the last row.
 def margin_for(reach: int) -> int:
     """Return how many cells of padding go before each row in an array of cells.
 
-    A neighbourhood extends `reach` cells sideways, and the prefix sums used to count neighbours
-    start one cell further out. So the padding is `reach + 1`, rounded up to a multiple of
-    `ALIGNMENT`.
+    A neighbourhood extends `reach` cells sideways, and the prefix sums that count neighbours start
+    one cell further out. So the padding is `reach + 1`, rounded up to a multiple of `ALIGNMENT`.
     """
     return (reach + ALIGNMENT) // ALIGNMENT * ALIGNMENT
 
@@ -78,9 +77,9 @@ def box_of(record: Any, phase: int) -> Box:
 
 
 def has_room(record: Any, box: Box) -> bool:
-    """Return whether the next generation of the cells in `box` is sure to fit in their rectangle.
+    """Return whether the cells in `box` are sure to stay inside their array for one generation.
 
-    That rectangle is the `Region` that `record` describes.
+    The array is that of the `Region` which `record` describes.
     """
     left, top, right, bottom = box
     across = left >= record[SAFE_BOX] and right <= record[SAFE_BOX + 2]
@@ -144,7 +143,10 @@ class WrappedPart(NamedTuple):
     """
 
     rect: Rect
-    """The world coordinates of one piece of a rectangle of cells that a torus's edges may cut."""
+    """The area, in world coordinates, of one piece of a rectangle of cells.
+
+    The rectangle has several pieces only if it crosses a torus's edges.
+    """
     corner: tuple[int, int]
     """The offset (x, y) from a position in an array of cells to the world's coordinates.
 
@@ -162,11 +164,11 @@ def _wrapped_parts_of(rect: Rect, grid: Rect) -> list[WrappedPart]:
 def _safe_range(
     length: int, start: int, grid_length: int, wraps: bool, reach: int
 ) -> tuple[int, int]:
-    """Return the range, on one axis, of a rectangle's cells that affect none outside it in a step.
+    """Return the part of a rectangle, on one axis, from which cells cannot escape in a generation.
 
-    The range counts from the rectangle's corner, and `length` is the rectangle's length. On a
-    finite grid, `start` is its distance from the grid's corner. On the infinite grid, `grid_length`
-    is 0 and `start` is ignored.
+    The result is (start, end), counted from the rectangle's corner, and `length` is the rectangle's
+    length. On a finite grid, the argument `start` is the rectangle's distance from the grid's
+    corner. On the infinite grid, `grid_length` is 0 and `start` is ignored.
     """
     if wraps:
         holds_start = holds_end = length == grid_length
@@ -262,10 +264,10 @@ class Region:
         return int(np.count_nonzero(self.view(phase, box))) if box else 0
 
     def _occupied(self, phase: int, rect: Rect | None) -> Iterator[tuple[WrappedPart, Rect]]:
-        """Yield each piece of this rectangle of cells that may have live cells in `rect`.
+        """Yield each piece of this rectangular array of cells that may have live cells in `rect`.
 
-        There are several pieces only if it crosses a torus's edges. Each `WrappedPart` is paired
-        with a rectangle that contains its live cells in `rect`.
+        The array has several pieces only if it crosses a torus's edges. Each piece (a
+        `WrappedPart`) is paired with a box round those of its live cells that lie in `rect`.
         """
         if box := self.box(phase):
             for wrapped in self.wrapped_parts:
@@ -277,7 +279,7 @@ class Region:
         return self.view(phase, part.moved(-wrapped.corner[0], -wrapped.corner[1]))
 
     def parts(self, phase: int, rect: Rect | None = None) -> Iterator[tuple[Rect, States]]:
-        """Yield rectangles that cover the live cells that this object holds within `rect`.
+        """Yield rectangles that cover the live cells where this array of cells overlaps `rect`.
 
         Each rectangle is paired with a numpy view of its cells.
         """

@@ -43,8 +43,7 @@ _CARRIES = ((1, 0), (0, 1), (2, -1))
 class Tap(NamedTuple):
     """One term of a cell's neighbourhood sum: `weight` times a prefix sum of cell values.
 
-    The prefix sum adds up a line of cells in `direction`, ending at an offset (dx, dy) from the
-    cell.
+    The prefix sum adds up a line of cells in `direction`, and ends at (dx, dy) from the cell.
     """
 
     weight: int

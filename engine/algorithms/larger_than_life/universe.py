@@ -76,9 +76,9 @@ class LargerThanLifeUniverse(Universe):
         self._repartition(cells.blocks(budget))
 
     def _repartition(self, cells: Blocks) -> None:
-        """Divide `cells` among new rectangles (each a `Region`) that are stepped separately.
+        """Store the pattern `cells` in new rectangles (each a `Region`) that step separately.
 
-        They replace the old rectangles, which are left as they were if this raises an error.
+        If this raises an error, the previous pattern and its rectangles are left as they were.
         """
         budget = Budget(max(self._budget.limit, self.nbytes))
         cells = cells.plain_blocks(budget)
@@ -96,16 +96,14 @@ class LargerThanLifeUniverse(Universe):
             regions[-1].toggle(self._phase, own)
         self._regions, self._table = regions, table
         self._origin = cells.x, cells.y
-        """The (x, y) of one block's top left cell, when the cells are cut into 64×64 blocks.
+        """The origin (x, y) of the lattice that cuts a snapshot's cells into 64×64 blocks.
 
-        Snapshots are cut in this way so that no block holds cells from more than one of the
-        pattern's separately stepped rectangles.
+        On this lattice, no block has cells from two of the pattern's separately stepped rectangles.
         """
         self._by_square: dict[tuple[int, int], list[Region]] = {}
         """A map from each 2048×2048 square of the grid to the `Region` objects that touch it.
 
-        Each `Region` holds one rectangle of the pattern's cells. The map is built when first
-        needed.
+        Each `Region` holds one rectangle of the pattern's cells. The map is built on first use.
         """
         self.nbytes = sum(region.nbytes for region in regions)
 

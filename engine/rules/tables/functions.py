@@ -1,4 +1,4 @@
-"""`make_rule`, which turns a Python function into a rule by calling it once for every case."""
+"""`make_rule`, which turns a Python function into a rule by calling it on every neighbourhood."""
 
 import random
 import re

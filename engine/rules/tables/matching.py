@@ -107,8 +107,7 @@ def _next_layer(
 
     Return the layer, and the nodes that it leads to. Each node is an integer whose bits are the
     transitions that still match. `members` gives the sets of states that the transitions accept,
-    as a boolean array with a row for each set, and a column for each group of states that behave
-    alike.
+    as booleans with a row for each set, and a column for each group of states that behave alike.
     """
     kinds = members.shape[1]
     work.add(kinds * len(cell.moves) * (5 + len(cell.sure) * _PER_BIT_OF_MASK))

@@ -59,7 +59,7 @@ class RuleFolder(NamedTuple):
     location: str
     """The path or description of a folder of rule files, as it is shown in messages to the user."""
     files: Callable[[], Mapping[str, RuleFile]]
-    """A function that lists the rule files by their names, including the suffix."""
+    """A function that returns a folder's rule files, keyed by file name, including the suffix."""
     is_users: bool = True
     """Whether this folder's rule files are the user's own, rather than an installed program's.
 

@@ -93,9 +93,10 @@ class Transitions:
     The first sets are the single states in order, and the next is the set of all states.
     """
     sets: NDArray[np.int32]
-    """The set of states that each transition needs in each cell, as an index into `members`.
+    """The set of states that each transition of a rule table accepts in each neighbourhood cell.
 
-    The array is `[transition, cell of the neighbourhood]`, with the centre first.
+    The array is `[transition, cell]`, with the centre first. It holds indices into `members`, the
+    table's list of such sets.
     """
     outputs: NDArray[np.int32]
     """The new state that each transition of the rule's table gives a cell."""
@@ -283,7 +284,7 @@ class PermuteGroup(NamedTuple):
     """
 
     transitions: Numbers
-    """The index in a rule table of each transition in a group with the same neighbour counts."""
+    """The indices in a rule table of a group of transitions that need the same neighbour counts."""
     sets: Numbers
     """The distinct sets of neighbour states that each of a group of transitions uses.
 

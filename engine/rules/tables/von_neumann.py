@@ -92,7 +92,7 @@ class _Neighbours:
 
     @property
     def fires(self) -> CaseArray:
-        """Whether von Neumann's confluent cell takes a signal, for each combination of neighbours.
+        """Whether a confluent cell of von Neumann's rule gets excited, for each neighbourhood.
 
         At least one neighbour in an ordinary transmission state must point at it, and all such
         neighbours must be excited.

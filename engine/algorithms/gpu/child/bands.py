@@ -2,8 +2,7 @@
 
 A band has two buffers. The front one holds the current generation, and stepping writes the back
 one. Each is laid out as `[row, bit plane, word]` in 32-bit words; a bit plane holds one bit of each
-cell's state. Any mask of cells that must stay dead follows the cells, and is laid out as `[row,
-word]`.
+cell's state. Any mask of cells that must stay dead follows the cells, as `[row, word]`.
 """
 
 from collections.abc import Iterator
@@ -78,9 +77,9 @@ class Bands:
         return [(ring[number - 1], ring[(number + 1) % len(ring)]) for number in range(len(ring))]
 
     def overlapping(self, top: int, bottom: int) -> Iterator[tuple[Band, int, int]]:
-        """Yield each horizontal `Band` of the grid with any of the rows `top` to `bottom - 1`.
+        """Split the grid's rows from `top` to `bottom - 1` by the `Band` of rows that holds them.
 
-        Each comes as `(band, first, end)`. Of the rows asked for, it has `first` to `end - 1`.
+        Yield `(band, first, end)` for each part, whose rows are `first` to `end - 1`.
         """
         for band in self.all:
             first = max(top, band.top)

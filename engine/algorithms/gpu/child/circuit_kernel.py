@@ -30,7 +30,7 @@ class TileShape:
     """
 
     columns: int = 32
-    """The number of GPU threads across a workgroup's tile. Each steps a column 32 cells wide."""
+    """The width of a GPU workgroup, in threads. Each thread steps a column 32 cells wide."""
     strips: int = 8
     """The number of GPU threads down the rectangle of cells that one workgroup steps."""
     rows: int = 16

@@ -25,8 +25,7 @@ class Sweep(NamedTuple):
     unit_cost: int
     """The estimated GPU time for one of the equal pieces into which a shader's pass is cut.
 
-    The unit is the time that one workgroup takes to step its share of a Life grid by one
-    generation.
+    A value of 1 is the time that one workgroup takes to step Life by one generation.
     """
     job: tuple[int, int]
     """The last two arguments of the GPU shader that steps the cells.

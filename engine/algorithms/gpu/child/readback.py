@@ -193,9 +193,9 @@ class Readback:
     def _dispatch(
         self, name: str, band: Band, sums: Any, job: tuple[int, ...], across: int, down: int
     ) -> Dispatch:
-        """Return a description of a later run of the GPU shader's entry point `name`.
+        """Return a dispatch of the GPU shader's entry point `name`, without submitting it.
 
-        That dispatch has `across` by `down` threads.
+        The dispatch has `across` by `down` threads.
         """
         bands = self._bands
         buffers = band.buffers[bands.front], self._table, sums, self._texels

@@ -1,7 +1,6 @@
 """The functions that run in the GPU's child process, called through `GpuProcess.call`.
 
-The grids of cells (*boards*) live here, and the parent process names each by a number of its own
-choosing.
+The grids of cells (*boards*) live here, each under a number that the parent process chooses.
 """
 
 import time
@@ -45,7 +44,7 @@ def drop_board(number: int) -> None:
 
 
 def step(number: int, generation: int, generations: int) -> int:
-    """Advance the GPU grid `number` by up to `generations`, and return the generation reached.
+    """Advance the GPU grid with ID `number` by up to `generations`; return the generation reached.
 
     The parent process gives the starting `generation`, since it may have skipped whole periods of a
     pattern that repeats.

@@ -87,8 +87,7 @@ class GpuStepper:
         self._bindings: tuple[list[object], list[object]] = [], []
         """The wgpu bind groups of the shader that steps a grid, indexed `[buffer read][band]`.
 
-        Each horizontal band of the grid has two buffers, one of which is read and the other
-        written.
+        Each horizontal band of the grid has two buffers. A step reads one and writes the other.
         """
         self._geometry: list[tuple[int, ...]] = []
         """For each `Band` of a grid's rows, the first seven arguments of the shader that steps it.
