@@ -91,7 +91,10 @@ class Automaton:
         self.origin: Origin | None = None
         """The file that the world was loaded from, if any."""
         self.on_edit: Callable[[Cells | RuleChange], None] | None = None
-        """A callback for each edit of the world, given old cells XOR new, or a `RuleChange`."""
+        """A callback for each edit of the world.
+
+        It receives the XOR of the old and new cells, or a `RuleChange` if the rule or grid changed.
+        """
         self._snapshots: WeakKeyDictionary[Cells, tuple[Rule, Topology]] = WeakKeyDictionary()
         self._sparse_snapshots: WeakSet[Cells] = WeakSet()
         self._former_tables: dict[str, Rule] = {}
@@ -235,8 +238,7 @@ class Automaton:
     def nbytes(self) -> int:
         """The bytes that the world's cells take.
 
-        This includes any second copy of the cells that "auto" mode holds while it times another
-        engine.
+        This includes any second copy that "auto" mode holds while it times another engine.
         """
         return self.selector.nbytes
 
@@ -299,8 +301,7 @@ class Automaton:
     def raster(self, view: Rect, shift: int, palette: StateColours | None = None) -> Raster:
         """Return a raster of the cells in `view`, with `2**shift` cells to a texel's side.
 
-        A texel of several cells holds their mean colour if `palette` is given, and their density if
-        not.
+        A texel of several cells holds their density, or their mean colour if `palette` is given.
         """
         return self._universe.raster(view, shift, palette)
 
@@ -331,7 +332,10 @@ class Automaton:
                 self.on_edit(change)
 
     def paste(self, pattern: PatternData) -> None:
-        """Lay a pattern over the cells, or raise an error if it does not suit the rule or grid."""
+        """Lay a pattern over the world's cells; raise an error if it does not suit the world.
+
+        The pattern must have the world's rule, and lie within its grid.
+        """
         if self.rule.has_b0 or self.rule.fills_empty_space or self.topology.offset_rows is not None:
             raise RuleError(
                 f"a Pattern cannot be pasted in {self.rule_text}, which has B0 or offset rows",

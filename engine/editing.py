@@ -64,7 +64,7 @@ def fill_at_random(automaton: Automaton, rect: Rect, density: float) -> None:
 
 
 class Transform(Enum):
-    """A command to rotate or flip cells. Its `Symmetry` differs on square and hexagonal grids."""
+    """A command to rotate or flip cells. Its effect differs on square and hexagonal grids."""
 
     RIGHT = "right"
     LEFT = "left"
@@ -107,7 +107,10 @@ class FloatingCells:
     pivot: Position
     """The cell that a hexagonal pattern rotates about, so that six 60° turns change nothing."""
     shifted: int | None = None
-    """Which rows of a hexagonal grid sit half a cell to the right: 0 even, 1 odd, or None."""
+    """Which rows of a hexagonal grid sit half a cell to the right: 0 for even, or 1 for odd.
+
+    None means that no rows are offset.
+    """
 
     @classmethod
     def of(cls, cells: Blocks, frame: Rect, shifted: int | None = None) -> "FloatingCells":
@@ -139,8 +142,9 @@ class FloatingCells:
     def put_at(self, cell: Position, shifted: int | None, budget: Budget) -> "FloatingCells":
         """Return this pending paste moved so that its cell (0, 0) lands on `cell`.
 
-        On a hexagonal grid, alternate rows may sit half a cell to the right. The paste's own rows
-        must not. `shifted` is the parity of the destination's rows that do, or None if none do.
+        The destination may be a hexagonal grid whose alternate rows sit half a cell to the right.
+        `shifted` is the parity of those rows, or None if no rows are offset. The paste's own rows
+        must not be offset.
         """
         x, y = cell
         cells = self.cells.moved(x + orientations.shear_at(y, shifted), y)
@@ -195,9 +199,10 @@ def smallest_step(rule: Rule) -> int:
 
 
 def advanced(pattern: PatternData, budget: Budget, stop: Stop) -> Cells:
-    """Step a pattern by `smallest_step(pattern.rule)` generations, and return the new cells.
+    """Step a pattern by one generation, and return the new cells.
 
-    If `stop` interrupts the stepping, return the original cells.
+    A B0 rule may need two generations instead (see `smallest_step`). If `stop` interrupts the
+    stepping, return the original cells.
     """
     alone = Automaton(pattern, "", "auto", budget)
     goal = pattern.generation + smallest_step(pattern.rule)

@@ -81,7 +81,7 @@ def _row_of(row: ArrayLike) -> States:
 
 
 def _next_row(number: int, cells: int, width: int, wraps: bool) -> int:
-    """Return the row that follows `cells`.
+    """Return the generation after `cells`, a row of bits, under Wolfram's rule `number`.
 
     Bit n of the rule's number is a cell's next state if its left neighbour, itself and its right
     neighbour spell n in binary.

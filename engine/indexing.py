@@ -81,7 +81,11 @@ def picked(states: States, key: Any) -> Any:
 
 
 def picks_all(key: Any) -> bool:
-    """Return whether `array[key]` is certain to be the whole array, for a key from `locate`."""
+    """Return whether `array[key]` is certain to be the whole array.
+
+    `key` must come from `locate`, which turns `world[...]` into a rectangle and an index into the
+    array of that rectangle's cells.
+    """
     keys = key if isinstance(key, tuple) else (key,)
     # `locate` cuts an axis that has a single index down to that cell.
     are_whole = (

@@ -191,7 +191,7 @@ class _Job:
     pickled_recipe: bytes
     generations: int
     shares_cores: bool
-    """Whether a parameter sweep has a model run for every core, so each should use one thread."""
+    """Whether a parameter sweep's runs are enough to fill the cores, so each gets one thread."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     process: int = field(default_factory=os.getpid)
     float_errors: Any = field(default_factory=np.geterr)

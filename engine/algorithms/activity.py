@@ -116,7 +116,7 @@ class ActivitySample:
         )
 
     def _read(self, universe: Universe) -> bits.Words:
-        """Return the cells of the few rectangles that are sampled to see how fast a grid changes.
+        """Return the cells of the few rectangles sampled to see how much of a grid is changing.
 
         Their states are packed 64 cells to a word, and indexed `[state bit, rectangle, row, word]`.
         """

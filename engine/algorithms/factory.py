@@ -119,8 +119,7 @@ class UniverseFactory:
     def suits_tiles(self) -> bool:
         """Whether the sparse tile algorithm can run this rule on this grid.
 
-        The algorithm needs empty space to be stored as 0, and coordinates that fit in a machine
-        word.
+        It needs empty space to be stored as 0, and coordinates that fit in a machine word.
         """
         topology = self.topology
         if self.is_larger_than_life:

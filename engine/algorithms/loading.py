@@ -69,7 +69,7 @@ def load(module: str) -> Future[object]:
 
 
 def is_cached(module: str) -> bool:
-    """Load the cached part of the compiled code of `module`; return whether none is missing."""
+    """Load the compiled code of `module` from the disk cache; return whether all was there."""
 
     def load_what_is_cached() -> bool:
         with suppress(Exception):  # `load` reports any failure.
@@ -96,7 +96,10 @@ def fill_cache() -> None:
 
 
 def fill_cache_at_low_priority() -> None:
-    """Run `fill_cache` in a child process that uses only idle time, and wait for it to finish."""
+    """Compile whatever engine code the disk cache lacks, and wait for that to finish.
+
+    The work is done by `fill_cache`, in a child process that uses only idle time.
+    """
     from lifescope.engine.system.child_process import LOWEST_PRIORITY, ChildProcess
 
     with closing(ChildProcess(quiet=True, niceness=LOWEST_PRIORITY)) as child:

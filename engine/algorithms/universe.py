@@ -57,9 +57,9 @@ class Universe(ABC):
         self.generation += generations
 
     def use_numba(self) -> None:  # noqa: B027
-        """Step these cells with numba instead of numpy from now on. Its code must be loaded.
+        """Step these cells with numba instead of numpy from now on.
 
-        The GPU and HashLife engines ignore the call.
+        numba's compiled code must already be loaded. The GPU and HashLife engines ignore the call.
         """
 
     # Memory.
@@ -67,11 +67,15 @@ class Universe(ABC):
     @property
     @abstractmethod
     def nbytes(self) -> int:
-        """The number of bytes that count against the memory budget. It must be cheap to read."""
+        """The bytes that this engine's cells and caches count against the memory budget.
+
+        The property must be cheap to read.
+        """
 
     def allow(self, budget: Budget) -> None:  # noqa: B027
-        """Limit the memory that the cells may grow to. Memory already held is kept, even if
-        more.
+        """Set the most memory that the cells may grow to take.
+
+        Memory that is already held is kept, even if it exceeds `budget`.
         """
 
     def trim(self) -> None:  # noqa: B027

@@ -40,7 +40,7 @@ _REACH = MAX_EXTENT // 4  # A write further than this from the buffer's origin i
 class WriteBuffer:
     """A buffer of edits to a world's cells. No edit may bypass the buffer.
 
-    The cells themselves are held by a `Selector`.
+    The cells themselves are in the engine that `selector` holds.
     """
 
     def __init__(self, selector: Selector) -> None:
@@ -133,7 +133,10 @@ class WriteBuffer:
         return self._selector.factory.budget.limit // block_bytes
 
     def _replace_buffer_by(self, change: Cells) -> None:
-        """XOR `change` into a world's cells, and empty the buffer of edits that it must include."""
+        """XOR `change` into a world's cells, and empty the buffer of pending edits.
+
+        `change` must already include all those edits.
+        """
         with deferred_interrupt():
             if change.bounds:
                 self._selector.toggle(change)
@@ -161,8 +164,8 @@ class WriteBuffer:
     def _split(self, rect: Rect) -> Iterator[tuple[_Key, _Slices, _Slices]]:
         """Yield the (column, row) of each block of 64×64 cells that `rect` touches.
 
-        With each comes their overlap, twice: as a numpy index into `rect`, and as one into the
-        block.
+        With each come two numpy indices of the cells that the block and `rect` share: one into an
+        array of `rect`, and one into the block.
         """
         columns = list(_split_range(rect.x - self._origin[0], rect.width))
         for row, rect_rows, block_rows in _split_range(rect.y - self._origin[1], rect.height):

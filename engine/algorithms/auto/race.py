@@ -152,10 +152,10 @@ class RacePolicy(Policy):
             self._consider_race(request)
 
     def _give_credit(self, race: Race, lead_seconds: float, request: Request) -> None:
-        """Allot stepping time to a rival engine, whose speed is being compared with the world's.
+        """Allot stepping time to a rival engine, whose speed is being tested in `race`.
 
         The time is in proportion to `lead_seconds`, for which the world's own engine has just
-        stepped. If the rival is to get none, end the comparison, `race`.
+        stepped. If the rival is too slow to get any time, end the test.
         """
         if share := race.share(request, self._cost):
             race.add_credit(share * lead_seconds)
@@ -165,9 +165,8 @@ class RacePolicy(Policy):
     def _shortened(self, request: Request) -> Request:
         """Return `request`, limited so that the next burst of stepping is short.
 
-        The burst should take about as long as all the current engine's earlier ones together. On
-        the tile engine, an unlimited one can take far longer than HashLife would take for the whole
-        request.
+        The burst should last at most about as long as the current engine has stepped so far. On the
+        tile engine, an unlimited burst can last far longer than HashLife's whole run would.
         """
         lead = self.selector.lead
         seconds = max(lead.seconds, _FIRST_RACE)
@@ -215,8 +214,7 @@ class RacePolicy(Policy):
     def _consider_head_start(self, request: Request) -> None:
         """Try HashLife before the tile engine, for a large pattern and a distant goal generation.
 
-        The tile engine's first generations of such a pattern can take longer than HashLife's whole
-        run.
+        HashLife may finish such a run sooner than the tile engine would step its first generations.
         """
         selector = self.selector
         if not race_costs.request_suits_head_start(selector.lead, request):
@@ -289,8 +287,8 @@ class RacePolicy(Policy):
     def _step_rival(self, race: Race, request: Request) -> None:
         """Briefly step a copy of the world's cells on a rival engine, to test that engine's speed.
 
-        Switch the world to the rival if it has proved faster, and drop it if it has proved too
-        slow.
+        Switch the world to the rival if that has proved faster. End the test if the rival has
+        proved too slow.
         """
         race.rival.universe.allow(self._spare_budget)
         try:

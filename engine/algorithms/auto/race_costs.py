@@ -44,7 +44,10 @@ _LEAST_RUN_IN_COMPILES = 2  # The whole run must last this many times as long as
 
 
 def _is_hashlife_worth_compiling(selector: Selector, request: Request) -> bool:
-    """Return whether HashLife's kernel for the rule is compiled, or may repay compiling."""
+    """Return whether the run is long enough to justify compiling the world's rule for HashLife.
+
+    Return True also if the rule is already compiled for HashLife.
+    """
     if selector.factory.is_compiled("hashlife"):
         return True
     # The first turns overstate the time to come if the pattern is about to die down.
@@ -101,9 +104,9 @@ def is_copy_affordable(
 ) -> bool:
     """Return whether copying `cells` to a second engine, to test its speed, is cheap enough.
 
-    The copy must fit `budget`. The time that it may take depends on three times in seconds: the
-    test's length (`expected_trial`), the rest of the run (`seconds_left`) and the `pause` between
-    tests.
+    The copy must fit the memory `budget`. It may take as long as the test itself, `expected_trial`,
+    plus a small part of the rest of the run, `seconds_left`. The rest of the run is capped at
+    `_PAUSES_AHEAD` times the `pause` between tests. All times are in seconds.
     """
     spare_seconds = expected_trial + _COPYING_PER_SECOND * min(seconds_left, _PAUSES_AHEAD * pause)
     return cells.block_count <= min(

@@ -66,7 +66,7 @@ def is_timed(lead: TimedUniverse) -> bool:
 
 
 def whole_run_seconds(lead: TimedUniverse, request: Request) -> float:
-    """Return the seconds that engine `lead` has stepped, plus those to reach `request.goal`."""
+    """Estimate the seconds that engine `lead` takes from its first step to `request.goal`."""
     return lead.seconds + lead.foreseen_seconds(request.goal)
 
 
@@ -97,10 +97,10 @@ _FADING_SECONDS = 1  # That limit falls in inverse proportion to the rival's tim
 
 
 def _share_after_trial(speed_ratio: float, rival_seconds: float) -> float:
-    """Return the seconds that a rival engine may step for each second of the world's engine.
+    """Return the seconds that a rival engine may step per second of the world's own stepping.
 
-    This applies once the rival has had the time first allotted to testing its speed, if it may yet
-    prove the faster. `speed_ratio` is its speed divided by that of the world's engine, and
+    This applies to a rival that has used up the time first allotted to testing its speed, but may
+    yet prove the faster. `speed_ratio` is its speed divided by that of the world's engine, and
     `rival_seconds` is how long it has stepped.
     """
     return min(
@@ -138,7 +138,7 @@ class Race:
     selector: Selector
     rival: TimedUniverse
     minimum_trial: float
-    """The seconds for which an engine on trial steps before it can be rejected as too slow."""
+    """The seconds that a rival engine steps in a speed test before it can be judged too slow."""
     copy_seconds: float
     """The seconds that it took to copy a world's cells to a second engine, to test its speed."""
     credit: float = 0.0
@@ -165,18 +165,19 @@ class Race:
         self.credit = min(self.credit, max(self.minimum_trial, earned))
 
     def add_credit(self, seconds: float) -> None:
-        """Add `seconds`, up to a limit, to the time for which an engine on trial may step.
+        """Add `seconds`, up to a limit, to the time that a rival engine may step in a speed test.
 
-        That time is in proportion to how long the world's own engine has just stepped. The limit
-        stops one delay there from giving the engine on trial the rest of the run.
+        `seconds` is in proportion to the last burst of stepping by the world's own engine. Without
+        the limit, one delayed burst could give the rival the rest of the run.
         """
         most = max(_MOST_CREDIT_GROWTH * self.rival.seconds, self.minimum_trial)
         self.credit += min(seconds, most)
 
     def share(self, request: Request, cost: float) -> float:
-        """Return the seconds that an engine on trial may step for each second of the world's own.
+        """Return the seconds that a rival engine may step per second of the world's stepping.
 
-        The result is 0 once the engine on trial has proved too slow to be worth more time.
+        The rival and the world's own engine take turns, so that their speeds can be compared. The
+        result is 0 once the rival has proved too slow to be worth more time.
         """
         lead, rival = self.selector.lead, self.rival
         if rival.universe.generation > request.goal:

@@ -47,10 +47,9 @@ _LEAST_PAUSE = 0.002  # The least seconds of stepping between two checks.
 
 
 class Stage(Protocol):
-    """The next receiver of a step or an edit in a chain of `Policy` objects.
+    """The next receiver of a step or an edit, in a world's chain of speed-up policies.
 
-    The receiver is another policy or, at the end of the chain, an adapter for the engine that holds
-    the cells.
+    It is a `Policy` or, at the end of the chain, an adapter for the engine that holds the cells.
     """
 
     def advance(self, request: Request) -> None: ...
@@ -65,18 +64,19 @@ class Policy:
 
     Policies form a chain, and this base class only passes each call on to the next. To add a
     policy, subclass this, override `advance`, and list the class in `policies_for`. `GpuPolicy` is
-    a short example. Add the time that the policy spends to `selector.seconds`. A policy that keeps
-    cells or measurements of its own must also override `toggle`, `reset`, `nbytes`, `allow` and
-    `trim`.
+    a short example.
+
+    Add the time that the policy spends to `selector.seconds`. A policy that keeps cells or
+    measurements of its own must also override `toggle`, `reset`, `nbytes`, `allow` and `trim`.
     """
 
     def __init__(self, selector: "Selector", inner: Stage) -> None:
         self.selector = selector
         self.inner = inner
         self.due: int | None = None
-        """The generation at which stepping must pause for this `Policy` to examine the cells.
+        """The generation at which stepping must pause for this speed-up policy to see the cells.
 
-        A policy may do that to see whether they repeat, for example. None means no pause is needed.
+        A policy may need to check whether they repeat, for example. None means no pause is needed.
         """
 
     # Calls that pass through each policy in turn.
@@ -84,39 +84,39 @@ class Policy:
     def advance(self, request: Request) -> None:
         """Step the cells for a few milliseconds, towards generation `request.goal`.
 
-        `Policy` objects form a chain, and each normally does this by calling the next one.
+        A world's speed-up policies form a chain, and each normally does this by calling the next.
         """
         self.inner.advance(request)
 
     def toggle(self, change: Cells) -> None:
-        """Pass an edit of the cells down the chain of `Policy` objects, to the engine.
+        """Pass an edit of the cells down the chain of speed-up policies, to the engine.
 
         A subclass must also discard anything that it has stored about the old cells.
         """
         self.inner.toggle(change)
 
     def fill(self, rect: Rect, states: States) -> None:
-        """Set the cells of an empty world, by passing them down the chain of `Policy` objects."""
+        """Pass an empty world's first cells down the chain of speed-up policies, to the engine."""
         self.inner.fill(rect, states)
 
     # Calls that the selector makes to every policy.
 
     def reset(self) -> None:
-        """Forget measurements such as the stepping speed, which `Selector.restart` made stale."""
+        """Forget this speed-up policy's measurements, which `Selector.restart` made stale."""
 
     @property
     def nbytes(self) -> int:
-        """The number of bytes that this `Policy` holds, not counting the world's `Universe`."""
+        """The number of bytes that this speed-up policy holds, apart from the world's own cells."""
         return 0
 
     def allow(self, budget: Budget) -> None:
-        """Keep any data that this `Policy` holds, such as copied cells, within a memory budget.
+        """Keep any data that this speed-up policy holds, such as copied cells, within `budget`.
 
-        The engine that holds the world's cells has already been given the new budget.
+        The engine that holds the world's cells has already been given this new memory budget.
         """
 
     def trim(self) -> None:
-        """Free the memory that this `Policy` holds."""
+        """Free the memory that this speed-up policy holds, such as a copy of the world's cells."""
 
 
 class CheckSchedule:
@@ -233,7 +233,7 @@ class Selector:
     def step_at_once(self) -> bool:
         """Step one generation directly if the grid is small, and return whether it was stepped.
 
-        This bypasses every `Policy` and all timing, which would cost more than the step itself.
+        This bypasses all speed-up policies and timing, which would cost more than the step itself.
         """
         universe = self.lead.universe
         if type(universe) is not Board:
@@ -253,7 +253,7 @@ class Selector:
 
     @property
     def nbytes(self) -> int:
-        """The bytes held by the engine that stores the cells, and by all the `Policy` objects."""
+        """The bytes held by a world's engine and by its speed-up policies."""
         nbytes = self.lead.universe.nbytes
         for policy in self.policies:
             nbytes += policy.nbytes
@@ -281,7 +281,7 @@ class Selector:
     def step_lead(self, request: Request) -> None:
         """Step the cells for a few milliseconds, and add the duration to the stepping time.
 
-        Both `seconds` and `busy_seconds` are updated.
+        That time is kept both as a total, `seconds`, and as a figure that decays, `busy_seconds`.
         """
         spent = self.lead.step(request)
         now = self.clock()
@@ -291,7 +291,7 @@ class Selector:
         self._last_stepped = now
 
     def generations_until_due(self) -> int | None:
-        """Return how many generations may be stepped before a `Policy` must examine the cells.
+        """Return how many generations may be stepped before a speed-up policy must see the cells.
 
         Return None if no policy has asked for stepping to pause at a later generation.
         """
@@ -389,7 +389,7 @@ class Selector:
     def restart(self, universe: Universe) -> None:
         """Take `universe` as the holder of the world's cells, and start all measurements afresh.
 
-        This discards the measured speed, and resets every `Policy`. Call it after skipping
+        This discards the measured speed, and resets every speed-up policy. Call it after skipping
         generations, or on starting or ceasing to ignore the grid's edges. For a mere change of
         engine, assign to `self.lead` instead.
         """
@@ -399,7 +399,7 @@ class Selector:
 
 
 class _LastStage:
-    """The end of a chain of `Policy` objects; it hands each step or edit to the engine."""
+    """The end of a world's chain of speed-up policies; it hands each step or edit to the engine."""
 
     def __init__(self, selector: Selector) -> None:
         self._selector = selector

@@ -126,7 +126,7 @@ class TimedUniverse:
     def __init__(self, universe: Universe, clock: TimeSource) -> None:
         self.universe = universe
         self.seconds = 0.0
-        """The total time spent stepping the cells through this object's `step`, in seconds."""
+        """The total time for which this engine has stepped its cells, in seconds."""
         self._clock = clock
         self._start = universe.generation
         self._marks = deque([_Mark(0.0, universe.generation)])
@@ -157,9 +157,8 @@ class TimedUniverse:
     def rate(self) -> float:
         """An engine's recent speed in generations a second.
 
-        It is measured over the later half of the time that the engine has stepped, up to about
-        `_RATE_SECONDS`. The earlier half is left out because an engine may be slow while it warms
-        up.
+        It is measured over the later half of the engine's stepping time, or over about the last
+        `_RATE_SECONDS` if that is shorter, because an engine may be slow while it warms up.
         """
         first, last = self._marks[0], self._marks[-1]
         # An unfinished jump lowers the rate only once it has taken unduly long.

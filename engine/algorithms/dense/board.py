@@ -4,8 +4,7 @@
 derive from it too. `Board` keeps the rows in two numpy arrays, and steps from one into the other.
 
 *State bits* are the binary digits of the cells' state numbers. A rule may encode them as other bit
-planes, which take fewer bitwise operations to step, so rows go through `Rule.encode` and
-`Rule.decode`.
+planes, which are cheaper to step, so rows go through `Rule.encode` and `Rule.decode`.
 """
 
 from abc import abstractmethod

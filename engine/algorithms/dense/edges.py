@@ -34,7 +34,7 @@ _ONE = np.uint64(1)
 
 
 class _BitPositions(NamedTuple):
-    """The positions of some bits in a flattened bit plane, as word indices and bit numbers."""
+    """The positions of some cells in a flattened bit plane, as word indices and bit numbers."""
 
     word: Integers
     bit: Words

@@ -161,8 +161,7 @@ def set_interleaved_ghosts(address: int, rows: int, stride: int, width: int, wra
 
     In an *interleaved* row, byte i holds cell i of each eighth of the row, and an extra byte at
     either end is set here to join each eighth to the next. The neighbour beyond an end of the whole
-    row (a *ghost cell*) copies the cell at the far end if `wrap` is 1, and is cleared if `wrap` is
-    0.
+    row (a *ghost cell*) copies the cell at the far end if `wrap` is 1, and is otherwise cleared.
     """
     length = 8 * ((width + 63) >> 6)
     # The eastern ghost follows the last cell, which is always in the last segment.

@@ -26,8 +26,7 @@ _NONE_COUNTED = ir.VectorType(ir.IntType(16), 4 * LANES)(None)
 def is_small(circuit: Circuit) -> bool:
     """Return whether a rule has few enough logic gates to gain from two speed-ups of its kernel.
 
-    Those are unrolling the loop, and reordering each row's cells to avoid shifts
-    (`interleaving.py`).
+    One unrolls the loop. The other reorders each row's cells to avoid shifts (`interleaving.py`).
     """
     return circuit.gates <= _FEW_GATES and not circuit.lookup
 

@@ -114,9 +114,9 @@ def step_rows(
 
     The rows are taken in bands of `band_rows`. Each band is copied to scratch memory with `depth`
     extra rows at either end, is stepped there `depth` times, and is written to `spare`. That sweep
-    over the rows is done `rounds` times. More than one sweep needs the whole grid, since each
-    reads what the one before wrote, and overwrites `cells`. For the last sweep to end
-    in `spare`, `rounds` must be odd.
+    over the rows is done `rounds` times. More than one sweep needs the whole grid, since each reads
+    what the one before wrote, and overwrites `cells`. For the last sweep to end in `spare`,
+    `rounds` must be odd.
 
     `kernel` is the address of a `rows_kernel`. `cells`, `spare` and `scratch` are the addresses of
     the grid's two arrays and of this thread's scratch memory, which holds two generations of a

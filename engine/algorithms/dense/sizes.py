@@ -42,7 +42,7 @@ def is_held_thin(width: int, height: int, topology: Topology) -> bool:
 
 
 def stretch_words(thickness: int) -> int:
-    """Return how long a section of a long, thin grid is stepped at one time, in 64-cell words.
+    """Return the length, in 64-cell words, of the sections in which a long, thin grid is stepped.
 
     `thickness` is the grid's shorter side, in cells.
     """
@@ -50,7 +50,10 @@ def stretch_words(thickness: int) -> int:
 
 
 def board_bytes(width: int, height: int, rule: Rule, topology: Topology) -> int:
-    """Return the bytes that a grid needs, in whichever of `Board` and `ThinBoard` suits it."""
+    """Return the bytes needed to store and step every cell of a grid of this size.
+
+    The cells would be in a `ThinBoard` if the grid is very long and thin, or else in a `Board`.
+    """
     if not is_held_thin(width, height, topology):
         return dense_bytes(width, height, rule, topology)
     thickness, length = sorted((width, height))
@@ -83,7 +86,7 @@ class ThreadPlan(NamedTuple):
 
 
 def most_shares(work: int) -> int:
-    """Return the most parts that some stepping can be cut into, each large enough for a thread.
+    """Return the most parts that `work` can be cut into, if each is to be worth a thread.
 
     `work` is the number of 64-cell words to step, times the generations.
     """

@@ -62,7 +62,10 @@ _LOW_31 = 0x7FFFFFFF
 
 @inlined
 def _folded(word: int) -> int:
-    """XOR a word's upper half into its lower, since a hash's multiplying mixes only upwards."""
+    """Return `word` with its upper 32 bits XORed into its lower 32, as a stage of hashing.
+
+    The hash's multiplications mix bits only upwards.
+    """
     return word ^ ((word >> 32) & _LOW_32)
 
 

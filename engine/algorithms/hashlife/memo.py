@@ -223,8 +223,7 @@ class Memo:
 
         Return None if the array of nodes or of leaves fills up, or once about `work` such results
         have been computed for smaller squares. Those results stay memoised for the next attempt.
-        `odd` says that the first generation is odd, for a rule that differs in odd and even
-        generations.
+        `odd` says that the first generation is odd, for a rule that depends on its parity.
         """
         header = self._header
         made = self._nodes.used

@@ -79,8 +79,7 @@ def _group_parts(header: int, batch_at: int, size: int, squares_at: int) -> int:
 
     `size` counts the nodes. The four corner squares are a node's own quarters, so their IDs are
     written straight to the address `squares_at`. The other five have yet to be looked up in the
-    hash table, so each is written as its four quarters to the buffer whose address is
-    `header[SCRATCH]`.
+    hash table, so each is written as its four quarters to the address in `header[SCRATCH]`.
     """
     fields = words_at(header)
     nodes = ints_at(fields[ITEMS])

@@ -68,9 +68,9 @@ def split(leaves: Words) -> tuple[Words, Nodes]:
 
 
 def _first_equal(leaves: Words) -> Integers:
-    """Return, for each 16×16 leaf, the index of a leaf with the same cells.
+    """Return, for each 16×16 quadtree leaf, the index of the first leaf with the same cells.
 
-    Equal leaves get the same index, unless a different leaf happens to share their hash.
+    A leaf may get its own index instead, if a leaf with different cells happens to share its hash.
     """
     hashes = np.zeros(leaves.shape[1], np.uint64)
     for plane in leaves:
@@ -156,7 +156,7 @@ def _skip_still_leaves(scratch_at: int, group: Any) -> None:
 
 @inlined
 def _list_still_leaves(scratch_at: int, group: Any) -> None:
-    """Record each 8×8 quadtree leaf whose middle 6×6 cells have just been stepped unchanged.
+    """Record each 8×8 quadtree leaf whose middle 6×6 cells did not change in the last step.
 
     `group` has the IDs of the four leaves to examine.
     """
@@ -172,8 +172,8 @@ def _list_still_leaves(scratch_at: int, group: Any) -> None:
 def _step_square(kernel: int, scratch_at: int, group: Any, generations: int) -> None:
     """Step the 16×16 cells at the address `scratch_at` in place, by up to 4 `generations`.
 
-    `group` has the IDs of the four leaves that they came from. Only the central 8×8 cells come out
-    right.
+    Only the central 8×8 cells come out right. `group` has the IDs of the four quadtree leaves that
+    the cells came from.
     """
     scratch = words_at(scratch_at)
     # Empty space stays empty, so at first every cell that is not 0 counts as a change.

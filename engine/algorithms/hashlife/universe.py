@@ -43,7 +43,10 @@ class HashLife(Universe):
         self.stepper: HashLifeStepper | None = None
 
     def prepare(self) -> "HashLifeStepper":
-        """Return the `HashLifeStepper`, which the first call makes from a copy of the cells."""
+        """Return the object that steps the cells by HashLife.
+
+        The first call makes that object, from a copy of the cells.
+        """
         if self.stepper is None:
             from lifescope.engine.algorithms.hashlife.stepper import HashLifeStepper
 

@@ -102,7 +102,8 @@ class Border:
         self.table = np.array([*limits, masks_at, len(self.seams), *np.ravel(self.seams)], np.int64)
         """One array that describes the grid's limits to compiled code.
 
-        It has the bounds, the address of the mask of cells that must stay dead, and each `Seam`.
+        It has the bounds, the address of the mask of cells that must stay dead, and each run of
+        edge cells (`Seam`) that is copied beyond a joined edge.
         """
 
     def inside(self, keys: Integers) -> Words:

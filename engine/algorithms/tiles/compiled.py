@@ -137,7 +137,8 @@ def _copy_grid_cells(
 def _changed_along(local: Any, is_row: int, offset: int) -> int:
     """Return a bit for each cell that changed in row or column `offset` of a 64×64 tile.
 
-    The tile is the one that this thread has just stepped and passed to `_copy_grid_cells`.
+    The tile is the one that this thread has just stepped. `_copy_grid_cells` must have left its
+    changes in the thread's private array, `local`.
     """
     rows = local[CHANGES]
     if is_row:

@@ -123,7 +123,10 @@ def recall_or_compute(
 def _key(
     function: KernelBuilder, planes: int, read: Callable[[int, int], Vector], parities: Any
 ) -> list[Vector]:
-    """Generate code that builds a cache key from all that decides four rows' next generation."""
+    """Generate code that builds the key under which four rows' next generation is cached.
+
+    The key holds everything on which that generation depends.
+    """
     rows = list(range(_KEY_ROWS))
     # The bit above the parities is always set, so that no key matches an entry that is still zeros.
     ends = function.broadcast(function.builder.or_(parities, WORD(4)), _KEY_ROWS)
@@ -134,10 +137,11 @@ def _key(
 
 
 def _index(function: KernelBuilder, key: list[Vector]) -> Any:
-    """Generate code that hashes a key to the number of an entry.
+    """Generate code that hashes a key to an index into the cache of stepped rows of cells.
 
-    Each half of each word is multiplied by its own odd number, and the top bits of the sum are
-    taken. The high bits of a half would affect few of those, so they are first XORed into low ones.
+    Each half of each word of the key is multiplied by its own odd number, and the index is the top
+    bits of the sum. The high bits of a half would affect few bits of the index, so they are first
+    XORed into low ones.
     """
     builder, generator = function.builder, random.Random(0)
     products = []

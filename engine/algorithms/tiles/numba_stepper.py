@@ -96,7 +96,7 @@ class NumbaTileStepper:
     def _run(
         self, threads: int, phase: int, wanted: int, work: int, thread_gains: Integers | None
     ) -> int:
-        """Step the grid's tiles on `threads` threads; return the generations that all finished."""
+        """Step the grid's tiles on `threads` threads; return how many generations were finished."""
         store = self._store
         records, thread_states = store.records, self._thread_states[:threads]
         axis, cuts = (
@@ -142,10 +142,9 @@ class NumbaTileStepper:
         return done
 
     def _empty_outboxes(self, thread_states: Integers) -> None:
-        """Mark as needing a step every row that any thread has asked another thread to step.
+        """Mark as needing a step every row of cells that one thread has asked another to step.
 
-        A thread that stopped early may not have read those requests, and marking rows twice does no
-        harm.
+        A thread that stopped early may have missed those requests. Marking a row twice is harmless.
         """
         for thread_state in thread_states:
             for phase in (0, 1):

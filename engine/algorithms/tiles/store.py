@@ -195,7 +195,7 @@ class TileStore:
         return self.records[:, side][tiles]
 
     def _needed(self) -> Integers:
-        """Return the indices of the 64×64 tiles to keep: those with cells alive or due a step.
+        """Return the indices of the 64×64 tiles to keep: those with live cells or rows to step.
 
         Tile 0, which stands in for every missing tile, comes first. The rest are sorted by y and
         then x, so that neighbouring tiles, which one thread usually steps, lie together in memory.

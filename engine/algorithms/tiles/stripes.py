@@ -27,7 +27,7 @@ FINISHED, OUTBOX_LENGTH = 0, 1
 # The stripe is the tiles whose coordinate along AXIS (X or Y) is from FIRST to before END.
 AXIS, FIRST, END = range(16, 19)
 STEPPED = 19
-"""The index, in a stepping thread's private array, of the count of the work that it has done.
+"""The index, in a stepping thread's private array, of a count of that thread's work so far.
 
 The count goes up by one for each 64×64 tile of cells stepped, and for each generation finished.
 """
@@ -63,7 +63,7 @@ cells within the grid are copied back.
 _TILE_ROWS = 8  # What a tile costs apart from its rows, counted in rows.
 
 SINGLE_STRIPE = Y, [-4 * MAX_EXTENT, 4 * MAX_EXTENT]
-"""An axis and a range of coordinates on it, so wide that one thread steps the whole grid.
+"""The share of the grid for a thread that steps alone: an axis, and a range that covers all of it.
 
 It has the form that `cut_into_stripes` returns when it divides a grid among several threads.
 """

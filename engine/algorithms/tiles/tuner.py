@@ -31,7 +31,7 @@ _FEWER_THREADS_PAUSE = 0.5
 
 @dataclass(frozen=True)
 class _Measurement:
-    """How many 64×64 tiles of cells some number of threads has stepped lately, in what time."""
+    """The recent speed of some number of threads: the 64×64 tiles stepped, and the time taken."""
 
     tiles: float = 0.0
     seconds: float = 0.0
@@ -100,7 +100,7 @@ class ThreadTuner:
             self._pause_limit = min(_LONGEST_PAUSE, 2 * self._pause_limit)
 
     def _most_threads(self) -> int:
-        """Return the most threads that have both a core and enough cells to step."""
+        """Return the most threads worth using, given the cores and the number of cells to step."""
         return max(1, min(len(self._measured), int(self._generation_tiles) // _MIN_THREAD_TILES))
 
     def _fastest(self, most: int) -> int:
@@ -110,10 +110,9 @@ class ThreadTuner:
     def _next_to_try(self, fastest: int, most: int) -> int:
         """Return the thread count, up to `most`, whose speed at stepping was timed longest ago.
 
-        A count is left out if it could not beat `fastest`, the best count so far, even with every
-        thread at the best speed seen for a thread. This never rules out a count of 1, which usually
-        gives that best speed. A count no higher than `fastest` is also left out if it was timed
-        lately.
+        A count above 1 is left out if it could not beat `fastest`, the best count so far, even with
+        every thread at the best speed seen for a thread. (One thread alone usually gives that best
+        speed.) Any count up to `fastest` is left out if it was timed lately.
         """
         measured = self._measured
         thread_speed = max(one.speed / threads for threads, one in measured.items())

@@ -90,7 +90,7 @@ def unlock(shared: Any, which: int) -> None:
 
 @helper
 def _find_slot(records: Any, table: Any, shared: Any, x: int, y: int) -> int:
-    """Return the hash table slot that holds the 64×64 tile at (x, y), or else would hold it."""
+    """Return the hash table slot of the 64×64 tile at (x, y), or else the empty slot for it."""
     slot = ((x * 0x2545F4914F6CDD1D + y * 0x5851F42D4C957F2D) >> 32) & shared[TABLE_MASK]
     while table[slot]:
         record = table[slot] * RECORD_WORDS
