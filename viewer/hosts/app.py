@@ -139,8 +139,7 @@ class App:
     def close(self, timeout: float | None = None) -> None:
         """Close the window and all its tabs, unless they are closed already.
 
-        Wait at most `timeout` seconds for each tab's worker thread, unless that thread is saving a
-        file.
+        Wait at most `timeout` seconds for each tab's worker thread, unless it is saving a file.
         """
         if not self.is_closed:
             self.is_closed = True
@@ -280,7 +279,7 @@ class App:
     def _draw_cells(self, top: int) -> None:
         """Draw the cells of each visible world or model. If that keeps failing, report it once.
 
-        The error is not raised, so the interface is still drawn and the user can read it and save.
+        The error is not raised, so that the interface can still show it and let the user save.
         """
         workspace = self.workspace
         try:

@@ -173,8 +173,8 @@ _cell_runs: dict["App", _CellRun] = {}
 def _open_in_notebook(options: LaunchOptions, shell: Any) -> None:
     """Open the viewer as the output of the running notebook cell, and return at once.
 
-    The Jupyter kernel's own event loop drives it. Earlier viewers whose outputs have gone are
-    closed.
+    The viewer runs on the Jupyter kernel's own event loop. Any earlier viewer whose output has gone
+    is closed.
     """
     from lifescope.viewer.hosts.app import App
     from lifescope.viewer.hosts.cell_outputs import CellOutputs

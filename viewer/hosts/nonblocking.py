@@ -6,7 +6,7 @@ Such a viewer raises two problems:
   is stepping. So that thread pauses while such code runs, as `world_lock.py` describes.
 - The viewer may close without asking about unsaved edits, as when its notebook cell is run again.
   An edited world that no variable holds is then an *orphan*, and comes back as a tab of the next
-  viewer.
+  viewer that opens.
 """
 
 from collections.abc import Callable, Sequence

@@ -114,7 +114,7 @@ class NotebookCell:
             )
 
     def listen(self, on_close: Callable[[], None], on_drop: Callable[[list[Path]], None]) -> None:
-        """Do nothing, since a viewer in a notebook has no close button or dropped files."""
+        """Do nothing, since a notebook's viewer has no close button and takes no dropped files."""
 
     def set_title(self, title: str) -> None:
         if title != self._title:

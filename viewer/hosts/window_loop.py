@@ -47,9 +47,10 @@ class WindowLoop(BaseLoop):  # type: ignore[misc]
         self._wake_asyncio()
 
     def attach_to_qt(self) -> bool:
-        """Have IPython's Qt event loop run the windows' callbacks, for as long as asyncio's does.
+        """Have IPython's Qt event loop run the windows' callbacks too, as asyncio's loop does.
 
         Return False if Qt's loop runs them already, or if `attach` has not given them to asyncio's.
+        Both loops stop running them at the same time.
         """
         if self._qt_timer or not self._asyncio_loop:
             return False
@@ -89,7 +90,10 @@ class WindowLoop(BaseLoop):  # type: ignore[misc]
     _rc_call_soon_threadsafe = _rc_call_soon
 
     def _rc_stop(self) -> None:
-        """Leave asyncio's and Qt's loops. rendercanvas calls this when the last window closes."""
+        """Stop running the windows' callbacks on asyncio's and Qt's event loops.
+
+        rendercanvas calls this when the last window closes.
+        """
         if self._qt_timer:
             self._qt_timer.stop()
         self._asyncio_loop = self._qt_timer = None

@@ -68,8 +68,7 @@ def _raising_on_interrupt() -> Iterator[None]:
 class _WorldLock:
     """A lock that stops viewers stepping worlds while a notebook cell or widget's callback runs.
 
-    One instance serves all viewers, so that a single Ctrl-C ends the wait for all their worker
-    threads.
+    One instance serves all viewers, so one Ctrl-C ends the wait for all their threads to pause.
     """
 
     def __init__(self, shell: Any) -> None:
@@ -77,7 +76,7 @@ class _WorldLock:
         self._holders: set[object] = {_CELL} if self._is_in_cell else set()
         self._is_paused = threading.Event()
         self._mutex = threading.Lock()
-        """The mutex that stops another thread locking the worlds just as stepping is resumed.
+        """The mutex that stops another thread locking the viewers' worlds just as stepping resumes.
 
         That thread is a Jupyter subshell, which runs widgets' callbacks.
         """
@@ -135,9 +134,10 @@ class _WorldLock:
         self._acquire(holder)
 
     def _acquire(self, holder: object) -> None:
-        """Lock the worlds for `holder`, and wait until the threads that step them have paused.
+        """Lock the viewers' worlds, and wait until the threads that step them have paused.
 
-        Call `_release` later, even if this raises.
+        `holder` is a token for the code that needs them. Pass it to `_release` later, even if this
+        raises an exception.
         """
         with self._mutex:
             self._holders.add(holder)
@@ -168,7 +168,8 @@ class _WorldLock:
     def _pause_for_subshell(self) -> None:
         """Pause the viewers' worker threads on behalf of another thread, which is waiting.
 
-        That thread is a Jupyter subshell, which runs widgets' callbacks. After Ctrl-C, try again.
+        That thread is a Jupyter subshell, which runs widgets' callbacks. If Ctrl-C interrupts the
+        wait for the workers, try again.
         """
         try:
             if self._holders:
@@ -177,7 +178,7 @@ class _WorldLock:
             self._shell.kernel.io_loop.add_callback(self._pause_for_subshell)
 
     def _release(self, holder: object) -> None:
-        """Release `holder`'s lock on the worlds, and resume stepping them if no holder is left."""
+        """Release `holder`'s lock on the viewers' worlds. They step again once nothing holds it."""
         if not _is_main_thread():
             self._shell.kernel.io_loop.add_callback(self._release, holder)
             return

@@ -60,8 +60,8 @@ def imgui_backend(device: Any, target_format: str, fragment_shader: str) -> Any:
 def surely_presents(adapter: Any, surface: Any) -> bool:
     """Return whether a graphics adapter is certain to be able to draw on a window's surface.
 
-    For an adapter that cannot, wgpu reports just one present mode and one alpha mode, and aborts
-    later.
+    For an adapter that cannot, wgpu reports just one present mode and one alpha mode, and later
+    aborts the process.
     """
     capabilities = surface._wgpu_context._get_capabilities_screen(adapter)
     return len(capabilities["present_modes"]) > 1 or len(capabilities["alpha_modes"]) > 1

@@ -3,8 +3,8 @@
 The step is called on *traced* arrays, which compute nothing and only record each operation in a
 graph. The graph becomes a *plan* of a few passes over the cells, and the passes are compiled. Plans
 and machine code are cached by the graph's form (its operations, shapes and dtypes, without any
-values). So the step can be traced again in every generation, and Python's `if` and `while` work as
-usual.
+values). So the step can be traced again in every generation, and Python's own `if` and `while`
+work as usual.
 
     step ──► tracing/ ──► Graph ──► planning/ ──► Plan ──► cpu/ or gpu/ ──► the next state
                 └─► numpy, for any operation that the graph lacks

@@ -49,7 +49,10 @@ _LIKELY_CAUSES = {
         "use isinstance",
     ),
 }
-"""For names in a step function's code, a likely cause of wrong compiled results, and a remedy."""
+"""For certain names in a step function's code, why its compiled results may differ from numpy's.
+
+Each entry also gives a remedy.
+"""
 
 
 def check_code(step: Step, state: Any) -> None:
@@ -79,7 +82,10 @@ class _Watched(NamedTuple):
 
 
 class OutsideValues:
-    """The values that a step function can reach outside its model's state, as before one call."""
+    """The values that a step function can reach outside its model's state, with their checksums.
+
+    The checksums are taken before a call, to show whether that call changes any of the values.
+    """
 
     def __init__(self, function: Any, state: Any) -> None:
         in_state = list(parts.parts_of([state]))
@@ -93,22 +99,25 @@ class OutsideValues:
         self.arrays = [
             (one, part) for one in self._watched for part in one.parts if type(part) is np.ndarray
         ]
-        """The arrays that the step function can reach outside the model's state.
+        """A pair `(holder, array)` for each array that a step function can reach outside its state.
 
-        Each is the second of a pair, whose first is the named value through which it is reached.
+        The holder is the named value, such as a global, through which the array is reached.
         """
         self.array_ids = {id(parts.memory_owner(array)) for _, array in self.arrays}
         self._holders = {
             id(part): one for one in self._watched for part in one.parts if part is not one.value
         }
-        """For each object's id, the value outside the model's state that contains the object."""
+        """The named value, such as a global, through which a step function can reach each object.
+
+        The key is the object's id. It covers only objects nested in values outside the state.
+        """
         state_arrays = list(filter(parts.is_array, in_state))
         self._state_ids = state_ids | {
             id(array)
             for _, array in self.arrays
             if any(parts.overlap(array, one) for one in state_arrays)
         }
-        """The ids of all that is in the model's state, and of outside arrays sharing its memory."""
+        """The ids of the objects in the model's state, and of other arrays sharing its memory."""
         self._before = [self._checksums(one) for one in self._watched]
 
     def _checksums(self, watched: _Watched) -> list[object]:

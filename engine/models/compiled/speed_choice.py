@@ -19,7 +19,7 @@ class SpeedChoice:
 
     The slower of the two is timed again now and then, since a generation's work may change. Such a
     *trial* waits until it would waste only a small share of the run, and each waits longer than the
-    last.
+    one before it.
 
     A step function is *uneven* if its amount of work depends on the state, as a `while` loop's
     does. Times from different generations cannot then be compared, so a trial computes each
@@ -82,7 +82,7 @@ class SpeedChoice:
     def postpone_trial(self, seconds: float) -> None:
         """Delay the next timing of whichever is slower, compiled code or numpy.
 
-        `seconds` is the time just spent on compiling a generation in order to check its results.
+        `seconds` is the time just spent on running compiled code only to check its results.
         """
         self._since_trial -= self._delay * seconds
 

@@ -50,11 +50,11 @@ class ComparisonLog:
         self.count = 0
 
     def unchecked_in(self, call: TracedCall, inputs: Inputs, steps: int) -> set[object]:
-        """Return what is new in a traced generation, and so must be checked against numpy.
+        """Return what is new in a model's traced generation, and so must be checked against numpy.
 
-        That may be the hashes of its graphs, and the values of the str and bool parameters. The set
-        is empty if an earlier trace was reused, or if there have been too many checks for the
-        `steps` generations so far.
+        The set may hold the hash of each graph of array operations, and a tuple of the values of
+        the model's str and bool parameters. It is empty if an earlier trace was reused, or if there
+        have been too many checks for the `steps` generations so far.
         """
         if not call.leaves or self.count >= _FREE_COMPARISONS + math.log2(steps + 1):
             return set()
@@ -73,7 +73,7 @@ class CompiledStepper:
         purity.check_code(step, state)
         self._step = step
         self.threads = threads.cores()
-        """The most threads that may compute a generation. Set it before the first one."""
+        """The most threads that may step the model. Set it before the first generation."""
         self._cells = -1
         self._tracer: StepTracer | None = None
         self.note_new_state(state)
@@ -91,9 +91,9 @@ class CompiledStepper:
             self._tables, self.choice, self._untimed_steps = TableMaker(), SpeedChoice(), 0
 
     def note_user_code(self) -> None:
-        """Trace the step function again, since the user's code may have changed a small array.
+        """Stop reusing the step function's trace, since the user's code may have changed an array.
 
-        The last trace may hold numbers that were computed from that array.
+        The trace may hold numbers that were computed from a small array outside the model's state.
         """
         if self._tracer:
             self._tracer.forget_plan()
@@ -135,8 +135,7 @@ class CompiledStepper:
     def _compiled(self, arguments: Arguments) -> Any:
         """Compute a model's next generation in compiled code, if its step function can be traced.
 
-        numpy computes it otherwise, and also when the two must be compared for results or for
-        speed.
+        numpy computes it otherwise, and also when their results or their speeds must be compared.
         """
         started = time.perf_counter()
         try:
@@ -172,8 +171,9 @@ class CompiledStepper:
     def _in_numpy(self, arguments: Arguments, compiled: list[Any] | None = None) -> Any:
         """Compute a model's next generation in numpy, and return what the step function returns.
 
-        The function's purity is checked in the first generation, and whenever `compiled` is given.
-        That has the arrays and numbers that compiled code gave for the same generation.
+        `compiled`, if given, has the arrays and numbers that compiled code gave for this
+        generation. The function's purity is checked in the first generation, and whenever
+        `compiled` is given.
         """
         if self._tracer:
             self._tracer.forget_plan()

@@ -28,7 +28,7 @@ class StepTracer:
         self._repetition: Repetition | None = None
         self._traces = 0
         self._outside: purity.OutsideValues
-        """The values outside the model's state that the step function could reach at last check."""
+        """What the step function could reach outside its state, when its purity was last tested."""
 
     def forget_plan(self) -> None:
         """Trace the next generation afresh, since something the step function reads may differ."""

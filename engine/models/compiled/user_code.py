@@ -34,9 +34,10 @@ def line_of(error: BaseException) -> Line:
 
 
 def _innermost(frames: Iterable[tuple[FrameType, int]]) -> Line:
-    """Return the line of code in the user's innermost stack frame, given the innermost first.
+    """Return the line that is running in the innermost stack frame of the user's code.
 
-    If no frame is the user's, return the line of the outermost frame that is not lifescope's.
+    `frames` lists the innermost first. If none is the user's, return the line of the outermost
+    frame that is not lifescope's.
     """
     line = Line("step", 0)
     for frame, number in frames:

@@ -84,9 +84,9 @@ class CpuBackEnd(BackEnd):
         threads.run_on_threads(copy_share, count)
 
     def end_generation(self, keeps_arrays: bool) -> None:
-        """End a generation, and keep its output arrays for reuse if `keeps_arrays`.
+        """End a model's generation. If `keeps_arrays`, keep its kernels' output arrays for reuse.
 
-        Otherwise drop all the pooled arrays, so that numpy can have their memory.
+        Otherwise drop all the arrays kept for reuse, so that numpy can have their memory.
         """
         if keeps_arrays:
             self._pool.forget_unused()
@@ -97,8 +97,8 @@ class CpuBackEnd(BackEnd):
 class _ArrayPool:
     """A pool of output arrays for kernels, each reused once nothing else refers to it.
 
-    The system maps a new array's memory page by page, which usually takes longer than computing its
-    cells.
+    The system maps a new array's memory page by page, which usually takes longer than it takes to
+    compute the array's cells.
     """
 
     def __init__(self) -> None:
@@ -119,7 +119,10 @@ class _ArrayPool:
         return self._this_generation[-1]
 
     def _drop_spare_arrays(self) -> None:
-        """Drop all but the newest of the pool's unused arrays, which may be of many shapes."""
+        """Drop the unused arrays in a pool of kernels' outputs, except for the newest few.
+
+        Otherwise a step function that makes arrays of many shapes would keep filling the pool.
+        """
         spare = 0
         for arrays in self._this_generation, self._last_generation, self._before_last:
             for at in reversed(range(len(arrays))):
@@ -235,9 +238,9 @@ class _Nest(NamedTuple):
         return cls((box[outer], box[middle], box[inner]), accesses)
 
     def folded(self) -> list["_Nest"]:
-        """Return these nested loops with a very long inner loop cut into rows for threads.
+        """Return a kernel's nested loops, with a very long inner loop cut into rows for threads.
 
-        A second set of loops follows for any cells that do not fill a row.
+        The list has a second set of loops if some cells are left over after the last whole row.
         """
         outer, middle, inner = self.counts
         rows, rest = divmod(inner, _FOLDED_ROW)
@@ -268,7 +271,7 @@ class _Nest(NamedTuple):
         return list(np.column_stack([self.accesses, self.lookaheads()]).flat)
 
     def columns(self, first: int, count: int) -> "_Nest":
-        """Return these nested loops with the inner one cut to `count` iterations from `first`."""
+        """Return a kernel's nested loops, with the inner cut to `count` iterations from `first`."""
         accesses = self.accesses.copy()
         accesses[:, OFFSET] += first * accesses[:, INNER]
         return _Nest((*self.counts[:2], count), accesses)

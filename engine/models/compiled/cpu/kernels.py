@@ -45,9 +45,9 @@ class Layout(NamedTuple):
     """What is fixed at compile time about one of a kernel's reads or writes of an array."""
 
     stride: int | None
-    """The array's stride in the kernel's inner loop, or None if it is passed with each call."""
+    """An array's stride in a kernel's inner loop, in bytes, or None if each call passes it."""
     is_number: bool = False
-    """Whether the array holds just one number, so the kernel needs no offset or strides."""
+    """Whether an array that a kernel reads is a scalar, and so needs no offset or strides."""
     is_prefetched: bool = False
     """Whether the kernel prefetches ahead of this read or write of an array.
 

@@ -115,8 +115,7 @@ def _shaders_for(plan: Plan, placements: tuple[Placement | None, ...]) -> list[P
 def _word_of(number: NDArray[Any], is_key: bool) -> int:
     """Return a 0-d array as a 32-bit word for the GPU.
 
-    If `is_key`, the number is part of a random generator's state, and only its low 32 bits are
-    kept.
+    If `is_key`, the number is part of a random generator's state, and is cut to its low 32 bits.
     """
     if is_key:
         return int(number) % 2**32

@@ -67,10 +67,10 @@ class _Session:
         return np.frombuffer(self._gpu.read(failure, *more), np.uint32)
 
     def finish(self, *numbers: int) -> NDArray[np.uint32]:
-        """Run all queued dispatches, and return the failure flag, then the buffers `numbers`.
+        """Run all queued GPU dispatches, and return a failure flag and some buffers' contents.
 
-        The result is one array of 32-bit words. A shader sets the flag if it cannot give numpy's
-        result.
+        `numbers` identifies the buffers. The result is one array of 32-bit words, with the flag
+        first. A shader sets the flag if it cannot give numpy's result.
         """
         self._submit()
         wanted = (self._buffers[number] for number in numbers)

@@ -130,10 +130,9 @@ class CommandQueue:
         self._commands.append(("write", FAILURE_BUFFER, np.zeros(1, np.uint32)))
 
     def _send(self, *last_command: Any) -> NDArray[np.uint32]:
-        """Send the GPU the queued commands and then `last_command`, and return what that reads.
+        """Send the GPU the queued commands and `last_command`, and return any words read back.
 
-        After a failure the buffers' contents are unknown, so every later call raises the same
-        error.
+        A failure leaves the buffers' contents unknown, so every later call raises the same error.
         """
         commands, self._commands = [*self._commands, last_command], []
         self._generations, self._batch_started = 0, None

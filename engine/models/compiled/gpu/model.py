@@ -53,7 +53,7 @@ class GpuModel(PythonModel):
     _checkpoint: tuple[SavedState, int] | None = None
     """The model's last snapshot and its generation, to recompute from if the GPU fails.
 
-    It is None while the state is on the host, and the user's code may be changing it.
+    It is None while the state is on the host, where the user's code may be changing it.
     """
     _next_checkpoint_time = 0.0
     _known_to_user: Sequence[Any] = ()
@@ -89,10 +89,10 @@ class GpuModel(PythonModel):
         return gpu
 
     def _check_new_graph(self, gpu: GpuStepper, arguments: Arguments) -> None:
-        """Raise an error if the step function is impure, found by a trial generation on the CPU.
+        """Try a model's generation on the CPU, and raise an error if its step function is impure.
 
-        The model's first check also raises one if a shader reports a number or an index out of
-        range.
+        Also wait for the GPU, where a shader may report a number or an index out of range. In the
+        model's first check that raises `OptionError`, and in later ones `NeedsCpu`.
         """
         self._fetch()
         with undone(arguments.state):
@@ -107,7 +107,7 @@ class GpuModel(PythonModel):
             raise OptionError(cause, f"keep it in range, or {stepper.USE_CPU}") from None
 
     def _with_cpu_fallback(self, action: Callable[..., Result], *arguments: Any) -> Result:
-        """Call a function. If the GPU fails meanwhile, move to the CPU and call it again."""
+        """Call `action`. If the GPU fails meanwhile, move the model to the CPU and try again."""
         try:
             return action(*arguments)
         except GpuError as error:
@@ -138,8 +138,7 @@ class GpuModel(PythonModel):
     def _stale_arrays(self) -> list[NDArray[Any]]:
         """Return the model's arrays whose values are only on the GPU.
 
-        They include arrays that have left the model's state, but that the user's code may still
-        hold.
+        They include arrays that have left the model's state, but that the user may still hold.
         """
         if not self._gpu:
             return []
@@ -166,10 +165,10 @@ class GpuModel(PythonModel):
         return self._state
 
     def watch_state(self, only_if_cheap: bool = False) -> None:
-        """Finish the GPU's queued generations, and watch the model's state for outside changes.
+        """Finish the GPU's queued generations, and watch for the user's changes to a model's state.
 
-        The state is first copied from the GPU. If the user's code holds no part of it that could
-        change, it is left there and is not watched.
+        Watching needs the state to be copied from the GPU. So it is left there, unwatched, if the
+        user's code holds no part of it that could change.
         """
         self._with_cpu_fallback(self._finish)
         stale = self._stale_arrays()
@@ -191,7 +190,7 @@ class GpuModel(PythonModel):
     # Layers, measures and paint.
 
     def _call_read_only(self, function: Function, _state: Any) -> Any:
-        """Call a function that reads the model's present state, and again if the GPU fails."""
+        """Call a function that reads the model's state, and retry on the CPU if the GPU fails."""
 
         def call() -> Any:
             if not (self._gpu and self._stale_arrays()):

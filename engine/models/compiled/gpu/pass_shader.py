@@ -81,8 +81,8 @@ class PassShader:
     def _fill(self, rows: NDArray[np.int32], loop: Loop) -> None:
         """Fill `rows` with the box of cells that a loop covers, and its arrays' strides.
 
-        The shader reads these rows. They have three axes, of which a 1-D or 2-D grid uses the last
-        ones.
+        The compute shader reads these rows. They have three axes, of which a 1-D or 2-D grid uses
+        the last one or two.
         """
         box, axes = loop.accesses[-1].cells, slice(3 - len(self._pass.shape), 3)
         rows[1:_HEADER_ROWS] = 1

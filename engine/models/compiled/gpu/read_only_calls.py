@@ -22,10 +22,10 @@ from lifescope.engine.models.compiled.tracing.traced_state import TracedState
 from lifescope.engine.system.errors import GpuError
 
 OnArray = Callable[[NDArray[Any], IndexMap, bool], Any]
-"""A callback that wraps an array on the GPU, which a function of a model's state has returned.
+"""A callback that wraps a GPU array, once a user's function of a model's state has returned it.
 
-It is given the whole array, the view of it that was returned, and whether the array is part of the
-state.
+It is given the whole array, the view of it that was returned, and whether the array is in the
+model's state.
 """
 
 

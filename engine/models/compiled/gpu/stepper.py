@@ -105,7 +105,7 @@ def _refusing_numpy(trace: Trace) -> Iterator[None]:
 
 
 def check_dtypes(state: Any) -> None:
-    """Raise `OptionError` if a model's state has a large 64-bit array, as the GPU has 32 bits."""
+    """Raise `OptionError` if a model's state has a large 64-bit array, too wide for the GPU."""
     for array in filter(_is_large_with_64_bits, arrays_in(state)):
         keys = [describe_value(key) for key, item in items_of(state).items() if item is array]
         _refuse_64_bits(f"the state's {keys[0]} is" if keys else "the state has an array of", array)

@@ -57,9 +57,10 @@ class NodeKind(Enum):
     WHERE = auto()
     """The operation `np.where(condition, a, b)`."""
     PIECES = auto()
-    """An array assembled from its operands, each filling one region. The first wins an overlap.
+    """A traced operation that assembles an array from its operands, each of which fills a region.
 
-    Assignment, `roll`, `pad`, `concatenate`, `astype` and `zeros` are all of this kind.
+    Where regions overlap, the first wins. Assignment, `roll`, `pad`, `concatenate`, `astype` and
+    `zeros` are all traced as this operation.
     """
     GATHER = auto()
     """Fancy indexing: the first operand, indexed by the others, an integer array for each axis."""

@@ -66,7 +66,7 @@ class IndexMap(NamedTuple):
         return self.select(IndexMap(shape, tuple(axes)))
 
     def view_of(self, array: NDArray[Any]) -> NDArray[Any]:
-        """Return the view of `array` that this `IndexMap` describes. It must not broadcast."""
+        """Return the view of `array` that this `IndexMap` describes, which must repeat no cell."""
         if self == whole(array.shape):
             return array
         key: list[Any] = []

@@ -39,14 +39,17 @@ class Instruction(NamedTuple):
     function: np.ufunc | NodeKind | InstructionKind
     dtype: DType
     arguments: tuple[int, ...] = ()
-    """The indices, in the list of instructions, of those whose results this one takes."""
+    """The indices of the kernel's earlier instructions whose results this instruction takes."""
     access: int = -1
     """The index in `Loop.accesses` of the entry that says which cell this instruction reads.
 
     Only a load, a gather and a random draw have one.
     """
     are_numbers: tuple[bool, ...] = ()
-    """Whether each argument is a scalar, for a slow ufunc such as `exp`; otherwise empty."""
+    """For a kernel's call of a slow ufunc such as `exp`, whether each argument is a scalar.
+
+    It is empty for any other instruction.
+    """
 
     @property
     def is_slow(self) -> bool:
@@ -102,9 +105,10 @@ def loops_for(graph: Graph, outputs: Sequence[int], in_memory: Collection[int]) 
 
 
 class _MustSplit(Exception):
-    """A loop's box of cells must be cut into the ranges `runs` along `axis`.
+    """Raised when the box of cells that a loop covers must be cut into `runs` along `axis`.
 
-    The box lies only partly in one region of an array that is made of pieces, as `np.roll`'s is.
+    The box reads an array that is assembled from regions, as the result of `np.roll` is, and it
+    lies only partly in one of them. Each run is a range of positions.
     """
 
     def __init__(self, axis: int, runs: list[range]) -> None:

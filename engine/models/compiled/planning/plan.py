@@ -47,9 +47,9 @@ _Path = tuple[object, ...]
 It holds the first node's shape, and then each edge that shifts or selects cells.
 """
 _Paths = dict[_Path, float]
-"""For each route through the traced graph to one array, how many of its cells that route reads.
+"""For each route through the traced graph to one array, the number of that array's cells read.
 
-Reads of the same cells are one route: `a * a` reads `a` by only one.
+Routes that read the same cells count as one, so `a * a` has only one route to `a`.
 """
 
 
@@ -60,7 +60,7 @@ class Pass(NamedTuple):
     outputs: tuple[int, ...]
     """The indices of the graph nodes whose arrays this pass over the grid writes to memory."""
     loops: tuple[Loop, ...]
-    """The loops that compute the output arrays. Together they visit each cell exactly once."""
+    """The loops that make up one pass over the grid. Together they visit each cell exactly once."""
     last_reads: tuple[int, ...]
     """The indices of the graph nodes whose arrays can be freed after this pass over the grid."""
 
@@ -169,7 +169,8 @@ def _stages(graph: Graph, barriers: set[int], weights: list[int]) -> list[int]:
     """Return the stage of each graph node: its turn to be computed, counted from 0.
 
     A new stage starts at a node that reads one of the present stage's `barriers` (nodes that must
-    first be stored in memory), or once the stage's `weights` add up to too much code.
+    first be stored in memory), or once the stage has too much code. `weights` estimates the amount
+    of code for each node.
     """
     stages: list[int] = []
     stage = weight = 0

@@ -42,7 +42,7 @@ class Guards:
         self._values: list[list[Any]] = []
 
     def add(self, read: Callable[[], list[Any]]) -> None:
-        """Let a trace be reused only while `read()` returns the same objects as it does now."""
+        """Let a step function's trace be reused only while `read()` returns the same objects."""
         self._readers.append(read)
         self._values.append(read())
 
@@ -75,7 +75,7 @@ class Guards:
 
 
 def _needs_no_guard(value: Any) -> bool:
-    """Return whether a value is simple data or pure library code, so need not be watched."""
+    """Return whether a value is simple data or pure library code, so is not checked for changes."""
     if isinstance(value, tuple | Enum) and not has_no_methods(type(value)):
         return False
     if isinstance(value, tuple):

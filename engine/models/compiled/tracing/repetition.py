@@ -25,9 +25,9 @@ class Repetition:
         self._form, self._values = traced.form, _typed(inputs)
         numbers = {id(part): number for number, part in enumerate(traced.parts)}
         self._inputs = [numbers.get(id(array), array) for array in trace.last_inputs]
-        """The traced graph's input arrays, in which the model's state arrays are left as indices.
+        """The traced graph's input arrays. Any that is in the model's state is given as an index.
 
-        Each index is into the list that `parts_in` makes of a state.
+        The index is the array's position in the list that `parts_in` makes of the state.
         """
         self._guards = trace.guards
         self._repeats_left = _MOST_REPEATS

@@ -39,7 +39,7 @@ class Storage:
     It is set for an array in the model's state, and for a read-only one outside it (`is_fixed`).
     """
     is_fixed = False
-    """Whether the array is outside the model's state, so the step function may only read it."""
+    """Whether this traced array is outside the model's state, and so may only be read."""
     is_contiguous = is_in_c_order = True
 
     def __init__(self, trace: "Trace", node: Node) -> None:
@@ -76,7 +76,7 @@ class Storage:
 
     @property
     def is_changed(self) -> bool:
-        """Whether this traced array stands for one of the user's, and may now differ from it."""
+        """Whether this traced array stands for a real array of the user's, and may now differ."""
         return self.original is not None and not (self.node and self.node.array is self.original)
 
     @property
@@ -151,8 +151,8 @@ class Storage:
     def expose(self) -> NDArray[Any]:
         """Return a real numpy array that from now on holds this traced array's values.
 
-        Writing to it changes the traced array. It is read-only if the user's original array must
-        be.
+        Writing to it changes the traced array. It is read-only if the step function may not write
+        to the user's original array.
         """
         if self._is_read_only:
             return read_only(self.values())

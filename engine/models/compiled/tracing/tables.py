@@ -21,15 +21,16 @@ _BYTES = np.arange(256, dtype=_UINT8)
 class TableMaker:
     """Makes lookup tables that replace slow ufuncs, such as `exp`, in one model's kernels.
 
-    A table has 256 entries, so for an array whose dtype is wider than a byte, it is a guess that
-    the values fit in one. This object remembers whether such a guess has failed.
+    A table has 256 entries. So for an array whose dtype is wider than a byte, the table relies on a
+    guess that the values would fit in a byte. This object remembers whether such a guess has ever
+    proved wrong.
     """
 
     def __init__(self, may_guess: bool = True) -> None:
         self._may_guess, self._has_guessed = may_guess, False
 
     def stop_guessing(self) -> bool:
-        """Stop making lookup tables that assume wider values fit in a byte.
+        """Stop making lookup tables that assume a wide dtype's values would all fit in a byte.
 
         Return whether any table has assumed that.
         """
@@ -37,7 +38,7 @@ class TableMaker:
         return has_guessed
 
     def lookup_for(self, node: Node) -> Operand | None:
-        """Return a table lookup to replace a slow ufunc in the traced graph, or None if none can.
+        """Return a table lookup to replace a slow ufunc in the traced graph, or None if impossible.
 
         `node` is the ufunc's result, which must depend on one array alone.
         """

@@ -65,14 +65,14 @@ class Trace:
         self.plans: list[Plan] = []
         """The compiled `Plan` of each graph of array operations computed so far in this trace."""
         self.last_inputs: list[NDArray[Any] | None] = []
-        """For each node of the graph that was last computed, its array if an input, else None."""
+        """Each node's array in the traced graph that was last computed, or None if not an input."""
         self.guards = Guards()
         self.has_large_temporaries = False
         self.seconds_in_plans = 0.0
         self.on_numpy: Callable[[str, float], None] = lambda name, seconds: None
         """A callback given the name and seconds of each uncompiled numpy call on a large array."""
         self.failure: BaseException | None = None
-        """The exception that ended the trace, kept in case the user's code swallows it."""
+        """The exception that ended a step function's trace, kept in case user code swallows it."""
 
     def fail(self, error: BaseException) -> NoReturn:
         """Raise an error, and record it so that tracing fails even if user code catches it."""

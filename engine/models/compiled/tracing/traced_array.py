@@ -205,7 +205,7 @@ class _Selection(TracedArray):
     def __init__(self, mask: Operand, unmasked: TracedArray) -> None:
         self._mask = mask
         self._unmasked: TracedArray | None = unmasked
-        """The whole array that the mask selects from, or None once numpy has done the selecting."""
+        """The `array` in a traced `array[mask]`, or None once numpy has selected the cells."""
 
     @staticmethod
     def unmasked_by(mask: Operand, value: Any) -> Operand | None:

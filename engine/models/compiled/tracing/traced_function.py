@@ -33,11 +33,11 @@ _WARNINGS_GIVEN: dict[Any, Any] = {}
 
 @contextmanager
 def traced_copy(function: Any, trace: Trace, stand_ins: Mapping[int, Any]) -> Iterator[Any]:
-    """Yield a copy of a step function for one trace.
+    """Yield a copy of a step function for one trace, with copies of the variables that it uses.
 
-    Yield the original instead if copying would change the result of a test such as `rule is fast`.
-    `stand_ins` maps the id of each array and container in the model's state to its replacement in
-    the trace.
+    Yield the original instead if it has a test such as `f is g`, whose result would differ for a
+    copy of `g`. `stand_ins` maps the id of each array and container in the model's state to its
+    replacement in the trace.
     """
     copier = _Copier(trace, stand_ins, variables.plain_function_of(function))
     copy = copier.copy(function)
@@ -60,7 +60,7 @@ class _Copier:
         self._stand_ins, self._copies = stand_ins, dict(numpy_module.SUBSTITUTES)
         self._namespaces: dict[int, dict[str, Any]] = {}
         self.changes_a_comparison = False
-        """Whether the step function has a test like `rule is fast`, which copying would break."""
+        """Whether a step function has a test like `f is g`, which a copy of `g` would fail."""
 
     def copy(self, value: Any) -> Any:
         """Return what stands for a value in the traced copy of a step function, perhaps itself."""

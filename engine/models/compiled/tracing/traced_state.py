@@ -25,9 +25,10 @@ from lifescope.engine.models.compiled.tracing.trace import Trace, can_trace
 _MOST_PARTS = 200  # A state of many objects, such as agents, takes too long to copy.
 
 _Maker = Callable[[list[Any]], Any]
-"""A function that rebuilds something that a traced step function made, out of real objects.
+"""A function that rebuilds a value made by a traced step function, with real arrays in it.
 
-It takes `Outcome.values`: the arrays and containers in the model's state, then the new arrays.
+It takes one list, `Outcome.values`: the arrays and containers in the model's state, followed by the
+newly computed arrays.
 """
 
 
@@ -46,8 +47,8 @@ class Changes(NamedTuple):
     contents: list[tuple[int, _Maker]]
     """A pair for each dict, list or other container in the model's state.
 
-    The pair is the container's index in `Outcome.values`, and a function that builds its new
-    contents.
+    The pair is the container's index in the list `Outcome.values`, and a function that builds the
+    contents that the step function left in it.
     """
 
 
@@ -177,11 +178,11 @@ class TracedState:
 
 
 def _maker(value: Any, numbers: dict[int, int]) -> _Maker:
-    """Return a function that rebuilds `value`, from a traced call, out of real objects.
+    """Return a function that rebuilds a traced step function's `value`, with real arrays in it.
 
-    That function takes a list of the real arrays and of the containers in the model's state.
-    `numbers` has the index in that list for each traced array's `Storage` and each copied
-    container, by its id.
+    The returned function takes a list of the real arrays, and of the containers in the model's
+    state. `numbers` maps the id of each traced array's `Storage`, and of each copied container, to
+    its index in that list.
     """
     if isinstance(value, StorageView):
         if value.storage.is_fixed:
