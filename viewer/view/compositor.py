@@ -215,8 +215,8 @@ class Compositor:
         """Return a layer's colour scale, converted to one colour per category where possible.
 
         It is converted if the layer has held only whole numbers, and each band of its matplotlib
-        `BoundaryNorm` holds exactly one. For a float array, the first band must start at a
-        fraction.
+        `BoundaryNorm` holds exactly one. A float array also needs the first band to start at a
+        number that is not whole.
         """
         seen = self.seen[number]
         if seen and seen.is_whole and _has_a_band_for_each_class(scale.colours, field):
