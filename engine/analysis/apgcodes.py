@@ -22,7 +22,10 @@ _LARGEST_CACHED_AREA = 1024
 
 
 def canonical_spelling(phases: Iterable[States], symmetries: Sequence[Symmetry]) -> str:
-    """Return the part of an apgcode after the underscore, from phases cropped to their bounds."""
+    """Return the part of an object's apgcode that follows the underscore.
+
+    `phases` holds the object's cells in each generation, each cropped to its bounds.
+    """
     images = (symmetry.map_array(phase) for phase in phases for symmetry in symmetries)
     return min(map(_spelling, images), key=lambda text: (len(text), text))
 

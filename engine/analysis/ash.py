@@ -58,7 +58,7 @@ class Trajectories(NamedTuple):
         return cls(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
     def copied_to(self, places: Points) -> "Trajectories":
-        """Return copies of one object's moving bounding box, one shifted by each of `places`."""
+        """Return copies of one object's moving bounding box, shifted by each offset in `places`."""
         moves = np.column_stack(points.split(places))
         return Trajectories(
             self.low + moves, self.high + moves, self.velocity.repeat(len(places), 0)

@@ -134,7 +134,7 @@ class Census:
     def _rects(self, cycle: Cycle, time: int) -> list[Rect]:
         """Return the bounding box of every copy of one object, `cycle`, that the ash contains.
 
-        The boxes are those `time` generations after the ash was recorded, at `ash_generation`.
+        The boxes are those of generation `self.ash_generation + time`.
         """
         unfolding = self.unfolding
         periods, phase = divmod(time, cycle.period)
@@ -254,9 +254,9 @@ def _may_touch_walls(
 ) -> bool:
     """Return False only if it is proved that no live cell ever comes next to a cell of `walls`.
 
-    A wall is a cell that never changes and kills its neighbours. The live cells run without the
-    walls in a History rule, whose trail marks each cell that has lived. They run until they have
-    settled, and every ship has flown past all the walls.
+    A wall is a cell that never changes and kills its neighbours. The proof leaves the walls out,
+    and runs the live cells in a History rule, whose trail marks each cell that has lived. It runs
+    them until they have settled, and every ship has flown past all the walls.
     """
     if not (walls.bounds and live.cells.bounds):
         return False

@@ -47,7 +47,7 @@ class Emitter:
     output: Ash
     """The objects that the gun or puffer makes in one period."""
     debris: Ash
-    """The other objects in the pattern, which are not part of the gun's or puffer's output."""
+    """The objects round a gun or puffer that are not part of its regular output."""
 
 
 def prove_emitter(run: PatternRun, generation: int, lag: int) -> Emitter | None:
@@ -114,8 +114,7 @@ def _periodic_and_active(run: PatternRun, generation: int) -> tuple[list[Points]
 def _ash_of(rule_table: RuleTable, cells: Points) -> Ash | None:
     """Return `cells` as an `Ash`: periodic objects that are proved never to collide.
 
-    The rest of the grid is taken to be empty. Return None if there are no cells, or if the proof
-    fails.
+    The rest of the grid is taken to be empty. Return None if `cells` is empty or the proof fails.
     """
     for span in _SPANS if len(cells) else ():
         envelope = later = cells

@@ -133,7 +133,7 @@ def _is_cut_by_seam(identity: Identity, ash: Ash) -> bool:
 
 
 def _mod(cycle: Cycle) -> int:
-    """Return how many generations a periodic object takes to recur, even rotated or reflected."""
+    """Return how many generations a periodic object takes to recur in any orientation."""
     first = cycle.phases[0]
     for time in range(1, cycle.period):
         if cycle.period % time == 0 and len(cells := cycle.phases[time]) == len(first):
@@ -146,7 +146,7 @@ def _mod(cycle: Cycle) -> int:
 def apgcode_of_pattern(replay: Replay, generation: int, period: int, moves: bool) -> str | None:
     """Return the apgcode of a whole repeating pattern, or None if it has none.
 
-    `generation` is any generation in the cycle, and `moves` says whether it is a spaceship.
+    `generation` is any generation in the cycle. `moves` says whether the pattern is a spaceship.
     """
     cells = replay.at(generation)
     factory = replay.factory
@@ -230,10 +230,10 @@ def rule_ranges(cycle: Cycle, rule: Rule) -> tuple[Range, Range | None]:
         is_met[neighbourhoods(cells)[1]] = True
 
     def extremes(classes: Integers) -> tuple[TruthTable, TruthTable] | None:
-        """Return the truth tables with fewest and most 1s that keep the object's evolution.
+        """Return the minimum and maximum rules in which an object evolves as in its own rule.
 
-        `classes` labels the 512 neighbourhoods, and those with one label must give the same next
-        state. Return None if the object's own rule breaks that condition.
+        Each is a truth table of the 512 3×3 neighbourhoods. `classes` labels those, and all with
+        one label must give the same next state. Return None if the object's rule breaks that.
         """
         if np.isin(classes[~table], classes[table]).any():
             return None

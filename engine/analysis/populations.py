@@ -42,10 +42,10 @@ _IRREGULAR = (1.15, UNSETTLED), (1.65, "zz_REPLICATOR"), (2.1, "zz_LINEAR"), (2.
 
 
 def prove_outcome(run: PatternRun, generation: int, counts: Integers) -> Ash | Emitter | None:
-    """Try to prove that a pattern is ash, a gun or a puffer in `generation`, and return that.
+    """Try to prove that a pattern is ash, a gun or a puffer in `generation`.
 
-    `counts` holds the populations of consecutive generations, ending with `generation`. Return None
-    if no proof is found.
+    `counts` holds the populations of consecutive generations, ending with `generation`. Return a
+    description of the ash, gun or puffer, or None if no proof is found.
     """
     lag = steady_lag(counts)
     if lag is None:
@@ -60,8 +60,8 @@ def prove_settled(run: PatternRun, generation: int, lag: int = _PATCH_PERIOD) ->
     """Try to prove that the pattern is ash in `generation`, by simulating its next generations.
 
     `lag` is the population's period. The proof is tried with a short simulation first, then with
-    longer ones. A short one costs less. It is also less likely to fail because the cells that a
-    ship passes through come close to an object that the ship is only moving away from.
+    longer ones. A short one costs less, and is less likely to fail needlessly: in a long one, the
+    path of a departing ship may come close to an object that the ship never meets.
     """
     blocks = max(1, run.replay.at(generation).block_count)
     # An object's period may not show in the population, so older runs try longer spans. A run of
@@ -100,8 +100,8 @@ def growth_code(emitter: Emitter, counts: Integers) -> str | None:
     """Return the code, starting `yl`, that apgsearch gives to a gun or puffer's linear growth.
 
     `emitter` describes the gun or puffer in one generation, and `counts` holds the populations of
-    consecutive generations up to that one. Objects that are not part of its regular output
-    (`emitter.debris`) are first subtracted from each count.
+    consecutive generations up to that one. The population of any unrelated objects
+    (`emitter.debris`) is first subtracted from each count.
     """
     debris = [emitter.debris.population(time) for time in range(1 - len(counts), 1)]
     return linear_code(counts - debris)

@@ -19,8 +19,9 @@ moved, and so the same future. Their canonical shapes (see `shapes.py`) decide t
 compute on a torus. So a cheap *sketch* is compared first: the sorted populations of the rows. No
 move changes the sketch, and nearly every step does.
 
-In a B0 rule on a board, the true cells are compared. On an endless grid those may be infinitely
-many, so the stored cells are compared instead; see `rules/binary.py`.
+Under a B0 rule, cells are stored inverted while the background is alive; see `rules/binary.py`. On
+a finite grid the true live cells are compared. On an endless grid those may be infinitely many, so
+the stored cells are compared instead.
 """
 
 import hashlib
@@ -74,11 +75,11 @@ def generations_to_sample(replay: Replay, limit: int, work: int) -> Iterator[int
 
 
 def _stride_for(generations: int) -> int:
-    """Return how many generations to step between comparisons, when searching for a repeat.
+    """Return how many generations to step between samples, in a search for a repeating pattern.
 
-    The result is about √`generations`, where `generations` is the length of the search. The search
-    ends by comparing every generation of one such step. The result errs on the long side, since
-    most repeats are found before that stage.
+    This stride is about the square root of `generations`, the length of the search. The search ends
+    by sampling every generation for one stride. The stride errs on the long side, since most
+    repeats are found before then.
     """
     most = math.isqrt(max(1, 2 * generations))
     if most > _STRIDES[-1]:
@@ -153,8 +154,7 @@ class GenerationMatcher:
     def shape_digest(self, generation: int) -> bytes:
         """Return a translation-invariant hash of a generation's cells.
 
-        If the rule acts differently in odd and even generations, the hash also covers the parity of
-        `generation`.
+        If the rule acts differently in odd and even generations, the hash also covers the parity.
         """
         return _digest(bytes([self._parity(generation)]) + self.shape(generation).data)
 

@@ -67,10 +67,10 @@ class RuleTable:
         `dy * points.ROW + dx`.
         """
         self.bits: Integers = BITS[touches]
-        """The bit of each relevant cell in the 9-bit number that encodes a 3×3 neighbourhood.
+        """The bit masks that pick cells from the 9-bit number that encodes a 3×3 neighbourhood.
 
-        Those cells are the centre and the neighbours that it interacts with, in the order of
-        `self.touching`.
+        There is one for the centre and for each neighbour that the rule makes it interact with, in
+        the order of `self.touching`.
         """
 
     def step(self, cells: Points) -> Points:

@@ -154,7 +154,10 @@ def _islands(cycle: Cycle, unfolding: Unfolding) -> list[Integers]:
 
 
 def _gaps(cycle: Cycle, islands: list[Integers], unfolding: Unfolding) -> Iterator[Gap]:
-    """Yield each dead cell, in any phase, that lies beside more than one island of live cells."""
+    """Yield each dead cell, in any phase, that lies beside more than one island.
+
+    An island is a group of touching live cells.
+    """
     rule_table = cycle.rule_table
     for cells, labels in zip(cycle.phases, islands, strict=True):
         around = bits.distinct(unfolding.folded(cells[:, None] + NEIGHBOURS))

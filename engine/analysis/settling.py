@@ -51,7 +51,7 @@ _LONGEST_LAP_WORK = 10**8  # The limit of blocks × generations in a lap.
 
 
 class PatternRun:
-    """A pattern's rule, grid and live cells in each generation, for proving how it ends up."""
+    """A pattern's rule, its grid, and each generation's live cells, for proving how it ends up."""
 
     def __init__(self, replay: Replay) -> None:
         self.replay = replay
@@ -79,7 +79,7 @@ class PatternRun:
         )
 
     def unless_stopped(self, clusters: dict[int, Points]) -> Iterator[Points]:
-        """Yield each group of cells in `clusters`, but raise `Stopped` if the caller cancels."""
+        """Yield each group of cells in `clusters`, but raise `Stopped` if the census must stop."""
         for cells in clusters.values():
             if self.replay.stop():
                 raise Stopped

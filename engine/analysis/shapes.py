@@ -212,10 +212,10 @@ def _mixed(labels: Words, more: Words) -> Words:
 
 @dataclass(frozen=True)
 class Shape:
-    """A pattern split into two parts: a translation-invariant encoding, and a position."""
+    """A pattern, described by a translation-invariant encoding of its cells and by its position."""
 
     data: bytes
-    """An encoding of a pattern, which is shared by exactly that pattern's translations."""
+    """An encoding of a pattern, shared by two patterns exactly if one is the other moved."""
     corner: tuple[int, int] = (0, 0)
     anchors: Integers = field(default_factory=lambda: np.zeros((1, 2), np.int64))
     """The x and y of the origin from which a pattern's cells are encoded in `self.data`.
@@ -228,9 +228,9 @@ class Shape:
 def shape_of(
     cells: Blocks, topology: Topology, budget: Budget, has_triangles: bool = False
 ) -> Shape:
-    """Return the pattern `cells` as a `Shape`, whose `data` is translation-invariant.
+    """Return a translation-invariant encoding of the pattern `cells`, with the pattern's position.
 
-    On a grid where position affects a pattern's evolution, `data` includes the position.
+    On a grid where position affects a pattern's evolution, the encoding includes the position too.
     """
     if cells.bounds is None:
         return Shape(b"")

@@ -41,10 +41,10 @@ class Unfolding:
     """
 
     def __init__(self, topology: Topology, bounds: Rect | None) -> None:
-        """Set up a conversion from a world's coordinates to ones that count from its grid's corner.
+        """Set up a conversion from world coordinates to ones that count from the grid's top left.
 
-        That is the top left corner. Along an unbounded axis they count instead from the corner of
-        `bounds`, the pattern's bounding box.
+        Along an unbounded axis they count instead from the corner of `bounds`, the pattern's
+        bounding box.
         """
         self.topology = topology
         self.is_joined = topology.surface is not Surface.PLANE
@@ -77,8 +77,7 @@ class Unfolding:
     def blocks(self, cells: Points, budget: Budget) -> Blocks:
         """Convert a list of live cells to 64×64 blocks of cells, in the world's coordinates.
 
-        Each item of `cells` is an (x, y) packed into one integer. This is the inverse of the method
-        `points`.
+        Each item of `cells` is an (x, y) packed into one integer. This undoes the method `points`.
         """
         x, y = self._columns_and_rows(cells)
         builder = BlocksBuilder(budget)

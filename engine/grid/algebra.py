@@ -161,9 +161,10 @@ def _thin_frame(ribbon: Blocks, other: Blocks) -> Rect | None:
 
 
 def _filled(rect: Rect, level: int) -> Quadtree:
-    """Return a quadtree of a solid rectangle of live cells, clipped to a root of this level.
+    """Return a quadtree, `2**level` cells wide, in which just the cells of `rect` are alive.
 
-    This is cheap at any size, since no level has more than nine distinct nodes.
+    Any part of `rect` outside the tree is dropped. This is cheap at any size, since no level has
+    more than nine distinct nodes.
     """
     side = 1 << level
     empty = Rect(0, 0, 0, 0)

@@ -103,8 +103,7 @@ def any_plane(words: Words | Sequence[Words]) -> Words:
 def population(words: Words) -> int:
     """Count the cells whose state is not 0 in `words`, an array of 64 cells to a word.
 
-    The array is indexed `[bit plane, row, word]`, and bit plane i holds bit i of every cell's
-    state.
+    The array is indexed `[bit of the state, row, word]`.
     """
     # Narrow sums are faster, and only a row of 2^32 cells or more could overflow one.
     total = np.uint32 if words.shape[2] < (1 << 26) else np.uint64

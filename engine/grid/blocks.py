@@ -64,7 +64,7 @@ class Blocks:
 
     @classmethod
     def from_bands(cls, rect: Rect, planes: int, band: Callable[[slice], Words]) -> "Blocks":
-        """Make `Blocks` from the cells of `rect`, which are read a few rows at a time.
+        """Store the cells of `rect` as 64×64 blocks, reading them a few rows at a time.
 
         `band(rows)` gives the cells of a range of rows, packed as `[bit of the state, row, word]`.
         It is called for each range, from the top down.
@@ -94,7 +94,7 @@ class Blocks:
 
     @classmethod
     def from_states(cls, states: States, x: int = 0, y: int = 0) -> "Blocks":
-        """Make `Blocks` from a 2D array of cell states, whose top left cell is at (x, y)."""
+        """Store a 2D array of cell states as 64×64 blocks, with its top left cell at (x, y)."""
         planes = max(1, int(states.max(initial=0)).bit_length())
         rect = Rect(x, y, states.shape[1], states.shape[0])
         return cls.from_bands(rect, planes, lambda rows: bits.pack(states[rows], planes))
@@ -150,17 +150,17 @@ class Blocks:
         return self
 
     def plain_blocks(self, budget: Budget, way_out: WayOut = Advice.MORE_MEMORY) -> "Blocks":
-        """Return the cells as a plain `Blocks`, whose `keys` and `words` cost nothing to read.
+        """Return the cells as 64×64 blocks, whose arrays `keys` and `words` cost nothing to read.
 
-        That is `self` here, but the subclass `Ribbon` stores its cells in another form and has to
-        convert them.
+        That is `self`, except in `Ribbon`, the subclass for long, thin patterns, which stores its
+        cells in another form and has to convert them.
         """
         return self
 
     def in_reading_order(self) -> Iterator["Blocks"]:
         """Yield the pattern in parts, from top to bottom and left to right.
 
-        Here the only part is the whole pattern, but the subclass for thin patterns yields several.
+        The only part is the whole pattern, except in `Ribbon`, the subclass for long, thin ones.
         """
         return iter([self])
 
@@ -259,8 +259,7 @@ class Blocks:
     def state_bands(self, rect: Rect) -> Iterator[tuple[slice, States]]:
         """Yield the cells of a rectangle in bands of a few rows.
 
-        Each item is a Python `slice` that picks the band's rows, and an array of the states in
-        them.
+        Each item is a Python `slice` that picks the band's rows, and an array of the band's states.
         """
         words = self.dense(rect)
         for rows in bits.pieces(rect.height, bits.words_for(rect.width)):

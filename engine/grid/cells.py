@@ -35,7 +35,7 @@ _WEIGHTS = np.frombuffer(random.Random(0).randbytes(16 * SIDE), np.uint64).resha
 
 
 def cells_from_bands(rect: Rect, planes: int, band: Callable[[slice], Words]) -> Blocks:
-    """Return the cells of `rect` as `Blocks`, or as a `Ribbon` if `rect` is long and thin.
+    """Bit-pack the cells of `rect` as 64×64 blocks, or as a compact `Ribbon` if long and thin.
 
     `band(rows)` gives the cells of a range of rows, packed as `[bit of the state, row, word]`. It
     is called for each range, from the top down.
@@ -54,9 +54,9 @@ def cells_from_bands(rect: Rect, planes: int, band: Callable[[slice], Words]) ->
 
 
 def cells_from_states(states: States, x: int, y: int) -> Blocks:
-    """Make cells from an array of states whose top left cell is at (x, y).
+    """Bit-pack an array of cell states whose top left cell is at (x, y).
 
-    The result is a `Ribbon` if the array is long and thin, and otherwise `Blocks`.
+    The result is in 64×64 blocks, or in the more compact `Ribbon` if the array is long and thin.
     """
     planes = max(1, int(states.max(initial=0)).bit_length())
     rect = Rect(x, y, states.shape[1], states.shape[0])

@@ -56,7 +56,7 @@ def count_in_squares(words: Words, shift: int) -> Counts:
 
 
 def density(counts: Counts, shift: int) -> States:
-    """Convert counts of cells to 255ths of a square of side `2**shift`, rounding up."""
+    """Convert live-cell counts of squares of side `2**shift` to densities in 255ths, rounded up."""
     if shift <= 4:
         scaled = counts * np.uint16(255) + np.uint16(4**shift - 1)
         return (scaled >> (2 * shift)).astype(np.uint8)

@@ -84,9 +84,9 @@ class SoupFamily:
         return self.family + self.endings[sum(side % 2 == 0 for side in sides)]
 
     def wedge_words(self, rows: slice, width: int, height: int) -> Words:
-        """Return a mask `[row, word]` of the cells in some rows of a soup that get random states.
+        """Return a bit mask, `[row, word]`, of the random part of a symmetric soup.
 
-        The rest of a symmetric soup is copied from those.
+        The mask covers only the rows `rows`. The rest of the soup is copied from the random part.
         """
         y = np.arange(rows.start, rows.stop)[:, None]
         first, stop = self.wedge(y, width, height)

@@ -69,7 +69,7 @@ class Mask:
 Coordinates = NDArray[np.int64]
 
 PARITIES = ("even", "odd")
-"""The words in a rule's text for which rows of a hexagonal grid sit half a cell to the right.
+"""The words that say, in a rule's text, which rows of hexagons sit half a cell to the right.
 
 They are indexed by `Topology.offset_rows`, which is 0 or 1.
 """
@@ -193,7 +193,7 @@ class Topology:
         return rect is None or self.span(rect).contains(rect)
 
     def source_of(self, x: Coordinates, y: Coordinates) -> tuple[Coordinates, Coordinates]:
-        """Map positions inside or outside a grid with joined edges to the cells that they show.
+        """Map positions, which may lie beyond a grid's joined edges, to the cells they wrap onto.
 
         The arguments and the result both count from the grid's top left corner.
         """

@@ -28,8 +28,8 @@ _LONGEST_PERIOD = 4096
 class _Copies:
     """The matches that a search found for one phase and orientation of the wanted pattern.
 
-    That form, `variant`, is the wanted pattern advanced by `phase` generations, and then rotated or
-    reflected by `turn`.
+    Each match is a copy of `variant`: the wanted pattern, advanced by `phase` generations and then
+    rotated or reflected by `turn`.
     """
 
     phase: int
@@ -99,9 +99,9 @@ def _read_wanted(given: object, pattern: Pattern) -> Pattern:
 def _search(index: CellIndex, wanted: Pattern) -> Iterator[_Copies]:
     """Search a pattern for every phase and orientation of `wanted`, and yield the matches of each.
 
-    Of forms with the same shape only the first is used, and a form with no matches is skipped. All
+    A phase and orientation is skipped if it has no matches, or has the shape of an earlier one. All
     phases of one orientation come before the next orientation. So a glider is never taken as a
-    mirror image, and in every phase its replacement stays on the same side of the glider's path.
+    mirror image, and what `replace` puts in its place is always on the same side of its path.
     """
     phases = [wanted]
     for _ in range(_phase_count(wanted) - 1):
@@ -140,9 +140,10 @@ def _in_reading_order(found: list[_Copies]) -> list[tuple[int, int, int, int]]:
 
 
 def _unshared_corners(index: CellIndex, found: list[_Copies]) -> list[Integers]:
-    """Drop each match for a wanted pattern that shares a cell with an earlier match that is kept.
+    """Choose, from the matches of a pattern search, a set in which no two share a cell.
 
-    Return the top left corners of the rest, as an array for each item of `found`.
+    Earlier matches in reading order win. Return the top left corners of the chosen ones, as an
+    array for each item of `found`.
     """
     members = [
         index.indices_of(one.corners[:, :1] + one.template.x, one.corners[:, 1:] + one.template.y)

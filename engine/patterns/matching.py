@@ -88,8 +88,8 @@ class CellIndex:
     def _key(self, x: Integers, row: Integers) -> Integers:
         """Return a key for each cell of a pattern, such that the keys sort in reading order.
 
-        `row` numbers a cell's row among the rows that have live cells, and `x` is converted
-        likewise. So a key fits in 64 bits however far apart the cells are.
+        Only rows and columns that have live cells are counted, so a key fits in 64 bits however far
+        apart the cells are. `row` is already an index among such rows, but `x` is a coordinate.
         """
         return row * len(self._columns) + self._columns.searchsorted(x)
 

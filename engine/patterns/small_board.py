@@ -31,7 +31,7 @@ from lifescope.engine.rules import Rule
 from lifescope.engine.rules.circuit import Circuit
 
 _MARGIN = 16
-"""The least number of empty cells on each side of a small pattern, in the array that steps it."""
+"""The least number of empty cells left on each side of a small pattern, as room to grow."""
 _SPARE_ROWS = 2
 _MOST_WORDS = 1 << 11
 _MOST_WORK = 1 << 21
@@ -44,7 +44,7 @@ _Signature = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)
 
 
 def advance(cells: CellList, rule: Rule, generations: int) -> tuple[CellList, int]:
-    """Advance a pattern in a small fixed array, for as long as it fits and that is quickest.
+    """Advance a small pattern in an array just larger than it, while that is quicker than a world.
 
     Return the new cells, and the number of generations still to run. The rule must be computed by
     logic gates alone (`rule.circuit`), with no lookup tables.

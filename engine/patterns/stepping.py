@@ -26,7 +26,7 @@ _CALLS_BEFORE_COMPILING = 4
 
 
 def advanced(cells: Stored, rule: Rule, generations: int) -> Stored:
-    """Return the cells after a number of generations, which may be negative if they repeat."""
+    """Return a pattern's cells after `generations`, which may be negative for a periodic one."""
     if generations < 0 and cells.bounds:
         period, (dx, dy) = _cycle_of(cells, rule)
         periods, generations = divmod(generations, period)
@@ -43,10 +43,10 @@ def advanced(cells: Stored, rule: Rule, generations: int) -> Stored:
 
 
 def _should_use_small_board(rule: Rule) -> bool:
-    """Count a call of `Pattern.advance` in `rule`, and return whether it should use compiled code.
+    """Return whether this call of `Pattern.advance` should use compiled code, and count the call.
 
-    The first few calls do not, as a script that advances only a few patterns ends sooner if it
-    never loads the compiler.
+    The first few calls in each rule do not, as a script that advances only a few patterns ends
+    sooner if it never loads the compiler.
     """
     if isinstance(rule, LargerThanLife) or next(_call_counter(rule)) < _CALLS_BEFORE_COMPILING:
         return False

@@ -37,7 +37,10 @@ def _group_of(rule: Rule) -> tuple[Symmetry, ...]:
 
 
 def allows_shift(rule: Rule, dx: int, dy: int) -> bool:
-    """Return whether a shift keeps each cell's shape. Triangles alternate up and down."""
+    """Return whether a rule lets a pattern be moved by (dx, dy) without changing how it evolves.
+
+    Only a rule with triangular cells may not, as its triangles point up and down alternately.
+    """
     return not (is_triangular(rule) and (dx + dy) % 2)
 
 

@@ -14,7 +14,7 @@ from lifescope.engine.rules.tables import TableRule, rule_file, transitions
 from lifescope.engine.rules.tables.diagram import NEIGHBOUR_OFFSETS, Diagram, Layer, distinct_rows
 
 _MOST_ENTRIES = 1 << 24
-"""The most items in an array made to reorder a rule's decision diagram, in a test of symmetry."""
+"""The most array items that a symmetry test may make when it reorders a rule's decision diagram."""
 
 
 def is_unchanged(rule: TableRule, symmetry: Symmetry) -> bool:
@@ -36,7 +36,7 @@ def is_unchanged(rule: TableRule, symmetry: Symmetry) -> bool:
 def _sorted_layers(diagram: Diagram, ranks: list[int]) -> list[Layer] | None:
     """Reorder the layers of a rule's decision diagram, so that layer n comes at `ranks[n]`.
 
-    Each layer reads one cell of the neighbourhood. Return None if that takes too much memory.
+    Each layer reads one cell of the neighbourhood. Return None if reordering takes too much memory.
     """
     layers, states = list(diagram.layers), diagram.states
     for end in reversed(range(len(ranks))):

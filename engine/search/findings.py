@@ -106,7 +106,7 @@ class SoupTotals:
 
     @property
     def lifespan_to_beat(self) -> int:
-        """The generations that a soup must outlast to be among a search's longest-lived soups."""
+        """The lifespan, in generations, that a soup must exceed to rank among the longest-lived."""
         return self.lifespans[-1][0] if len(self.lifespans) == MOST_LIFESPANS else -1
 
 

@@ -216,8 +216,7 @@ def copy(source: int, target: int) -> None:
 def differences(arena: int, other: int) -> int:
     """Return the number of cells that differ between the grids `arena` and `other`.
 
-    Only the 28×28 tiles in `used_tiles(arena)` are compared, so `other` must have no live cells
-    elsewhere.
+    Only the 28×28 tiles in `used_tiles(arena)` are compared, so `other` must be empty elsewhere.
     """
     tiles, count = used_tiles(arena)
     total = 0

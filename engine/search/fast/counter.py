@@ -95,8 +95,7 @@ class SoupCounter:
     """Runs soups in numba-compiled code and counts their ash.
 
     An instance serves one rule and one thread, and owns the memory that the compiled code works in.
-    It also caches which objects each group of ash cells holds. The cache affects speed, but never
-    results.
+    It also caches which objects each group of ash cells holds. The cache affects only speed.
     """
 
     def __init__(self, rule: Rule) -> None:
@@ -113,10 +112,10 @@ class SoupCounter:
         clusters in `pieces.py`.
         """
         self._in_other_phase: dict[bytes, tuple[int, Counter[str]]] = {}
-        """A cache of the objects in oscillating clusters of ash, under each of their later phases.
+        """A cache that saves identifying an oscillator again when it turns up in another phase.
 
-        With it, an oscillator is not identified again when it turns up in another phase. Each key
-        is the bytes of a phase's list of cells, and each value is a result of `_identify_piece`.
+        Each key is the bytes of the list of cells in one later phase of a cluster of ash. Each
+        value is the status and object counts that `_identify_piece` gave for that cluster.
         """
         self._phase_bytes = 0
         self.state = state = np.zeros(layout.STATE_WORDS, np.int64)
@@ -169,9 +168,8 @@ class SoupCounter:
     def count_one(self, cells: States) -> Counter[str] | None:
         """Count the objects that a pattern of 0s and 1s settles into, with the commonest first.
 
-        Return None unless the compiled code proves that the pattern settles. The array must fit
-        well inside the fixed grid on which soups run, and have fewer than `layout.MOST_CELLS` live
-        cells.
+        Return None unless the compiled code proves that it settles. The array must fit well inside
+        the fixed grid on which soups run, and have fewer than `layout.MOST_CELLS` live cells.
         """
         state, cells = self.state, np.ascontiguousarray(cells, np.uint8)
         state[layout.NEXT_SOUP] = 0

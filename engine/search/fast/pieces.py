@@ -93,9 +93,8 @@ def split_ash(state: Any, count: int) -> int:
     """Split a settled soup into separate pieces, and return how many there are.
 
     A piece is an escaped spaceship, or a connected group of the cells that are alive in any phase
-    of the remaining ash. The buffer `layout.LISTED_AT` must list all such ash cells, and `count` is
-    their number. Each piece's index in the cache of known pieces is written to the buffer
-    `layout.FOUND_AT`.
+    of the remaining ash. The buffer `layout.LISTED_AT` must list all `count` such ash cells. Each
+    piece's index in the cache of known pieces is written to the buffer `layout.FOUND_AT`.
     """
     found, key = words_at(state[layout.FOUND_AT]), words_at(state[layout.SCRATCH_AT])
     for number in range(state[layout.SHIP_COUNT]):

@@ -47,9 +47,9 @@ def load_soup(state: Any, soup_at: int, height: int, width: int) -> None:
 
 @helper
 def _list_awake(state: Any) -> int:
-    """List the live cells in the 28×28 blocks of a soup that are still changing; return how many.
+    """List a soup's live cells in those 28×28 tiles of its grid that are still changing.
 
-    The cells are written to the buffer `layout.LISTED_AT`.
+    Write them to the buffer `layout.LISTED_AT`, and return how many there are.
     """
     main, positions = state[layout.MAIN_AT], words_at(state[layout.LISTED_AT])
     tiles, used = arenas.used_tiles(main)
@@ -120,8 +120,7 @@ def _try_to_finish(state: Any, longest: int) -> int:
 def _population_period(populations: Any, last: int) -> int:
     """Return the apparent period of a soup's population, or 0 if there is none.
 
-    `populations[: last + 1]` holds a sample for every 64 generations, and the period is a number of
-    samples.
+    `populations[: last + 1]` holds a sample for every 64 generations. The period is in samples.
     """
     for lag in range(1, min(_LONGEST_LAG, last - _REPEATS_BEFORE_TRIAL, last // 2) + 1):
         matched = 0

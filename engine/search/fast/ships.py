@@ -152,8 +152,7 @@ def find_ships(state: Any, count: int, longest: int, needs_all: bool) -> int:
     """Find the spaceships among the first `count` cells in the buffer `layout.LISTED_AT`.
 
     They are written to the soup's list of ships, from index `state[layout.SHIP_COUNT]` on. Return
-    the next unused index. With `needs_all`, no ship is reported unless every cell is part of some
-    ship.
+    the next unused index. With `needs_all`, no ship is reported unless every cell is part of one.
     """
     positions, first = words_at(state[layout.LISTED_AT]), state[layout.SHIP_COUNT]
     number = first
@@ -220,13 +219,12 @@ def can_any_meet(state: Any, first: int, end: int) -> bool:
 
 @helper
 def update_summaries(arena: int) -> int:
-    """Recount each tile of a grid that may have changed, and return the total population.
+    """Recount those tiles of a grid that may have changed, and return the total population.
 
     Each tile (a square of cells) caches its population, and a bit mask for each of the four
     diagonal directions. The masks show how far the live cells reach, for finding ships that have
-    outrun the rest. The north-west mask, say, has a bit for each line of cells that runs from
-    south-west to north-east, set if the line holds a live cell. Bit 0 is for the line furthest
-    north-west.
+    outrun the rest. The north-west mask, say, has a bit for each line of cells from south-west to
+    north-east, set if the line holds a live cell. Bit 0 is for the line furthest north-west.
     """
     header = words_at(arena)
     tiles, used = arenas.used_tiles(arena)
@@ -270,8 +268,8 @@ def _diagonals(arena: int, tile: int, heading: int) -> tuple[int, int]:
     """Return a bit mask of the diagonal lines that hold a live cell, in a 28×28 tile of cells.
 
     The lines run across the diagonal direction `heading`. Bit 0 is for the line through the tile's
-    corner that is furthest in that direction. Also return that line's position along `heading`, as
-    `_depth` measures it.
+    corner that is furthest in that direction. Also return that line's position, as the ±x ± y that
+    falls towards `heading` (see `_depth`).
     """
     x = SIDE * (tile & 63) + (SIDE - 1) * (heading & 1)
     y = SIDE * (tile >> 6) + (SIDE - 1) * (heading >> 1)
@@ -284,10 +282,11 @@ def list_leaders(state: Any, heading: int, width: int, most: int) -> tuple[int, 
     """List the soup's cells that are furthest in the diagonal direction `heading`.
 
     These leaders are the cells ahead of the foremost gap of `width` empty diagonal lines. Write
-    them to the buffer `layout.LISTED_AT`. Return their count, and a position along `heading`, as
-    `_depth` measures it, that only the leaders are ahead of. Return (0, 0) if there is no such gap,
-    if there are more than `most` leaders, or if any leader is in a 28×28 tile of the grid that has
-    stopped changing.
+    them to the buffer `layout.LISTED_AT`. Return their count, and the position of a diagonal that
+    only they are ahead of, as the ±x ± y that falls towards `heading` (see `_depth`).
+
+    Return (0, 0) if there is no such gap, if there are more than `most` leaders, or if any leader
+    is in a 28×28 tile of the grid that has stopped changing.
     """
     arena, positions = state[layout.MAIN_AT], words_at(state[layout.LISTED_AT])
     tiles, used = arenas.used_tiles(arena)
