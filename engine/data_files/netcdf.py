@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 
+from lifescope.engine.data_files.netcdf_check import checking_header
 from lifescope.engine.data_files.quantity import Quantity
 from lifescope.engine.formats.reading import NETCDF_MAGIC
 from lifescope.engine.grid.arrays import NUMBER_KINDS
@@ -51,7 +52,8 @@ def read(path: Path, wanted: str | None, budget: Budget) -> dict[str, Quantity]:
     Raise `ChoiceError` if the file lacks `wanted`, or if its variables cannot share one picture
     because they are too many or have different dimensions.
     """
-    xarray = require("xarray", "netcdf", "NetCDF")
+    with checking_header(path):
+        xarray = require("xarray", "netcdf", "NetCDF")
     if not any(one.guess_can_open(path) for one in xarray.backends.list_engines().values()):
         require("netCDF4", "netcdf", "NetCDF")
     with _reading(path):

@@ -310,6 +310,24 @@ def test_a_truncated_file_is_refused(write, folder):
         frames(path)
 
 
+def test_a_netcdf_header_on_which_the_library_loops_for_ever_is_refused(folder):
+    path = folder / netcdf(HEAT)
+    # HDF5 never gets past an object of no size in its global heap.
+    before, heap, after = path.read_bytes().partition(b"GCOL")
+    path.write_bytes(before + heap + after[:12] + bytes(16) + after[28:])
+    with pytest.raises(ls.FileError, match="its header cannot be read"):
+        frames(path)
+
+
+def test_a_netcdf_header_that_claims_gigabytes_is_refused(folder):
+    path = folder / netcdf(HEAT, format="NETCDF3_CLASSIC")
+    doubles = b"_FillValue\0\0" + pack(">i", 6)
+    data = path.read_bytes().replace(doubles + pack(">i", 1), doubles + pack(">i", 1 << 28), 1)
+    path.write_bytes(data)
+    with pytest.raises(ls.FileError, match="its header cannot be read"):
+        frames(path)
+
+
 def test_a_geotiff_with_a_damaged_key_is_refused(folder):
     path = folder / geotiff(np.arange(6, dtype=np.float32).reshape(2, 3))
     # This puts GeoTIFF's key 1025 in a field that does not exist, and hides the size of a pixel.
