@@ -39,7 +39,7 @@ _GDAL_FIELDS = {42112, 42113}  # These TIFF fields hold GDAL's tags and its noda
 
 
 def recognises(path: Path) -> bool:
-    """Return whether the file is a TIFF with map coordinates, or with more than Pillow reads."""
+    """Return whether a file is a TIFF with map coordinates, or one that Pillow cannot read."""
     if not (fields := geotiff.first_directory(path)):
         return False
     with warnings.catch_warnings(action="ignore"):
@@ -140,14 +140,20 @@ def _colours_in(file: Any) -> Any:
 
 
 def _class_colours(file: Any, field: Field) -> dict[int, str] | None:
-    """Return the colours of only the codes that occur in a raster, as GDAL pads a colour table."""
+    """Return the colour of each cell value that occurs in a GeoTIFF with a colour table.
+
+    Other values are left out, because GDAL pads a colour table with unused entries.
+    """
     table = file.colormap(1)
     codes = np.unique(np.ma.compressed(field.values)).tolist()
     return {code: "#" + bytes(table[code]).hex() for code in codes if code in table} or None
 
 
 def _class_names(path: Path, tags: dict[str, str]) -> dict[float, str]:
-    """Return the class name of each code, from a band's tags or else the raster's .aux.xml file."""
+    """Return the category name, such as "forest", that a GeoTIFF gives each cell value.
+
+    The names come from a band's tags, or else from the .aux.xml file beside the GeoTIFF.
+    """
     names: dict[float, str] = {}
     with suppress(OSError, ElementTree.ParseError, LookupError, ValueError):
         sidecar = ElementTree.parse(path.with_name(path.name + ".aux.xml"))
@@ -161,9 +167,10 @@ def _class_names(path: Path, tags: dict[str, str]) -> dict[float, str]:
 
 
 def _label_every_code(field: Field, names: dict[float, str]) -> dict[float, str]:
-    """Return a label for each code that occurs in a raster, or none if it does not hold classes.
+    """Return a legend label for each cell value in a raster of categories, such as land uses.
 
-    A code that has no name is labelled with its number, since it would otherwise not be drawn.
+    A value that is not in `names` is labelled with its number, since it would otherwise not be
+    drawn. The result is empty if the raster seems to hold measurements instead.
     """
     found = np.unique(np.ma.compressed(field.values))
     found = found[np.isfinite(found)]

@@ -47,7 +47,7 @@ def recognises(path: Path) -> bool:
 
 
 def read(path: Path, wanted: str | None, budget: Budget) -> dict[str, Quantity]:
-    """Return the variable called `wanted`, or all that can be drawn if it is None.
+    """Return the NetCDF variable called `wanted`, or all that can be drawn if it is None.
 
     Raise `ChoiceError` if the file lacks `wanted`, or if its variables cannot share one picture
     because they are too many or have different dimensions.
@@ -73,7 +73,7 @@ def read(path: Path, wanted: str | None, budget: Budget) -> dict[str, Quantity]:
 
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
-    """Hold the library's lock, and turn the errors of xarray and its back ends into `FileError`."""
+    """Hold the NetCDF library's lock, and turn any error in reading `path` into `FileError`."""
     try:
         with _library_lock, warnings.catch_warnings(action="ignore"):
             yield
@@ -88,7 +88,7 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 def _open(xarray: Any, path: Path, decodes_times: bool) -> dict[str, Any]:
-    """Return a file's variables by name, without reading their values.
+    """Return a NetCDF file's variables by name, without reading their values.
 
     A variable inside a group is named `group/variable`.
     """
@@ -115,7 +115,7 @@ def _stored_bytes(variable: Any) -> int:
 
 
 def _drawable(arrays: dict[str, Any]) -> dict[str, Any]:
-    """Return the numeric variables with at least two dimensions, preferring those on a map.
+    """Return the NetCDF variables that hold numbers and have at least two dimensions.
 
     If any of them has dimensions named like x and y, only such variables are returned.
     """
@@ -129,7 +129,7 @@ def _drawable(arrays: dict[str, Any]) -> dict[str, Any]:
 
 
 def _split_dimensions(array: Any) -> tuple[list[Any], list[Any]]:
-    """Return a variable's two drawn dimensions, and a list of its other dimensions.
+    """Return the two dimensions of a NetCDF variable that are drawn, and a list of the others.
 
     The first of the others, if there are any, is the one that plays as a film.
     """
@@ -147,7 +147,7 @@ def _is_time(array: Any, dimension: Any) -> bool:
 
 
 def _share_dimensions(arrays: dict[str, Any]) -> bool:
-    """Return whether variables share their drawn dimensions, and any films their time axis."""
+    """Return whether NetCDF variables all have one grid, and at most one time axis among them."""
     grids: set[tuple[Any, ...]] = set()
     time_axes: set[Any] = set()
     for name, array in arrays.items():
@@ -185,7 +185,10 @@ def _quantity_of(array: Any, path: Path, budget: Budget) -> Quantity:
 
 
 def _class_names(array: Any) -> dict[int, str] | None:
-    """Return the name of each code in a variable of classes, which CF calls flags, or else None."""
+    """Return the category name of each value of a NetCDF variable, or None if it names none.
+
+    The names come from the attributes `flag_values` and `flag_meanings`.
+    """
     codes = np.ravel(array.attrs.get("flag_values", []))
     names = str(array.attrs.get("flag_meanings", "")).split()
     if codes.dtype.kind not in "iu" or len(codes) != len(names) or "flag_masks" in array.attrs:

@@ -1,7 +1,7 @@
 """Has a child process parse a NetCDF file's header, before this process risks doing so.
 
 Corrupt bytes in a header can make the netCDF C library loop for ever, crash, or fill many gigabytes
-of memory. Python cannot interrupt any of those, but it can lose a child process to them.
+of memory. Python cannot interrupt the library, but it can end a child process.
 """
 
 import os
@@ -25,7 +25,7 @@ _POLL_SECONDS = 0.02
 def checking_header(path: Path) -> Iterator[None]:
     """Have a child process parse a NetCDF file's header while the `with` block runs.
 
-    At the end of the block, raise `FileError` if the child crashed or exceeded its limits.
+    At the end of the block, raise `FileError` if the child crashed, or took too much time or
     """
     try:
         child = ChildProcess(quiet=True, environment=ONE_NUMPY_THREAD)
@@ -45,7 +45,7 @@ def checking_header(path: Path) -> Iterator[None]:
 
 
 def _parse_header(path: Path) -> None:
-    """Read every attribute of a NetCDF file, and end the process if that exceeds its limits.
+    """Read all of a NetCDF file's attributes, or exit if that takes too much time or memory.
 
     Ordinary errors are ignored, since the parent process meets and reports them itself.
     """

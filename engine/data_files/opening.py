@@ -86,7 +86,10 @@ def _reader_for(path: Path, member: str | None) -> _Reader | None:
 def _recording_of(
     quantities: dict[str, Quantity], path: Path, member: str | None, budget: Budget
 ) -> Recording:
-    """Return a model with a panel for each quantity. A quantity of one frame is a fixed layer."""
+    """Return a `Recording` that shows a data file's quantities side by side, as a film or a still.
+
+    A quantity that has only one frame stays unchanged while the others play.
+    """
     films = {title: one.frames for title, one in quantities.items() if one.frames.length > 1}
     panels = {
         title if len(quantities) > 1 else "": replace(

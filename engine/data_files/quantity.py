@@ -1,4 +1,4 @@
-"""`Quantity`, which is what one panel shows of a data file, and helpers that the readers share."""
+"""Defines `Quantity`, one variable of a data file, and helpers that the files' readers share."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,7 +17,7 @@ class Quantity:
 
     frames: FrameSeries
     layer: Layer = field(default_factory=Layer)
-    """The colours and class names that the file gives, as a layer without values."""
+    """The colours and category names that the data file gives, as a `Layer` with no values."""
     is_pattern: bool = False
     """Whether the file was clearly meant as a pattern, because it names a rule or has two values.
 
