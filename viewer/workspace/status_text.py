@@ -26,7 +26,7 @@ from lifescope.viewer.workspace.workspace import Workspace
 
 _LONGEST_RULE = 30
 _DIGITS = 4  # The significant figures that are shown of a cell's value.
-_FULL_LINE = 55
+_FULL_LINE = 50
 """The fewest characters with which a pattern's comment line is taken to continue on the next."""
 
 
@@ -296,7 +296,8 @@ def paragraphs(lines: Sequence[str]) -> list[str]:
     """Join the hard-wrapped lines of a pattern's comments into paragraphs, to be wrapped anew."""
     joined: list[str] = []
     for before, line in pairwise(["", *lines]):
-        if len(before) >= _FULL_LINE and line[:1].isalnum():
+        starts_sentence = before.endswith((".", ":")) and not line[:1].islower()
+        if len(before) >= _FULL_LINE and line[:1].isalnum() and not starts_sentence:
             joined[-1] += " " + line
         else:
             joined.append(line)

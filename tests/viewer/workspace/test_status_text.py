@@ -50,3 +50,13 @@ def test_a_name_with_control_characters_stays_text(tmp_path, drive):
     path.write_text("\x1b[2J is no pattern")
     done = subprocess.run([*LIFESCOPE, "run", path, "-g", "1"], capture_output=True, text=True)
     assert done.stderr.removesuffix("\n").isprintable()
+
+
+def test_comment_lines_that_were_broken_in_a_sentence_are_joined_and_others_are_not():
+    lines = [
+        "This gun was found by a search, and it fires a glider once in every",
+        "30 generations, as does the older one that is made of two shuttles.",
+        "Its parts are:",
+        "two blocks",
+    ]
+    assert status_text.paragraphs(lines) == [f"{lines[0]} {lines[1]}", *lines[2:]]

@@ -14,6 +14,7 @@ from lifescope.engine.system.errors import printable
 from lifescope.viewer.ui.panels import paint, widgets
 from lifescope.viewer.ui.panels.paint import SMALL_SIZE
 from lifescope.viewer.workspace.library import AddFolderRow, Entry, Folder, Library, Row
+from lifescope.viewer.workspace.status_text import paragraphs
 from lifescope.viewer.workspace.workspace import Workspace
 
 _Key = imgui.Key
@@ -269,14 +270,5 @@ def _draw_buttons(workspace: Workspace) -> None:
 
 @lru_cache(maxsize=1)
 def _reflow(comments: str) -> str:
-    """Join the lines of each paragraph in a file's comments, so that they can be wrapped afresh.
-
-    Files break their lines at about 70 characters, which is wider than the panel.
-    """
-    text = previous = ""
-    for line in map(printable, comments.split("\n")):
-        continues = len(previous) > 50 and line[:1].isalpha()
-        continues &= line[:1].islower() or not previous.endswith((".", ":"))
-        text += (" " if continues else "\n") + line
-        previous = line
-    return text[1:]
+    """Return a pattern's comments with one line for each paragraph, to be wrapped afresh."""
+    return "\n".join(paragraphs([printable(line) for line in comments.split("\n")]))
