@@ -144,7 +144,7 @@ class AnalysisTask(Generic[Result]):
         return then.design is not now.past.design or (then.has_script and has_moved)
 
     def start(self, work: Callable[[PatternData, Budget, Stop], Result]) -> None:
-        """Discard the last analysis's result, and run `work` on a copy of the world in a thread."""
+        """Analyse a copy of the world with `work` in the background, discarding any old result."""
         self.cancel()
         task = self._task = Task("analysis", self._mailbox)
         self.answer, self.error, self._answered_version = None, "", None

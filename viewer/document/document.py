@@ -70,7 +70,7 @@ class Document:
         self.report = report
         """The `Report` of the world or model that the window is drawing."""
         self.shown: Drawable = report
-        """What is drawn: the cells in `report`, plus dead cells' fading trails in some themes."""
+        """The image of the cells that the window draws, with fading trails in some themes."""
         self.worker: Worker[Any] = Worker(content, report, services, self.fail)
         # Side by side, `camera` and `player` are replaced by ones that all the panes share.
         self.own_camera = self.camera = Camera()
@@ -79,11 +79,11 @@ class Document:
         content.timeline.on_replay = services.mailbox.notify
         self._services = services
         self._checked_past = report.past
-        """A summary of the undo history at the last check for discarded edits or undo steps."""
+        """An earlier summary of the undo history, kept to detect lost edits or undo steps."""
         self._pause_checks = 0
-        """The number of empty jobs that `pause_then` still has in the worker thread's queue.
+        """The number of jobs in the worker thread's queue that are only markers, and do no work.
 
-        Each serves only to signal that the jobs ahead of it have finished.
+        `pause_then` queues such a job to learn when the jobs ahead of it have finished.
         """
         self._failure = ""
         """The message of the last error that stopped the world or model, or "" once it runs on."""
@@ -122,8 +122,8 @@ class Document:
     ) -> "Document":
         """Make the `Document` that shows a model in a tab.
 
-        `report` is the model's first `Report`, in `colours`. `on_failure` is given each error that
-        stops the model.
+        `report` is the model's first `Report`, drawn with the settings `colours`. `on_failure` is
+        given each error that stops the model.
         """
         model = content.model
         document = cls(content, report, services)
@@ -184,7 +184,7 @@ class Document:
             self._failure = ""
 
     def _warn_of_lost_history(self) -> None:
-        """Warn the user if the history has lost later edits, or undo steps, since the last call."""
+        """Warn the user if edits or undo steps have been discarded since the last call."""
         before, self._checked_past = self._checked_past, self.report.past
         if self.report.past.forks != before.forks:
             text = "This edit discards your edits in later generations; Undo brings them back"
@@ -287,7 +287,7 @@ class Document:
         self.camera.hold_still()
 
     def acquire_content(self) -> Callable[[], None]:
-        """Block until the worker thread has stopped using the world or model, so other code can.
+        """Block until the worker thread releases the world or model, so other code can use it.
 
         Return the function that lets the worker thread carry on.
         """

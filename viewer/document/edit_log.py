@@ -54,7 +54,7 @@ class EditLog:
 
     @property
     def generation(self) -> int:
-        """The generation of the last logged edit, or with no edits, of the starting pattern."""
+        """The generation of the last logged edit, or else that of the starting pattern."""
         return self.edits[-1].generation if self.edits else self.start.generation
 
     def replay(self, automaton: Automaton, stop: Stop) -> bool:
@@ -95,9 +95,9 @@ class Change:
     is_by_hand: bool = False
     """Whether the user made this edit, and not a script's `on_step`."""
     earlier_design: "Design" = field(default=None, repr=False)
-    """The user's most recent edit before this `Change`.
+    """The last edit that the user made by hand before this entry in a world's edit history.
 
-    This field is None in a `Change` that the user made.
+    It is None if the user made this entry's own edit, or has made no edit yet.
     """
     left_behind: "EditLog | None" = field(default=None, repr=False)
     """The edits that were unsaved when the user renumbered the present generation as 0.
@@ -107,9 +107,9 @@ class Change:
 
     @property
     def design(self) -> "Design":
-        """The user's latest edit up to this point in the edit history.
+        """The last edit that the user made by hand, up to this entry in a world's edit history.
 
-        It is this `Change` itself if the user made it, and otherwise `earlier_design`.
+        It is this entry itself if the user made it. An edit by an `on_step` script does not count.
         """
         return self if self.is_by_hand else self.earlier_design
 
@@ -130,7 +130,7 @@ edit history, or None if the user has made no edit. Two such records are compare
 
 
 class EditedGenerations:
-    """A cache of the generations that the user edited, which reads each `Change` only once."""
+    """A cache of the generations in which the user edited a world. It reads each edit only once."""
 
     def __init__(self) -> None:
         self._last_read: Change | None = None
@@ -148,7 +148,7 @@ class EditedGenerations:
 
 
 def _versions(design: Design) -> Iterator[Change | EditLog]:
-    """Yield the record of each edit that the user made, newest first, starting with `design`."""
+    """Yield each edit that the user made to a world, newest first, starting with `design`."""
     while design:
         yield design
         design = design.before.design if isinstance(design, Change) and design.before else None
@@ -184,9 +184,9 @@ def leads_to(line: list[Change], generation: int, change: Change, at: int) -> bo
 
 
 def first_difference(one: Change | None, other: Change | None) -> int | None:
-    """Return the first generation in which two histories of edits differ, or None.
+    """Return the first generation in which two edit histories differ, or None if they do not.
 
-    Each history is given by its last change.
+    Each history is given by its last entry.
     """
     generations = []
     while one is not other:

@@ -95,7 +95,7 @@ class Editor(Tools):
         return rule
 
     def adapt_to_rule(self) -> None:
-        """Limit the Draw tool's cell state to those the rule has, and deselect if the grid changed.
+        """Limit the state that the Draw tool draws to the rule's states; deselect on a new grid.
 
         A new grid may have moved the cells, so a selection does not outlast the grid that it was
         made on.
@@ -184,7 +184,7 @@ class Editor(Tools):
             self._edit(lambda content: edit_jobs.state_at(content.automaton, cell), self.take_pen)
 
     def extend_selection(self, cell: Cell) -> None:
-        """Start a gesture that extends the selection to `cell`, or if it is inside, shrinks it.
+        """Start a drag that extends the selection to `cell`, or shrinks it if `cell` is inside.
 
         With nothing selected, the selection starts from the last click.
         """
@@ -362,7 +362,7 @@ class Editor(Tools):
     def _move_selection(
         self, work: Callable[[SelectionMover, Rect], Rect], done: str, undo_name: str
     ) -> None:
-        """Have the worker thread move the selected cells by `work`; then show the text `done`."""
+        """Call `work` on the worker thread to move the selection, then show the message `done`."""
         selected = self._selected()
 
         def moved(selection: Rect) -> None:

@@ -111,7 +111,7 @@ class ModelContent(Content):
         )
 
     def _draw(self) -> Drawable:
-        """Return a `Drawable` of the cells that the window last asked for, sampled if many."""
+        """Return an image of the model's cells that are in view, from a sample if they are many."""
         fields, request = self._model_fields, self._request
         board = fields[0].board
         # With all of a small field at hand, the window can pan and zoom during a slow step.

@@ -95,8 +95,7 @@ class ArrayView:
 class UserCode:
     """A guard round a model's user-written functions, which may fail or hang on another thread.
 
-    It passes their errors on to the user's script or notebook, and lets Ctrl-C stop a function that
-    hangs.
+    It passes their errors on to the user's script or notebook, and lets Ctrl-C stop one that hangs.
     """
 
     def __init__(

@@ -4,8 +4,7 @@ The model records the parameters of its run and the cells that the user painted,
 repeats them. Stepping or painting in the past starts a different future, so the later snapshots are
 dropped. A change that the user's code makes between steps cannot be replayed, so the snapshot that
 holds it is among the last to be discarded. A brush stroke or a Reset can be undone until the model
-goes to another generation. A `Recording`, which plays an array of ready-made frames, needs no
-snapshots.
+goes to another generation. A `Recording`, which plays ready-made frames, needs no snapshots.
 """
 
 import math
@@ -76,7 +75,7 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         return SnapshotStore(lambda: first, _SNAPSHOT_BYTES, _MOST_SNAPSHOTS)
 
     def _follow_run(self, snapshots: SnapshotStore[ModelSnapshot | None], left: set[int]) -> None:
-        """Match this history to the model's present run, and use `snapshots` to rewind that run.
+        """Start tracking the model's present run of generations, using `snapshots` to rewind it.
 
         `left` holds the earlier generations at which the user's code handed the model to the
         viewer, and so may have changed its state.
@@ -95,9 +94,9 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         """
         self._last_inputs: object = None
         self._input_changes: tuple[int, ...] = ()
-        """A cache of the generations in which a parameter or the seed changed.
+        """A cache of the generations in which one of the model's parameters, or its seed, changed.
 
-        It is valid while `_last_inputs` is the last entry in the model's record of inputs.
+        It is valid while `_last_inputs` is still the model's latest record of those values.
         """
         self._snapshot_bytes = model.first.nbytes if model.first else 0
         self._has_paint_ahead = bool(self._unsaved_paint_after(model.generation))
@@ -286,9 +285,9 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
     def _undoing_stroke(self, undo: Undo, patches: list[Patch]) -> Undo:
         """Wrap a brush stroke's `undo` so that it also restores the model's record of painting.
 
-        `patches` is what the record should hold for this generation once `undo` has run.
-        The old values that `undo` paints must not be recorded, or a Reset would paint them over
-        the next state that `setup` makes.
+        `patches` is the painting that should be on record for this generation once `undo` has run.
+        `undo` works by painting the old values back. That must not be recorded, or a Reset would
+        paint those values over the fresh state from the model's `setup` function.
         """
 
         def undo_and_unrecord() -> Undo:

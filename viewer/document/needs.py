@@ -1,4 +1,4 @@
-"""What a command or a side panel can require of a tab, such as a world or more than one frame.
+"""What a command or a side panel can require of a tab, such as a world or a model.
 
 A command *applies* to a tab that has what the command needs, and the window shows no other
 commands. A command that applies may be unavailable for the moment, as Cut is with no selection.

@@ -28,7 +28,7 @@ _MOST_CELLS_RUN, _LONGEST_PERIOD = 2000, 64
 def object_at(automaton: Automaton, cell: Position, tolerance: int) -> Rect | None:
     """Return the bounds of the object nearest to `cell`, or None if none is within `tolerance`.
 
-    In a History or Super rule, dead marks count only if no live cell is that near.
+    In a History or Super rule, marked dead cells count only if no live cell is that near.
     """
     has_marks = isinstance(automaton.rule, History | Super)
     for radius in _RADII:

@@ -61,7 +61,7 @@ class Paste:
     def of(cls, pattern: PatternData, budget: Budget, frame: Rect | None = None) -> "Paste":
         """Return a `Paste` that holds this pattern centred on the pointer, ready to be placed.
 
-        If `frame` holds all the cells, the paste keeps the margin between them and it.
+        If the rectangle `frame` contains the whole pattern, the empty margin within it is kept.
         """
         cells = pattern.cells.blocks(budget, "open it instead")
         if (bounds := cells.bounds) is None:

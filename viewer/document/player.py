@@ -56,8 +56,7 @@ class Clock(Protocol):
     def run(self, generations: int, most_owed: int, unit: int) -> None:
         """Add `generations` to the backlog of generations to be stepped in the background.
 
-        If the backlog then exceeds `most_owed`, drop the excess, rounded down to a multiple of
-        `unit`.
+        If the backlog then exceeds `most_owed`, drop the excess in whole multiples of `unit`.
         """
 
     def wind_down(self) -> None:
@@ -67,7 +66,7 @@ class Clock(Protocol):
         """Queue a request to step `generations`, behind any edits that are already waiting."""
 
     def halt(self, steps_too: bool = False) -> None:
-        """Stop playback at once. With `steps_too`, also drop the generations queued by `step`."""
+        """Stop playback at once. With `steps_too`, also drop queued requests to step."""
 
     def abort(self) -> None:
         """Stop playback at once, and break off any move to another generation, undo or redo."""
@@ -318,7 +317,7 @@ class Player:
             self._clock.step(1)
 
     def next_step(self) -> None:
-        """Advance by the user's step size or, if none is set, by one displayed frame of play."""
+        """Advance by the user's step size or, if none is set, as far as one frame of playback."""
         self.pause()
         in_a_frame = self._clock.batch if self.speed == FLAT_OUT else self._stride
         self._note_jump(self.step_size or in_a_frame)
@@ -340,10 +339,10 @@ class Player:
             self._jump = Jump(start, start, start + generations)
 
     def pause_for_edit(self) -> None:
-        """Pause playback, then set an undo point, before an edit to the generation number.
+        """Pause playback and start a new undo step, before the generation number is set to 0.
 
-        If several worlds run side by side, undoing the edit returns them all to the generations
-        that they were at.
+        If several worlds run side by side, Undo then returns them all to the generations that they
+        were at.
         """
         self.pause(steps_too=True)
         self._clock.begin_undo_step()

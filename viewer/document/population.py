@@ -31,7 +31,7 @@ class PopulationCounter:
         self._automaton, self._timeline = automaton, timeline
         self._log = SeriesLog(["population"], bridged_share=_BRIDGED_SHARE)
         self._change: Change | None = None
-        """The edit that was the world's latest when `record` last stored its population."""
+        """The last edit that the world had received when its population was last recorded."""
         self._filler: Iterator[None] | None = None
         self._filled = 0
         self._filling_seconds = 0.0

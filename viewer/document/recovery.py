@@ -53,10 +53,10 @@ class Autosave:
     origin: Origin | None
     log: EditLog
     may_hold_draft: bool = False
-    """Whether this recovery file may be the only copy of unsaved edits from earlier generations.
+    """Whether this recovery file may be the only copy of unsaved edits from several generations.
 
-    Those are the generations before that of the file's last edit. It is true only for version 1 of
-    the file format. In version 4, such edits have a recovery file of their own.
+    Only version 1 of the file format can be. In version 4, unsaved edits from generations before
+    that of the last edit have a recovery file of their own.
     """
 
 

@@ -40,7 +40,7 @@ class ReportRequest:
     selection: Rect | None = None
     """The selected area, whose live cells the window wants counted."""
     counts_live_cells: bool = False
-    """Whether to count the live cells of a History or Super pattern, and not its dead marks."""
+    """Whether to count only the live cells of a History or Super pattern, not marked dead ones."""
     ship_track: tuple[ShipTrack, int] | None = None
     """The trajectory of the spaceship that the view follows, and the generation on screen.
 
@@ -116,7 +116,7 @@ class Report(Drawable):
     # These fields describe an array of numbers or colours.
 
     frames: int | None = None
-    """The number of frames, if the tab plays a stack of ready-made arrays. One array gives 1."""
+    """The number of frames, if the tab plays a sequence of ready-made arrays. One array gives 1."""
     pointed: Pointed | None = None
     """The model's values in the cell under the pointer, or None if the pointer is off the grid."""
 
@@ -130,12 +130,12 @@ class Report(Drawable):
 
     @property
     def position(self) -> int:
-        """The position of the timeline's slider: the generation, or a frame's index in a stack."""
+        """The timeline slider's position: the generation, or the index in a sequence of arrays."""
         return self.generation % self.frames if self.frames else self.generation
 
     @property
     def last_position(self) -> int:
-        """The highest generation, or array frame index, that the timeline's slider can select."""
+        """The highest generation, or index in a sequence of arrays, on the timeline's slider."""
         return self.frames - 1 if self.frames else self.past.furthest
 
     @property
@@ -145,7 +145,7 @@ class Report(Drawable):
 
     @property
     def map_georeference(self) -> Georeference | None:
-        """The grid's geographic position, or None if it has none or has since been resized."""
+        """The grid's geographic position, or None if it has none or the grid has been resized."""
         georeference = self.georeference
         is_map = self.has_rows_and_columns and georeference and georeference.bounds
         return georeference if is_map else None
@@ -157,11 +157,11 @@ class Report(Drawable):
 
     @property
     def has_dead_marks(self) -> bool:
-        """Whether the rule is a History or Super rule, whose population includes dead cells."""
+        """Whether the rule is History or Super, so the population includes marked dead cells."""
         return isinstance(self.rule, History | Super)
 
     @property
     def is_inverted(self) -> bool:
-        """Whether the image of the cells holds their complement, as a B0 rule made space alive."""
+        """Whether the cells' image is inverted, because a B0 rule has made the background alive."""
         rule = self.rule
         return rule is not None and inverted_area(rule, self.topology, self.generation) is not None

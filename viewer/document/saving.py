@@ -39,7 +39,7 @@ class SaveTarget:
 
     path: Path
     stamp: Stamp | None = None
-    """The `Stamp` of the existing file that the user agreed to overwrite, if any.
+    """The size, times and hash of the existing file that the user agreed to overwrite, if any.
 
     Saving fails if any other file, or another version of that one, is at `path`.
     """

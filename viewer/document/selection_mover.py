@@ -58,9 +58,9 @@ class SelectionMover:
     def __init__(self, automaton: Automaton, timeline: WorldTimeline) -> None:
         self._automaton, self._timeline = automaton, timeline
         self._placements: WeakKeyDictionary[Change, dict[int, _Placement]] = WeakKeyDictionary()
-        """The records of where moved or pasted cells were put down.
+        """The records of where moved or pasted cells were put down, by edit and then generation.
 
-        Each is keyed by the world's last edit when the record was made, and then by generation.
+        The keys are the world's last edit and its generation when the record was made.
         """
 
     @property

@@ -47,7 +47,7 @@ class Plot:
 
     @classmethod
     def of_samples(cls, name: str, group: str, xs: NDArray[np.int64], ys: Floats) -> "Plot":
-        """Return a `Plot` of the values `ys` at generations `xs`, with no gaps where `xs` skips."""
+        """Return a `Plot` of the values `ys` at generations `xs`, unbroken where `xs` skips."""
         drawn, no_gaps = np.unique(_extremes(ys)), np.empty((0, 2, 2))
         is_complete = bool(xs[-1] + 1 - xs[0] == len(xs))
         points = xs[drawn].astype(float), ys[drawn]
@@ -155,7 +155,7 @@ def _extremes(values: Floats) -> NDArray[np.intp]:
     """Return the indices of the values to plot, which include the peaks of `values`.
 
     They are the first and last, and the lowest and highest in each of a few hundred equal parts.
-    A model's long table is sampled before it comes here, so its plot may still miss a peak.
+    The values from a long run of a model are already a sample, so their plot may still miss a peak.
     """
     length = -(-len(values) // _DRAWN_STRETCHES)
     stretches = np.pad(values, (0, -len(values) % length), "edge").reshape(-1, length)

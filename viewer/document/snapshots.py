@@ -44,10 +44,10 @@ class Importance(IntEnum):
     """A snapshot's priority. When memory is short, those of lowest priority are dropped first."""
 
     ABANDONED = 0
-    """The lowest priority for keeping a snapshot: it holds edits since undone or replaced."""
+    """The lowest priority for keeping a snapshot: it holds edits that were undone or replaced."""
     ORDINARY = 1
     IRREPLACEABLE = 2
-    """The highest priority, given to any snapshot that holds an edit which cannot be replayed.
+    """The highest priority for keeping a snapshot: it holds an edit that cannot be replayed.
 
     A change that the user's code makes to a model's state between steps is such an edit.
     """
@@ -64,7 +64,7 @@ class SnapshotStore(Generic[State]):
         started = time.perf_counter()
         self.first = take_first()
         self.seconds = time.perf_counter() - started
-        """The seconds spent on the world's or model's latest snapshot.
+        """The seconds that it took to make the world's or model's latest snapshot.
 
         That includes the time spent deleting other snapshots to free memory.
         """

@@ -114,7 +114,7 @@ class Task:
         self._stopping.wait(seconds)
 
     def post(self, call: Callable[[], object]) -> None:
-        """Have the window's thread run `call`, unless the task has been cancelled by then."""
+        """Have the window's thread run `call`, unless this background task is cancelled first."""
         if not self._is_cancelled:
             self._mailbox.post(lambda: self._is_cancelled or call())
 
@@ -144,9 +144,9 @@ class LatestRequestTask(Generic[Request]):
         self._handle, self._on_error = handle, on_error
         self._changed = threading.Condition()
         self._waiting: list[Request] = []
-        """The next argument for the background thread to pass to its handler function.
+        """The request that is waiting for a background thread to handle it, if there is one.
 
-        It is held in a list of at most one item, since the argument itself may be None.
+        It is held in a list of at most one item, since the request itself may be None.
         """
 
     def submit(self, request: Request) -> None:

@@ -120,10 +120,10 @@ class Past:
 
     @property
     def draft(self) -> Design:
-        """The edit marking an earlier version of the world that Save also writes to disk, or None.
+        """The edit that identifies an earlier unsaved version of the world, if there is one.
 
-        If there are unsaved edits in a generation before that of the user's last edit, this is the
-        `Change` or `EditLog` for the last edit of the earliest such generation.
+        Save writes that version to disk too. There is one if the user's unsaved edits span several
+        generations: it is the world just after the edits of the earliest.
         """
         return draft_of(self.design, self.saved)
 
@@ -215,9 +215,9 @@ class Timeline(ABC, Generic[State, UndoEntry]):
     def _rewind(self, leads_to_goal: Callable[[Moment], bool]) -> None:
         """Restore the latest snapshot from which a replay can reach the wanted generation.
 
-        `leads_to_goal` says whether it can, given a generation and the last edit applied by then.
-        Do nothing if it also accepts the present state of the world or model, and that state is no
-        earlier than the snapshot.
+        `leads_to_goal` says whether a replay can, given the generation and last edit to start from.
+        Do nothing if a replay can also start from the world or model as it is now, unless the
+        snapshot is of a later generation.
         """
         best = self.snapshots.latest(leads_to_goal)
         if not leads_to_goal(self._present) or self.generation < best.generation:

@@ -42,7 +42,7 @@ class Tools(ABC):
         return self._gesture is not None
 
     def take_over_from(self, other: "Tools") -> None:
-        """Adopt the mouse tool of `other`, when the user clicks from that tab to one beside it."""
+        """Adopt the previous tab's mouse tool, when the user clicks in a tab shown beside it."""
         self.tool = other.tool
 
     def follow_undo(self) -> None:  # noqa: B027

@@ -71,7 +71,7 @@ class Worker(Generic[ContentType]):
         """The jobs waiting for the worker thread. An integer is a number of generations to step."""
         self._owed = 0
         self._unit = 1
-        """The step size, in generations. A run tries to update the window only between steps."""
+        """The step size in generations. Playback tries to show only whole steps in the window."""
         self._last_report = 0.0
         self._owed_in_turn = False
         """Whether queued jobs, such as edits, must wait until the current stepping has finished.
@@ -214,10 +214,10 @@ class Worker(Generic[ContentType]):
 
     @property
     def is_running(self) -> bool:
-        """Whether play, or a skip to a later generation, has more than one generation to go.
+        """Whether playback, or a skip to a later generation, has more than one generation to go.
 
-        Other jobs wait briefly for a request made with the `step` method. That request's
-        generations count here only once the wait is over.
+        Generations asked for with the `step` method hold up queued jobs for a moment, and count
+        here only after that.
         """
         return self._owed > 1 and not self._owed_in_turn
 

@@ -58,7 +58,7 @@ class _UndoPoint:
     """A state of a world and its edit history, which undo or redo can go back to."""
 
     last: Change
-    """The newest edit in the edit history. If the user rewound, it may be after `generation`."""
+    """The newest edit in the world's history. After a rewind, it may be in a later generation."""
     generation: int
     furthest: int
     notes: Notes
@@ -68,7 +68,10 @@ class _UndoPoint:
     """A noun, such as "paste", for the change that going to this undo point undoes or redoes."""
 
     def differs_from(self, other: "_UndoPoint") -> bool:
-        """Return whether going from this undo point to `other` would change the world."""
+        """Return whether this state of a world, saved for undo, differs from the state `other`.
+
+        The furthest generation that each had reached is ignored.
+        """
         return replace(self, furthest=other.furthest) != other
 
 
@@ -293,12 +296,16 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
 
     @property
     def _reset_to(self) -> int:
-        """The generation of the user's last applied edit, or else of the history's start."""
+        """The generation of the user's last applied edit, or else the world's first generation."""
         return self._last_edit_by_hand(self._applied).generation
 
     @property
     def _reset_again_to(self) -> int:
-        """The last earlier generation in which the user edited the world, or else its first."""
+        """The generation that a second Reset in a row takes the world back to.
+
+        It is the last one before the present in which the user made an edit, or else the first
+        generation of the world's history.
+        """
         earlier = bisect_left(self._line, self.generation, key=lambda change: change.generation)
         return self._last_edit_by_hand(max(0, earlier - 1)).generation
 
@@ -529,7 +536,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
             )
 
     def _take_back_strokes(self, line: list[Change]) -> None:
-        """Undo the current generation's cell edits, except those that are in the list `line`.
+        """Undo the current generation's cell edits, except those in the edit history `line`.
 
         Each edit is an XOR, so applying it again undoes it without restoring a snapshot.
         """
@@ -567,7 +574,7 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
                 return
 
     def _catch_up(self) -> None:
-        """Give the world any edits that it lacks, of those recorded for its current generation."""
+        """Replay any edits recorded for the world's present generation that are not yet applied."""
         while self.applied is not self._line[-1]:
             coming = self._line[self._applied + 1]
             if coming.generation != self._automaton.generation:

@@ -445,9 +445,9 @@ _ARRAY_LABELS = {
     "Pan with any tool": "Pan",
     "Model sliders and plots": "Layers",
 }
-"""The menu text of commands in a tab that shows one array or a stack of frames, by `Action.label`.
+"""The menu text of commands in a tab that shows an array or a sequence of them, by `Action.label`.
 
-These texts take precedence over those in `_MODEL_LABELS`.
+These texts take precedence over the ones for a model's tab, in `_MODEL_LABELS`.
 """
 
 _BY_KEY = {key: action for action in ACTIONS.values() if action.run for key in action.keys}

@@ -118,7 +118,7 @@ class _Drag:
     has_moved: bool = False
     """Whether the pointer has left the place where the mouse button was pressed."""
     scrolled_at: float | None = None
-    """The `time.perf_counter()` of the last frame, if the mouse drag scrolled the view in it."""
+    """When the mouse drag last scrolled the view (`time.perf_counter()`), if it is scrolling."""
 
 
 @dataclass
@@ -162,10 +162,9 @@ class Controls:
         self._frames_to_wait = 0
         """The number of frames for which input must still wait while imgui moves the focus."""
         self._focus_state: object = None, "", False
-        """The open dialog, open side panel and `Workspace.notes_want_focus`, at the last check.
+        """The window's state at the last input event, kept to foresee a move of the keyboard focus.
 
-        `_is_ready` compares them with the current ones, since a change may be about to move the
-        keyboard focus.
+        It is the open dialog, the open side panel, and whether a text field has asked for focus.
         """
         self._last_key = ""
         """The character that a US keyboard has on the key last pressed, or "" if it has none."""
@@ -225,8 +224,7 @@ class Controls:
     def _dispatch(self) -> None:
         """Handle the queued input events in order, stopping if input must be held back.
 
-        Input is held while the keyboard focus moves, during some background jobs, and after
-        quitting.
+        Input waits while the keyboard focus moves, during some background jobs, and after quitting.
         """
         workspace = self._workspace
         try:

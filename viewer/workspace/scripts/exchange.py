@@ -1,4 +1,4 @@
-"""Jobs for a tab's worker thread: copy a world's cells for a script, and put in the result."""
+"""Worker-thread jobs that copy a world's cells for a script, and replace them with its result."""
 
 from dataclasses import dataclass
 

@@ -119,7 +119,7 @@ def _spelled(value: ast.expr | None, place: str) -> str:
 
 
 def _parameters_in(path: Path, tree: ast.Module) -> tuple[ScriptParameter, ...]:
-    """Return the parameters that follow the selection in a script's function `run`."""
+    """Return the parameters of a script's function `run`, except the first (the selected cells)."""
     runs = [one for one in tree.body if isinstance(one, ast.FunctionDef) and one.name == "run"]
     if not runs:
         raise OptionError(

@@ -99,7 +99,10 @@ class ScriptRunner:
             self._notices.say(f'"{run.script.name}" was stopped, and changed nothing')
 
     def finish(self, input_is_waiting: bool) -> None:
-        """Apply or show a finished script's result, unless a dialog is open or input is waiting."""
+        """Apply or show a finished script's result, unless the user is busy.
+
+        The user is busy while a dialog is open, a drag is under way, or keys or clicks are queued.
+        """
         if self._run and self._run.finish and not (self._notices.dialog or input_is_waiting):
             finish, self._run = self._run.finish, None
             finish()

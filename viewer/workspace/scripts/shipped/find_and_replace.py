@@ -1,5 +1,5 @@
 """Replace each free-standing copy of a pattern, in any orientation and phase. The replacement's top
-left corner goes dx cells to the right of that pattern's, and dy cells below it.
+left corner goes dx cells to the right of the original's top left corner, and dy cells below it.
 """
 
 import lifescope as ls
