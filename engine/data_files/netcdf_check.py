@@ -25,7 +25,8 @@ _POLL_SECONDS = 0.02
 def checking_header(path: Path) -> Iterator[None]:
     """Have a child process parse a NetCDF file's header while the `with` block runs.
 
-    At the end of the block, raise `FileError` if the child crashed, or took too much time or
+    When the block ends, raise `FileError` if the child crashed, or if the parsing took too much
+    time or too much memory.
     """
     try:
         child = ChildProcess(quiet=True, environment=ONE_NUMPY_THREAD)
