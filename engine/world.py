@@ -401,7 +401,7 @@ class World:
             notices.tell(caveat)
 
     def to_array(self) -> States:
-        """Return a copy of the cells: the whole board, or on the plane the bounds.
+        """Return a copy of the cells in the board or, on the plane, in the pattern's bounding box.
 
         Returns
         -------

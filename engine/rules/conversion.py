@@ -15,9 +15,11 @@ from lifescope.engine.rules.rule import Rule
 def without_marks(cells: Cells, old: Rule, new: Rule) -> Cells:
     """Convert the cells of a History or Super pattern for a new rule with fewer states.
 
-    Live cells, which have the odd states, become state 1 and the rest become 0. From Super to
-    History, the states that the two share are kept. For any other change of rule, the cells are
-    returned unchanged.
+    Odd states, which are alive, become 1, and even states become 0. The exception is a change from
+    Super to History, which keeps states 0 to 6 and converts only the higher ones.
+
+    Return the cells unchanged if `old` is neither History nor Super, or if `new` has at least as
+    many states as `old`.
     """
     if not isinstance(old, History | Super) or new.states >= old.states:
         return cells

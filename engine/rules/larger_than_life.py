@@ -228,9 +228,10 @@ class LargerThanLife(Rule):
 
     @property
     def stored_rules(self) -> tuple["LargerThanLife", ...]:
-        """The rules that step the cells as they are stored, which under B0 may be inverted.
+        """The Larger than Life rules that are actually applied to the cells in memory.
 
-        There is one rule, or one each for even and odd generations.
+        Usually there is just the rule itself. But under B0 the cells may be stored with live and
+        dead swapped, and they then need an adapted rule, or one each for even and odd generations.
         """
         return (self,)
 

@@ -66,14 +66,19 @@ class Lookup(ABC):
 
     @property
     def widths(self) -> list[int]:
-        """The number of bits used in each of the bytes that a neighbourhood's states pack into."""
+        """A list of how many bits are used in each index into a rule's lookup tables.
+
+        An index is a byte that holds the states of one or more cells of a neighbourhood. For
+        example, five cells of four bits each need three indices, of widths [8, 8, 4].
+        """
         return [self.planes * len(key) for key in self.keys]
 
     def split_inputs(self, outputs: list[Value]) -> LookupInputs[Value]:
-        """Group the outputs of the logic circuit of a rule that is stepped by lookup tables.
+        """Sort into three groups the bits that are needed to look up cells' next states.
 
-        The groups are a mask of the cells that may change, the bits of the cells' own states, and
-        the bits of each index into the tables.
+        For a rule that is stepped by lookup tables, a logic circuit first gathers these bits from
+        each neighbourhood, as its `outputs`. The groups are a mask of the cells that may change,
+        the bits of the cells' own states, and the bits of each index into the tables.
         """
         rest = iter(outputs[1 + self.planes :])
         keys = [[next(rest) for _ in range(width)] for width in self.widths]

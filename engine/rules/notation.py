@@ -202,7 +202,10 @@ def spell(rule: Rule, topology: Topology) -> str:
 
 
 def parse_rule(text: str) -> Rule:
-    """Return the rule that some text names, and ignore any grid in it."""
+    """Return the rule that a string such as "B3/S23" names.
+
+    Any suffix that gives a bounded grid, such as ":T30,20" for a torus, is ignored.
+    """
     return RuleRequest.parse(text).resolve()
 
 

@@ -132,9 +132,11 @@ def _bases(rows: list[tuple[Wire, ...]]) -> Iterator[_Basis]:
 
 
 def _cost(wire: Wire) -> float:
-    """Count the logic gates that compute the signal `wire`, with a NOT gate as half.
+    """Return how many logic gates it takes to compute `wire`, a signal in a rule's circuit.
 
-    Gates in the circuit's first stage, which sees only one row of cells, are left out.
+    A rule is compiled to a circuit of two stages: the first works on each row of cells alone, and
+    the second combines three rows. Only the second stage's gates are counted, and a NOT gate counts
+    as half a gate.
     """
     # Processors have gates with one input inverted, so an inverse is often free.
     gates = [used.gate for used in in_order([wire]) if used.gate]

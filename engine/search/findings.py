@@ -200,7 +200,7 @@ class Findings:
         )
 
     def as_json(self) -> dict[str, Any]:
-        """Return the findings in a form that `json.dumps` accepts.
+        """Return the results of a soup search in a form that `json.dumps` accepts.
 
         Returns
         -------

@@ -58,7 +58,10 @@ def _can_name_a_file(name: str) -> bool:
 
 
 def absolute(path: Path) -> Path:
-    """Return the absolute path, or raise `WriteError` if the working folder has been deleted."""
+    """Return `path` as an absolute path.
+
+    Raise `WriteError` if it is relative and the working folder has been deleted.
+    """
     try:
         return path.absolute()
     except OSError:

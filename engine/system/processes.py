@@ -40,7 +40,10 @@ class ProcessExecutor(ThreadPoolExecutor):
     """
 
     def __init__(self, count: int, low_priority: bool = False) -> None:
-        """Use up to `count` child processes, at the lowest CPU priority if `low_priority`."""
+        """Make a pool that runs submitted function calls in up to `count` child processes.
+
+        With `low_priority`, the processes run at the lowest CPU priority.
+        """
         super().__init__(count, "lifescope-worker")
         self._niceness = _LOW_PRIORITY if low_priority else 0
         self._children_by_thread: dict[int, ChildProcess] = {}

@@ -65,9 +65,10 @@ def ulimit_allows_numba() -> bool:
 
 
 def _ulimits() -> Iterator[tuple[float, int]]:
-    """Yield each `ulimit` on memory, with the bytes that the program itself counts against it.
+    """Yield (limit, overhead), in bytes, for each `ulimit` that is set on this process's memory.
 
-    Those bytes include what loading numba takes.
+    The overhead estimates how much of the limit lifescope uses up before it holds any cells. It
+    includes the memory for loading numba.
     """
     if math.isfinite(address_space := rlimit("RLIMIT_AS")):
         yield address_space, _memory_at_start().vms + _PROGRAM_ADDRESS_SPACE

@@ -30,7 +30,10 @@ class Variable:
     holder: dict[str, Any] | CellType
     """The place that keeps a global's or nonlocal's value: a module's dict, or a closure's cell."""
     line: Line
-    """The first source line that assigns to a global or nonlocal, or else the first to use it."""
+    """The line of the user's code to cite for this global or nonlocal variable.
+
+    It is the first line found that assigns to the variable or, if none does, the first to use it.
+    """
     is_assigned: bool = False
     """Whether a user's function assigns to this global or nonlocal, rather than only reading it."""
     is_read: bool = False

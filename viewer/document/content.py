@@ -39,7 +39,8 @@ class Content(ABC):
     def report(self, request: ReportRequest, unchanged: Report | None = None) -> Report:
         """Return a `Report` of the world or model: an image of its cells, its generation and so on.
 
-        If nothing but `request` has changed since the last report, that report is passed as
+        `request` says what the window wants in it, such as which cells are in view. If the world or
+        model has not changed since the previous report, the caller passes that report as
         `unchanged`, so that its parts can be reused.
         """
 

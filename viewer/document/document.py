@@ -79,7 +79,11 @@ class Document:
         content.timeline.on_replay = services.mailbox.notify
         self._services = services
         self._checked_past = report.past
-        """An earlier summary of the undo history, kept to detect lost edits or undo steps."""
+        """A summary of the world's or model's history, as it was when last checked.
+
+        Comparing it with the latest summary shows whether to warn the user that a new edit has
+        discarded later ones, or that the undo history was dropped to free memory.
+        """
         self._pause_checks = 0
         """The number of jobs in the worker thread's queue that are only markers, and do no work.
 
@@ -362,7 +366,11 @@ class Document:
                 self.analysis.cancel()
 
     def set_open(self, is_open: bool) -> None:
-        """Close or reopen the tab. While closed, it has no recovery file for its unsaved edits."""
+        """Tell a world or model that its tab has been closed, or has been reopened.
+
+        A closed tab's world or model is kept for reopening. Meanwhile it does not run, claims no
+        share of memory, and has no recovery file for its unsaved edits.
+        """
 
         def job(content: Content) -> None:
             content.is_open = is_open

@@ -66,8 +66,9 @@ def _draw_line(automaton: Automaton, start: Cell, end: Cell, state: int) -> None
 
 
 def selection_as_rle(automaton: Automaton, rect: Rect) -> str:
-    """Return the cells in `rect` as RLE text for the clipboard, with the margin round them.
+    """Return the cells in `rect` as RLE text for the clipboard.
 
+    Where possible, the text keeps the empty space between the live cells and the edges of `rect`.
     The world's name, author and comments are included only if `rect` holds all of its cells.
     """
     cells = _sheared_cells_in(automaton, rect)

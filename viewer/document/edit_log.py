@@ -122,10 +122,11 @@ class Change:
 
 
 Design = Change | EditLog | None
-"""A record from which the world can be rebuilt, for saving, as the user last edited it.
+"""A record of how to rebuild a world as it was just after the user's last edit.
 
-It is the `Change` for the user's last edit, an `EditLog` if that `Change` has been dropped from the
-edit history, or None if the user has made no edit. Two such records are compared by identity.
+Saving must keep that version of the world, however far it has run since. The record is the edit's
+`Change` (its node in the edit history), an `EditLog` if that node has been dropped, or None if the
+user has made no edit. Two such records are compared by identity.
 """
 
 
@@ -148,7 +149,7 @@ class EditedGenerations:
 
 
 def _versions(design: Design) -> Iterator[Change | EditLog]:
-    """Yield each edit that the user made to a world, newest first, starting with `design`."""
+    """Yield the given edit (`design`), then the user's earlier edits to the world, newest first."""
     while design:
         yield design
         design = design.before.design if isinstance(design, Change) and design.before else None

@@ -79,9 +79,9 @@ class Editor(Tools):
         self._read_clipboard = services.read_clipboard
         self._topology = worker.report.topology
         self._moved_selection: list[Rect | None] = []
-        """A list that holds just the area selected by the last move or paste.
+        """The selection rectangle round the cells that the user last moved or pasted, in a list.
 
-        The list is empty until there has been a move or paste.
+        The list has that one item, or is empty if nothing has been moved or pasted yet.
         """
         self._drag: _Drag | None = None
         self._clicked: Cell | None = None

@@ -41,9 +41,10 @@ class _UndoReset:
 
     undo: Undo
     unsaved_paint: tuple[int, Patch] | None = None
-    """The user's last unsaved painting in the model run that a Reset replaced, or None.
+    """The user's last unsaved painting, which a Reset removed from the model, or None.
 
-    It is a generation after 0, and the `Patch` of cells that were painted then.
+    It is a pair: the generation in which the user painted, and the `Patch` of painted cells.
+    Painting in generation 0 does not count, since a Reset keeps it.
     """
 
     def __call__(self) -> Undo:
@@ -75,10 +76,11 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         return SnapshotStore(lambda: first, _SNAPSHOT_BYTES, _MOST_SNAPSHOTS)
 
     def _follow_run(self, snapshots: SnapshotStore[ModelSnapshot | None], left: set[int]) -> None:
-        """Start tracking the model's present run of generations, using `snapshots` to rewind it.
+        """Set up the bookkeeping for rewinding a model, with `snapshots` as its saved states.
 
-        `left` holds the earlier generations at which the user's code handed the model to the
-        viewer, and so may have changed its state.
+        Call this at the start, and again when the model is restarted, a Reset is undone, or the
+        user's code takes the model to another generation. `left` holds the earlier generations at
+        which the user's code handed the model to the viewer, and so may have changed its state.
         """
         model = self._model
         self.snapshots, self._furthest = snapshots, max(model.generation, model.record.end)
@@ -216,7 +218,11 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         self._call(step, "step")
 
     def _call(self, function: Callable[[], None], name: str) -> None:
-        """Call `function`, which runs the user's function `name`, so that it can be interrupted."""
+        """Call `function`, which runs a model's code, and let another thread interrupt the call.
+
+        `name` is "step" or "setup". It tells the user, in an error message, which of their
+        functions was running.
+        """
         try:
             self.interrupter.call(function)
         except Interrupted:
@@ -283,11 +289,12 @@ class ModelTimeline(Timeline[ModelSnapshot | None, Undo]):
         return list(self._model.record.paint.get(self.generation, []))
 
     def _undoing_stroke(self, undo: Undo, patches: list[Patch]) -> Undo:
-        """Wrap a brush stroke's `undo` so that it also restores the model's record of painting.
+        """Wrap the function that undoes a brush stroke, so that undoing is not logged as painting.
 
-        `patches` is the painting that should be on record for this generation once `undo` has run.
-        `undo` works by painting the old values back. That must not be recorded, or a Reset would
-        paint those values over the fresh state from the model's `setup` function.
+        A model logs the cells that the user paints, so that a rewind or a Reset can paint them
+        again. `undo` works by painting the old values back. If that stayed in the log, a Reset
+        would paint those values over the fresh state from the model's `setup` function. So after
+        calling `undo`, the wrapper sets the present generation's log to `patches`.
         """
 
         def undo_and_unrecord() -> Undo:

@@ -231,7 +231,8 @@ class Player:
     def _stride(self) -> int:
         """The number of generations to run per displayed frame.
 
-        The number is the step size times a power of two, because HashLife is fastest at such steps.
+        It is a power of two, because HashLife is fastest at such jumps. If the user has chosen to
+        see only every nth generation (`step_size`), it is n times a power of two.
         """
         unit = self.step_size or 1
         return unit << max(0, int(self.speed / unit / _FRAME_RATE).bit_length() - 1)
@@ -339,10 +340,10 @@ class Player:
             self._jump = Jump(start, start, start + generations)
 
     def pause_for_edit(self) -> None:
-        """Pause playback and start a new undo step, before the generation number is set to 0.
+        """Pause playback and start a new undo step.
 
-        If several worlds run side by side, Undo then returns them all to the generations that they
-        were at.
+        The command that renumbers the present generation as 0 calls this first. If several worlds
+        run side by side, Undo then returns them all to the generations that they were at.
         """
         self.pause(steps_too=True)
         self._clock.begin_undo_step()

@@ -55,8 +55,8 @@ class Autosave:
     may_hold_draft: bool = False
     """Whether this recovery file may be the only copy of unsaved edits from several generations.
 
-    Only version 1 of the file format can be. In version 4, unsaved edits from generations before
-    that of the last edit have a recovery file of their own.
+    This is true for a file written by lifescope 0.1.0, in version 1 of the format. Later releases
+    keep unsaved edits from generations before that of the last edit in a second recovery file.
     """
 
 

@@ -27,7 +27,10 @@ class ReportRequest:
     cells: Rect | None = None
     """The rectangle of cells that the window wants an image of, or None for no image."""
     shift: int = 0
-    """The zoom of the requested image of the cells: a texel covers `2**shift` cells each way."""
+    """The scale at which the window wants the worker thread to draw the cells in view.
+
+    Each texel of the image covers a square of cells whose side is `2**shift`.
+    """
     theme: Theme = THEMES[0]
     colours: Colours = field(default_factory=Colours)
     needs_plots: bool = False
@@ -95,13 +98,19 @@ class Report(Drawable):
     nbytes: int = 0
     """The minimum memory, in bytes, that the world or model and its history need."""
     plots: tuple[Plot, ...] = ()
-    """The plot of a world's population, or of each of a model's `measures`, if requested."""
+    """The plot of a world's population, or of each of a model's `measures`.
+
+    The tuple is empty unless the window asked for plots, with `ReportRequest.needs_plots`.
+    """
 
     # These fields describe cells that have a `rule`.
 
     population: int = 0
     live_population: int | None = None
-    """The number of live cells in a History or Super rule, if the `ReportRequest` asked for it."""
+    """How many of a world's cells are alive (in an odd state), under a History or Super rule.
+
+    It is None unless the window asked for it, with `ReportRequest.counts_live_cells`.
+    """
     engine: str = ""
     is_soup: bool = False
     """Whether the world began as a random soup, which can be started again from its seed."""

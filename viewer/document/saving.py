@@ -152,9 +152,10 @@ def _rebuilt(content: WorldContent, design: Design, stop: Stop) -> PatternData:
 
 
 def _write_draft(content: WorldContent, draft: PatternData, beside: Path) -> Path:
-    """Save `draft`, the world as edited in an earlier generation, and return the path used.
+    """Save `draft`, a past state of the world, to a new file, and return the file's path.
 
-    The file gets an unused name in the same folder as `beside`.
+    That state holds unsaved edits that the user made before running the world on and editing it
+    again. The file gets an unused name in the same folder as `beside`.
     """
     stem = stem_with_generation(
         beside.name.removesuffix(atomic.full_suffix(beside)), draft.generation

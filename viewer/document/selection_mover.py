@@ -58,9 +58,10 @@ class SelectionMover:
     def __init__(self, automaton: Automaton, timeline: WorldTimeline) -> None:
         self._automaton, self._timeline = automaton, timeline
         self._placements: WeakKeyDictionary[Change, dict[int, _Placement]] = WeakKeyDictionary()
-        """The records of where moved or pasted cells were put down, by edit and then generation.
+        """Where moved or pasted cells were put down, at each point in the world's history.
 
-        The keys are the world's last edit and its generation when the record was made.
+        It is indexed `[edit][generation]`: the last edit that the world had received at that point,
+        and the generation that the world was at.
         """
 
     @property

@@ -87,7 +87,7 @@ class SeriesLog:
                 del column[0]
 
     def forget_from(self, generation: int) -> None:
-        """Delete the logged values to plot for `generation` and for all later ones."""
+        """Delete the rows for `generation` and all later ones from the log of a plot's data."""
         kept = bisect_left(self.generations, generation)
         for column in self._columns:
             del column[kept:]
@@ -98,7 +98,10 @@ class SeriesLog:
         return 0 < index < len(self.generations) and self.generations[index] != generation
 
     def fill(self, generation: int, values: Sequence[int]) -> None:
-        """Insert the values to plot for a skipped generation, keeping generations in order."""
+        """Fill a gap in the log of a plot's data, by inserting a row of `values` for `generation`.
+
+        Gaps arise when the world steps many generations at once. The rows stay in generation order.
+        """
         index = bisect_left(self.generations, generation)
         for column, value in zip(self._columns, (generation, *values), strict=True):
             column.insert(index, value)

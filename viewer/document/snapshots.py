@@ -44,12 +44,16 @@ class Importance(IntEnum):
     """A snapshot's priority. When memory is short, those of lowest priority are dropped first."""
 
     ABANDONED = 0
-    """The lowest priority for keeping a snapshot: it holds edits that were undone or replaced."""
+    """The lowest priority, given to a snapshot that holds edits since undone or replaced.
+
+    When memory is short, such snapshots are dropped first.
+    """
     ORDINARY = 1
     IRREPLACEABLE = 2
-    """The highest priority for keeping a snapshot: it holds an edit that cannot be replayed.
+    """The highest priority, given to a snapshot that holds an edit that cannot be replayed.
 
-    A change that the user's code makes to a model's state between steps is such an edit.
+    A change that the user's code makes to a model's state between steps is such an edit. When
+    memory is short, such snapshots are dropped last.
     """
 
 

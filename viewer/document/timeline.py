@@ -120,10 +120,11 @@ class Past:
 
     @property
     def draft(self) -> Design:
-        """The edit that identifies an earlier unsaved version of the world, if there is one.
+        """The user's last edit in the earliest generation that has unsaved edits.
 
-        Save writes that version to disk too. There is one if the user's unsaved edits span several
-        generations: it is the world just after the edits of the earliest.
+        It is None unless the unsaved edits span several generations. For example, if the user draws
+        at generation 0 and changes a cell at 500, it is the drawing's last stroke. Save writes an
+        extra file with the world as it was just after that stroke.
         """
         return draft_of(self.design, self.saved)
 
@@ -262,7 +263,11 @@ class Timeline(ABC, Generic[State, UndoEntry]):
     @property
     @abstractmethod
     def _present(self) -> Moment:
-        """The present generation of the world or model, and the last edit applied to it."""
+        """Where the world or model now is in its history, as a pair.
+
+        The pair is the generation number and the last `Change` (a recorded edit) applied to the
+        world. For a model, the second item is None.
+        """
 
     @abstractmethod
     def _copy_present(self) -> Snapshot[State] | None:

@@ -32,7 +32,11 @@ class Tools(ABC):
         self.selection: Rect | None = None
         self.paste: Paste | None = None
         self.paste_waits_at: Cell | None = None
-        """The cell at which a pattern being pasted is held while a dialog asks how to place it."""
+        """The grid position where the user clicked to paste, while a dialog asks how to proceed.
+
+        Meanwhile the pattern's preview stays there, and does not follow the pointer. With no such
+        dialog, the value is None.
+        """
         self.line: tuple[Cell, Cell] | None = None
         """The end cells of a straight line that the user is dragging out, to draw on release."""
         self._gesture: Callable[[Cell], None] | None = None
@@ -42,7 +46,10 @@ class Tools(ABC):
         return self._gesture is not None
 
     def take_over_from(self, other: "Tools") -> None:
-        """Adopt the previous tab's mouse tool, when the user clicks in a tab shown beside it."""
+        """Switch an inactive tab to the mouse tool of the active tab, whose tools are `other`.
+
+        This is called when the two are side by side, and the user clicks in the inactive one.
+        """
         self.tool = other.tool
 
     def follow_undo(self) -> None:  # noqa: B027

@@ -216,8 +216,8 @@ class Worker(Generic[ContentType]):
     def is_running(self) -> bool:
         """Whether playback, or a skip to a later generation, has more than one generation to go.
 
-        Generations asked for with the `step` method hold up queued jobs for a moment, and count
-        here only after that.
+        Generations asked for with the `step` method are ignored for their first `_TURN_SECONDS` of
+        stepping, so a quick step does not count as running.
         """
         return self._owed > 1 and not self._owed_in_turn
 

@@ -73,10 +73,11 @@ class WorldContent(Content):
         self.mover = SelectionMover(automaton, self.timeline)
         self._autosaver = Autosaver(services.mailbox, self._autosave_failed, recovery_file)
         self._draft_autosaver = Autosaver(services.mailbox, self._autosave_failed)
-        """A second autosaver, for unsaved edits from a generation before that of the last edit.
+        """The writer of a second recovery file, for when unsaved edits span several generations.
 
-        Those edits have their own file, since stepping the world from their generation to the last
-        edit's could take hours.
+        If the user draws at generation 0, runs the world and edits it again, this file keeps the
+        drawing and the main file keeps the later version. With only one file, recovery would have
+        to step from one to the other, which could take hours.
         """
         self._autosaved: object = None
         """The tuple (last edit, `Notes`, source file) of the latest autosave, to detect changes."""
@@ -173,7 +174,10 @@ class WorldContent(Content):
         return replace(request, cells=cells)
 
     def _count_live_cells(self) -> int | None:
-        """Return the number of live cells in a History or Super rule, or None if out of memory."""
+        """Return how many of the world's cells are alive, or None if memory runs out.
+
+        This is for a world under a History or Super rule, where only the odd states are alive.
+        """
         try:
             return live_cells(self.automaton.snapshot().cells, self.automaton.rule).population
         except LimitError:

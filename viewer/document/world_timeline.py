@@ -108,15 +108,19 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         self._edit_name = "edit"
         self._edited_generations = EditedGenerations()
         self._last_reset: Moment | None = None
-        """The world's generation and last applied edit just after the latest Reset command."""
+        """The point in the world's history at which the latest Reset command left it, or None.
+
+        If the world is still at that point, the next Reset goes further back.
+        """
         super().__init__(self._start_line(unsaved))
         self._beginning = self.snapshots.first.state if script else None
         automaton.on_edit = self._edited
 
     def _start_over(self, design: Design) -> None:
-        """Drop the edit history, the snapshots and the undo stack.
+        """Drop the world's edit history, its snapshots and its undo stack.
 
-        The argument `design` holds any unsaved edits, which are kept so that they can be saved.
+        If there are unsaved edits, the caller passes a self-contained copy of the edited world (an
+        `EditLog`) as `design`. That copy is kept, so that the user can still save it.
         """
         self._start_past(self._start_line(design))
 
@@ -234,10 +238,11 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
         return self._log(self._line[: self._applied + 1], generation)
 
     def _log(self, line: list[Change], generation: int) -> EditLog:
-        """Return an `EditLog` that starts no later than `generation` and replays edits in `line`.
+        """Return an `EditLog`: a snapshot of the world, and the edits to replay after it.
 
-        The log starts at the latest snapshot from which stepping and reapplying those edits can
-        reach that generation.
+        `line` is an edit history, as a list with the oldest edit first. The snapshot is the latest
+        one from which stepping and reapplying that history's edits can reach `generation`. The log
+        gets all the edits of `line` that come after the snapshot.
         """
         start = self.snapshots.latest(partial(_is_on_the_way, line, generation))
         later = line[_change_at(start.moment).depth + 1 :]
@@ -358,11 +363,12 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
     # Editing.
 
     def load_recovered(self, edits: Sequence[Edit], may_hold_draft: bool) -> None:
-        """Load recovered edits into an empty edit history, and replay them all on the world.
+        """Load a crash-recovery file's edits into an empty history, and replay them on the world.
 
-        Only the edits of the last edited generation count as unsaved. The starting cells and the
-        earlier edits serve to rebuild that generation, and may have been saved already or made by
-        `on_step`. With `may_hold_draft`, they count as unsaved too, since no other file has them.
+        Normally only the edits of the last edited generation are marked as unsaved. The starting
+        cells and the earlier edits serve to rebuild that generation, and may have been saved
+        already or made by `on_step`. Pass `may_hold_draft` if the recovery file may be their only
+        copy; they are then marked as unsaved too.
         """
         for edit in edits:
             if edit.generation > self._line[-1].generation and not may_hold_draft:
@@ -536,9 +542,11 @@ class WorldTimeline(Timeline[PatternData, _UndoPoint]):
             )
 
     def _take_back_strokes(self, line: list[Change]) -> None:
-        """Undo the current generation's cell edits, except those in the edit history `line`.
+        """Undo the present generation's cell edits, in preparation for a switch of edit history.
 
-        Each edit is an XOR, so applying it again undoes it without restoring a snapshot.
+        `line` is the list of edits that Undo or Redo is about to make the world's history, so edits
+        that are also in it are kept. Each cell edit is an XOR, so applying it again undoes it
+        without restoring a snapshot.
         """
         generation = self._automaton.generation
         while not leads_to(line, generation, self.applied, generation):

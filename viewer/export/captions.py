@@ -58,7 +58,8 @@ class Captions:
     is_bare: bool = False
     """Whether an exported picture has no text or legends.
 
-    If so, `panels` still has an empty caption for each view of cells, so that they can be counted.
+    If so, `panels` still has an empty caption for each view of cells, because the picture's layout
+    takes the number of views from the length of `panels`.
     """
 
     @classmethod

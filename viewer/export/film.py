@@ -127,9 +127,10 @@ class Film:
         object.__setattr__(self, name, value)
 
     def lattice_for(self, own: Lattice) -> Lattice:
-        """Return the cell geometry to draw with: `own`, with square cells if `cell_size` is set.
+        """Return the cell geometry for an export, given the world's or model's usual one, `own`.
 
-        The cells of a geographic raster may be oblong, but `cell_size` asks for square ones.
+        The two differ only if the user set `cell_size`, which asks for square cells although a
+        geographic raster's may be oblong.
         """
         return replace(own, stretch=Lattice().stretch) if self.cell_size else own
 
@@ -233,8 +234,8 @@ class FilmRequest:
     def fitted_view(self, subject: Rect, panels: int = 1) -> Viewport:
         """Return an exported picture's viewport round the rectangle `subject`.
 
-        If the user chose no size, the viewport is kept small enough that `panels` of them together
-        have at most the area of a default picture.
+        `panels` is the number of such viewports in the picture. If the user chose no size, each is
+        kept small enough that their total area is at most that of a default picture.
         """
         if exact := self.film.exact_view(subject):
             return exact

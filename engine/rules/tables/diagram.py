@@ -69,10 +69,15 @@ class Diagram:
     def reduced(
         cls, inputs: Sequence[Offset], layers: Sequence[Layer], kinds: Kinds | None = None
     ) -> "Diagram":
-        """Make a decision diagram, dropping duplicate or unreachable nodes and needless inputs.
+        """Make a rule's decision diagram from `layers`, leaving out the parts that are not needed.
 
-        `kinds`, if given, sorts each input's states into groups that behave alike. `layers` then
-        have a column for each group, and not for each state.
+        The diagram finds a cell's next state by branching on each cell of its neighbourhood in
+        turn. `inputs` gives those cells as (dx, dy), and `layers` has a `[node, state]` array of
+        branches for each. Duplicate and unreachable nodes are dropped, and so are neighbours that
+        never affect the result.
+
+        `kinds`, if given, sorts each of those cells' states into groups that the rule treats alike.
+        The arrays in `layers` are then `[node, group]`.
         """
         pruned: list[NDArray[Any]] = []
         reached = np.zeros(1, np.intp)

@@ -63,10 +63,10 @@ class _CellEffect:
     into `Transitions.members`, or `_NO_SET` if it is empty.
     """
     sure: NDArray[np.bool_]
-    """For each transition of a rule table, whether it accepts any state in all the unread cells.
+    """For each transition of a rule table, whether no later cell can stop it from matching.
 
-    A neighbourhood is matched one cell at a time. If such a transition fits the cells read so far,
-    it is certain to match.
+    A neighbourhood is matched one cell at a time, and each of its cells has such an array. A flag
+    is true if the transition accepts any state in all the cells that are read after that one.
     """
 
 

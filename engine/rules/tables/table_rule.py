@@ -271,9 +271,10 @@ def _circuit(
 
 
 def _lookup_inputs(rule: TableRule, lookup: Lookup, offset_rows: int | None) -> list[Wire]:
-    """Return a logic signal for each bit needed to find a cell's next state in lookup tables.
+    """Build the logic circuit that gathers the bits needed to look up a cell's next state.
 
-    They are in the order that `Lookup.split_inputs` expects.
+    Return its output wires, in the order that `Lookup.split_inputs` expects: whether the cell may
+    change, the bits of its own state, and the bits of each index into the rule's lookup tables.
     """
     bits = _bits_at(rule.planes, offset_rows)
     is_near_a_cell = any_of(bit for offset in rule.diagram.inputs for bit in bits[offset])

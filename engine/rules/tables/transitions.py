@@ -286,11 +286,11 @@ class PermuteGroup(NamedTuple):
     transitions: Numbers
     """The indices in a rule table of a group of transitions that need the same neighbour counts."""
     sets: Numbers
-    """The distinct sets of neighbour states that each of a group of transitions uses.
+    """The sets of states that some transitions of a rule table require of a cell's neighbours.
 
-    A rule table's transition gives each neighbour a set of states that it may be in. The array is
-    `[transition, set]`, and holds indices into the table's list of such sets,
-    `Transitions.members`.
+    The array has a row for each transition, and holds indices into the table's list of sets,
+    `Transitions.members`. For example, if a transition needs two neighbours in {1, 2} and six in
+    {0}, its row has the indices of those two sets.
     """
     needs: tuple[int, ...]
     """How many neighbours a rule table's transition requires in each of its sets of states.

@@ -101,9 +101,10 @@ class _Neighbours:
 
     @property
     def crossed(self) -> CaseArray:
-        """The next state of a cell where two signal paths cross, under Nobili32 or Hutton32.
+        """An array of the next states of a cell where two signal paths cross.
 
-        The array has a value for each combination of the cell's neighbours.
+        It has an entry for each combination of the states of the cell's four neighbours. Such
+        crossings exist under the rules Nobili32 and Hutton32.
         """
         signals = self.along(0, "ordinary") + 2 * self.along(1, "ordinary")
         return np.where(signals, FIRST_CROSSING - 1 + signals, CONFLUENT)

@@ -149,10 +149,12 @@ def _is_ship(state: Any, number: int, longest: int) -> bool:
 
 @helper
 def find_ships(state: Any, count: int, longest: int, needs_all: bool) -> int:
-    """Find the spaceships among the first `count` cells in the buffer `layout.LISTED_AT`.
+    """Find the spaceships, of period `longest` or less, among some of a soup's live cells.
 
-    They are written to the soup's list of ships, from index `state[layout.SHIP_COUNT]` on. Return
-    the next unused index. With `needs_all`, no ship is reported unless every cell is part of one.
+    `state` is the soup search's working memory. The caller has put the positions of `count` cells
+    in its buffer `layout.LISTED_AT`. The ships are written to its list of ships, from index
+    `state[layout.SHIP_COUNT]` on. Return the next unused index. With `needs_all`, no ship is
+    reported unless every one of the cells is part of a ship.
     """
     positions, first = words_at(state[layout.LISTED_AT]), state[layout.SHIP_COUNT]
     number = first
@@ -256,9 +258,10 @@ def update_summaries(arena: int) -> int:
 
 @helper
 def _depth(heading: int, x: int, y: int) -> int:
-    """Return ±x ± y, signed so that it falls as a cell moves in the direction `heading`.
+    """Return how far back the cell at (x, y) is, along the diagonal direction `heading`.
 
-    Heading 0 is north-west, 1 is north-east, 2 is south-west and 3 is south-east.
+    Heading 0 is north-west, and gives x + y, so a cell further north-west has a smaller result.
+    Likewise 1 (north-east) gives y - x, 2 (south-west) x - y, and 3 (south-east) -x - y.
     """
     return (-x if heading & 1 else x) + (-y if heading & 2 else y)
 
@@ -268,8 +271,8 @@ def _diagonals(arena: int, tile: int, heading: int) -> tuple[int, int]:
     """Return a bit mask of the diagonal lines that hold a live cell, in a 28×28 tile of cells.
 
     The lines run across the diagonal direction `heading`. Bit 0 is for the line through the tile's
-    corner that is furthest in that direction. Also return that line's position, as the ±x ± y that
-    falls towards `heading` (see `_depth`).
+    corner that is furthest in that direction. Also return that corner's `_depth`, a coordinate that
+    is smaller for cells further in that direction, such as x + y for north-west.
     """
     x = SIDE * (tile & 63) + (SIDE - 1) * (heading & 1)
     y = SIDE * (tile >> 6) + (SIDE - 1) * (heading >> 1)
@@ -281,9 +284,10 @@ def _diagonals(arena: int, tile: int, heading: int) -> tuple[int, int]:
 def list_leaders(state: Any, heading: int, width: int, most: int) -> tuple[int, int]:
     """List the soup's cells that are furthest in the diagonal direction `heading`.
 
-    These leaders are the cells ahead of the foremost gap of `width` empty diagonal lines. Write
-    them to the buffer `layout.LISTED_AT`. Return their count, and the position of a diagonal that
-    only they are ahead of, as the ±x ± y that falls towards `heading` (see `_depth`).
+    Going back from the furthest live cell, these *leaders* are all the cells before the first gap
+    of `width` empty diagonal lines. Write them to the buffer `layout.LISTED_AT`. Return their
+    count, and a limit that separates them from the rest. For north-west, say, the leaders are the
+    only live cells whose x + y is below the limit (see `_depth` for the other directions).
 
     Return (0, 0) if there is no such gap, if there are more than `most` leaders, or if any leader
     is in a 28×28 tile of the grid that has stopped changing.
@@ -335,8 +339,8 @@ def remove_leaders(state: Any, heading: int) -> bool:
     """Remove a soup's ships that have outrun all other cells, and return whether there were any.
 
     Only the diagonal direction `heading` is examined. The rule must let nothing travel in that
-    direction faster than c/4 (see `counter.has_speed_limit`). First call `update_summaries`, which
-    caches where the live cells are in each 28×28 tile of the grid.
+    direction faster than c/4 (see `counter.has_speed_limit`). The caller must already have called
+    `update_summaries`, which caches where the live cells are in each 28×28 tile of the grid.
     """
     count, rest = list_leaders(state, heading, _GAP, _MOST_LEADERS)
     first = state[layout.SHIP_COUNT]
