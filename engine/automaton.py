@@ -56,7 +56,7 @@ class RuleChange:
     rule: Rule
     topology: Topology
     keeps_true_cells: bool = False
-    """Whether live cells stay alive and dead cells dead in the new rule, as a script expects.
+    """Whether switching a world to a new rule keeps each cell alive or dead, as a script expects.
 
     This matters only if the old or new rule has B0, since such a rule's cells are held inverted in
     some generations. If False, the bits in memory stay the same instead, and so the window's

@@ -104,10 +104,11 @@ class Census:
         return {code: self.places_of(code, self.generation) for code in self.objects}
 
     def places_of(self, code: str, generation: int) -> list[Rect]:
-        """Return the bounds, in reading order, of each object with this apgcode in a generation.
+        """Return the bounding box at `generation` of each object whose apgcode is `code`.
 
-        Before the pattern has settled, they are where the objects will be when it does. The bounds
-        of an object that lies across a grid's joined edges stick out beyond the edge.
+        If the pattern has not yet settled by `generation`, the boxes are for the generation in
+        which it settles. They are in reading order. The box of an object that lies across a grid's
+        joined edges sticks out beyond the edge.
         """
         time = max(generation, self.generation) - self.ash_generation
         if self._unsettled and self._unsettled[0] == code:

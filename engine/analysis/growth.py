@@ -138,7 +138,7 @@ def _prove_period(
     """
 
     def core_at(time: int) -> Points | None:
-        """Return the cells of a suspected gun or puffer, `time` generations into the period tested.
+        """Return the cells of a suspected gun or puffer in generation `generation + time`.
 
         They are the whole pattern minus `outer`, the periodic objects that surround the gun or
         puffer. Return None if one of those objects has been damaged.

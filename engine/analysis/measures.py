@@ -101,10 +101,13 @@ def _primes_of(number: int) -> list[int]:
 
 
 def _with_objects(identity: Identity, run: PatternRun, first: int, period: int) -> Identity:
-    """Return `identity` with its `name`, `objects`, `mod`, and minimum and maximum rules added.
+    """Return a copy of `identity`, the report of what a pattern is, with more fields filled in.
 
-    `mod` is the number of generations until the pattern recurs in any orientation. The pattern must
-    repeat from generation `first`, and must evolve as it would on an infinite grid.
+    They are the pattern's common name, the count of each object in it, its `mod` (the generations
+    until it recurs in any orientation), and the rules with the fewest and the most birth and
+    survival conditions in which it runs the same.
+
+    The pattern must repeat from generation `first`, and must evolve as on an infinite grid.
     """
     cycle = Cycle(run.rule_table, tuple(run.at(first + phase) for phase in range(period)))
     cycle = replace(cycle, move=int(run.at(first + period)[0] - cycle.phases[0][0]))
@@ -230,10 +233,11 @@ def rule_ranges(cycle: Cycle, rule: Rule) -> tuple[Range, Range | None]:
         is_met[neighbourhoods(cells)[1]] = True
 
     def extremes(classes: Integers) -> tuple[TruthTable, TruthTable] | None:
-        """Return the minimum and maximum rules in which an object evolves as in its own rule.
+        """Return the rules with fewest and most births and survivals that keep an object's cycle.
 
-        Each is a truth table of the 512 3×3 neighbourhoods. `classes` labels those, and all with
-        one label must give the same next state. Return None if the object's rule breaks that.
+        Each rule is a truth table over the 512 3×3 neighbourhoods. `classes` sorts the
+        neighbourhoods into groups, such as by neighbour count, and a rule must give one outcome for
+        a whole group. Return None if the object's own rule gives two outcomes within a group.
         """
         if np.isin(classes[~table], classes[table]).any():
             return None

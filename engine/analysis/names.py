@@ -148,8 +148,8 @@ def name_of(code: str) -> str | None:
 def name_in(rule_table: RuleTable, code: str, cycle: Cycle | None = None) -> str | None:
     """Return the name that an object has in Life, if the object evolves as in Life in this rule.
 
-    Without the object's `cycle` of phases that cannot be checked, so a name is then given only if
-    the rule is Life.
+    The check needs `cycle`, the object's phases. If `cycle` is None, a name is returned only if the
+    rule is Life itself.
     """
     life = rule_table_of(LIFE)
     if code not in NAMES or rule_table.is_hexagonal:

@@ -196,7 +196,7 @@ class GenerationMatcher:
 
 
 def depends_on_parity(factory: UniverseFactory) -> bool:
-    """Return whether one pattern may evolve differently from an odd and an even generation."""
+    """Return whether a pattern's future may depend on whether its generation is odd or even."""
     rule = factory.rule
     topology = factory.topology
     if topology.rect is None:

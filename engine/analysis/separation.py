@@ -140,7 +140,11 @@ def _shared_cycle(rule_table: RuleTable, shapes: tuple[bytes, ...]) -> Cycle:
 
 
 def _islands(cycle: Cycle, unfolding: Unfolding) -> list[Integers]:
-    """Label each cell of each phase with its island: the group of touching cells that it is in."""
+    """Label the live cells of a periodic pattern by *island*, a group of cells that touch.
+
+    Return an array of labels for each generation of the period. An island carries on through time,
+    since a cell is also joined to those that touch it in the next generation.
+    """
     starts = np.cumsum([0, *map(len, cycle.phases)])
     pairs = [
         points.links(

@@ -51,7 +51,10 @@ _LONGEST_LAP_WORK = 10**8  # The limit of blocks × generations in a lap.
 
 
 class PatternRun:
-    """A pattern's rule, its grid, and each generation's live cells, for proving how it ends up."""
+    """A pattern's history: its live cells in any generation, with its rule and grid.
+
+    A census uses it to prove what the pattern finally settles into.
+    """
 
     def __init__(self, replay: Replay) -> None:
         self.replay = replay
@@ -73,7 +76,11 @@ class PatternRun:
         return self.unfolding.points(ever)
 
     def matches(self, ash: Ash, time: int, generation: int) -> bool:
-        """Return whether the pattern in `generation` equals `ash` run on by `time` steps."""
+        """Return whether the settled objects `ash` correctly predict the pattern being analysed.
+
+        `ash` is run on by `time` steps, and is then compared with the cells that the pattern really
+        has in generation number `generation`.
+        """
         return self.replay.at(generation).population == ash.population(time) and np.array_equal(
             self.at(generation), np.sort(self.unfolding.folded(ash.at(time)))
         )
@@ -87,7 +94,7 @@ class PatternRun:
 
 
 def links_within(reach: int, cells: Points) -> Integers:
-    """Return the index pairs of the cells that are at most `reach` apart in both x and y."""
+    """Return the pairs (i, j) for which `cells[i]` is within `reach` of `cells[j]` in x and y."""
     moves = points.square(reach)
     return points.links(cells, cells, moves[moves > 0])
 

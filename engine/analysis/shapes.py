@@ -48,7 +48,7 @@ _WORDS_PER_CELL = 16  # On an emptier torus, a list of the cells is smaller than
 
 
 class _CellList(NamedTuple):
-    """Live cells in reading order."""
+    """A pattern's live cells in reading order, as three parallel arrays: x, y and state."""
 
     x: Integers
     y: Integers
@@ -176,7 +176,10 @@ class Torus:
         return np.column_stack([x[is_least], y[is_least]])
 
     def _seen_from(self, x: int, y: int, rows: Words, row_ys: Integers) -> bytes:
-        """Return a pattern's rows as bytes, shifted round the torus to put cell (x, y) first."""
+        """Encode a pattern that lies on a torus as bytes, after moving its cell (x, y) to (0, 0).
+
+        The move wraps round in both x and y.
+        """
         # The rows above the anchor come last, as they are met after crossing the bottom edge.
         above = int(np.searchsorted(row_ys, y))
         from_anchor = self._rotated(rows[:, above:], x)
@@ -218,19 +221,21 @@ class Shape:
     """An encoding of a pattern, shared by two patterns exactly if one is the other moved."""
     corner: tuple[int, int] = (0, 0)
     anchors: Integers = field(default_factory=lambda: np.zeros((1, 2), np.int64))
-    """The x and y of the origin from which a pattern's cells are encoded in `self.data`.
+    """The points from which a pattern's cell positions can be measured, as rows of (x, y).
 
-    They are relative to `self.corner`. A pattern that repeats round a torus has several such
-    origins, which all give the same encoding.
+    The pattern's encoding, `self.data`, measures from the first point. There are more only if the
+    pattern repeats round a torus, and then each would give the same encoding. The points are
+    relative to `self.corner`.
     """
 
 
 def shape_of(
     cells: Blocks, topology: Topology, budget: Budget, has_triangles: bool = False
 ) -> Shape:
-    """Return a translation-invariant encoding of the pattern `cells`, with the pattern's position.
+    """Return a `Shape` that holds an encoding of the pattern `cells` and, separately, its position.
 
-    On a grid where position affects a pattern's evolution, the encoding includes the position too.
+    Moving the pattern does not change the encoding, except on a grid where position affects how a
+    pattern evolves.
     """
     if cells.bounds is None:
         return Shape(b"")

@@ -1,9 +1,9 @@
-"""Converts between the cells of any grid, such as a torus, and points on the infinite grid.
+"""Converts between the cells of a world's grid, such as a torus, and points on an endless plane.
 
 A census works on those points when it splits a pattern into separate objects.
 
-Points are measured from the grid's corner. A hexagonal grid with offset rows is sheared, so that
-its points follow Golly's convention for hexagons.
+The plane's origin is the top left corner of the world's grid. A hexagonal grid with offset rows is
+sheared, so that its points follow Golly's convention for hexagons.
 
 A *seam* is where two edges of a grid are joined, as on a torus. An object that lies across a seam
 is *unfolded* into one piece, part of which is then beyond the edge. *Folding* is the reverse:

@@ -97,10 +97,11 @@ def _converted(numba_type: Any, convert: Callable[[Any], Any]) -> Any:
 
 
 def _numba_version(marked: Marked, versions: dict[Marked, Any]) -> Any:
-    """Return the numba function for a marked Python function; `versions` holds those made so far.
+    """Return the numba version of a function that has a decorator such as `@compiled` or `@helper`.
 
-    numba compiles a copy of the Python function, in whose globals every marked function is
-    replaced by a numba function. The original's module is left as it is.
+    Those decorators wrap a Python function in a `Marked`, to be compiled later. numba is given a
+    copy of the function, in whose globals each `Marked` is replaced by its own numba version, so
+    the original's module is left as it is. `versions` caches the numba versions made so far.
     """
     if marked in versions:
         return versions[marked]

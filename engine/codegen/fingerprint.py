@@ -35,10 +35,11 @@ def is_library(module: str) -> bool:
 
 
 def _describe(value: Any, names: list[str], seen: set[Any]) -> Iterator[str]:
-    """Yield text that differs whenever code that uses `value` might compile differently.
+    """Yield a description of `value`, for the cache key of compiled code that uses it.
 
-    `names` are all the globals and attributes that the code mentions. `seen` collects the functions
-    and modules that have been described, so that recursion ends.
+    Any change to `value` that might change the compiled code also changes the description. `names`
+    are all the globals and attributes that the code mentions. `seen` collects the functions and
+    modules that have been described, so that recursion ends.
     """
     if isinstance(value, ModuleType):
         yield value.__name__

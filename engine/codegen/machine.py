@@ -43,5 +43,5 @@ class MachineCode:
         self.address: int = self._engine.get_function_address(symbol)
 
     def set_variable(self, name: str, value: int) -> None:
-        """Write to a global variable of this machine code. The variable must be an int64."""
+        """Set the int64 global variable `name` in a loaded piece of compiled code."""
         ctypes.c_int64.from_address(self._engine.get_global_value_address(name)).value = value

@@ -249,9 +249,10 @@ def _array_and_georeference(contents: ArrayContents) -> tuple[Any, Georeference]
 def _empty_pattern_for(
     contents: ArrayContents, georeference: Georeference, board: Rect, mask: Mask | None
 ) -> PatternData:
-    """Return an empty pattern with the rule and grid edges that an array's file specified.
+    """Return an empty pattern with the right rule and grid to receive an array of cells.
 
-    By default the rule is Life, and cells beyond the edges are dead.
+    An array loaded from a file, such as .npz, may come with a rule and grid edges in
+    `contents.rule`. Otherwise the rule is Life, and cells beyond the edges are dead.
     """
     rule, grid = contents.rule or (LIFE, Topology())
     if grid.rect != board:

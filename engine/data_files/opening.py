@@ -25,7 +25,10 @@ from lifescope.engine.system.memory import Budget
 from lifescope.engine.world import World
 
 _Reader = Callable[[Budget], dict[str, Quantity]]
-"""A function that reads one file within a memory budget, and returns its quantities by name."""
+"""A function that reads a data file, such as NetCDF, within a memory budget.
+
+It returns each variable in the file, such as a temperature, as a `Quantity` under its name.
+"""
 
 
 def open_world_or_data(

@@ -19,9 +19,10 @@ class Quantity:
     layer: Layer = field(default_factory=Layer)
     """The colours and category names that the data file gives, as a `Layer` with no values."""
     is_pattern: bool = False
-    """Whether the file was clearly meant as a pattern, because it names a rule or has two values.
+    """Whether a data file was clearly meant to hold a Life pattern.
 
-    If such a file cannot be opened as a world, the user is told why, and it is not shown as data.
+    That is so if it names a rule, or if its array holds only 0 and 1, or only 0 and 255. If such a
+    file cannot be opened as a world, the user is told why, and it is not shown as data.
     """
 
 

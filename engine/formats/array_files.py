@@ -1,8 +1,10 @@
-"""The parts that the array formats share. Those formats are .npy, .npz and GeoTIFF.
+"""Code shared by the file formats that hold an array of cells: .npy, .npz and GeoTIFF.
 
-An array format holds a rectangle of the cells' real states, never a B0 rule's inverted ones. Its
-reader makes no pattern: it returns `ArrayContents`, and `create/from_arrays.py` makes the world, as
-it does for an array that a script passes.
+Reading such a file gives `ArrayContents`, which is just the array and its metadata.
+`create/from_arrays.py` turns that into a world, as it does an array that a script passes.
+
+Under a B0 rule, lifescope keeps live and dead swapped in memory while the background is alive. The
+swap is undone on saving, so 0 in the file means dead.
 """
 
 from collections.abc import Iterator

@@ -241,10 +241,10 @@ class _NodeTables:
         self._source.context.budget.check(needed, self._source.context.name)
 
     def finish(self, states: int, generation: int) -> Quadtree:
-        """Build a `Quadtree` from the nodes read, refusing any cell in state `states` or more.
+        """Build a `Quadtree` from the nodes that have been parsed from a macrocell (.mc) file.
 
-        Its root is the file's last node or, if the file holds a Golly recording, the root of the
-        frame at `generation`.
+        The root is the file's last node or, if the file holds a Golly recording, the root of the
+        frame at `generation`. Refuse the file if a cell's state is `states` or more.
         """
         if self._highest_state >= states:
             cause = (

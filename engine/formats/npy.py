@@ -65,9 +65,11 @@ def left_out(rule: Rule, topology: Topology) -> str:
 def check_writable(
     path: Path, rule: Rule, topology: Topology, georeference: Georeference | None
 ) -> None:
-    """Refuse a world that .npy cannot hold.
+    """Raise `FileError` if saving a world as .npy would lose its rule or the form of its grid.
 
-    A world that came from an array may be saved as an array again, whatever its rule and edges.
+    A .npy file has only cells, so it loads as Life on a finite grid with dead edges. A world that
+    was made from an array may still be saved with any rule and edges. Hexagons in offset rows, and
+    a mask of always-dead cells, are refused in every case.
     """
     refuse_offset_rows(path, topology)
     refuse_mask(path, topology)

@@ -132,10 +132,10 @@ def _rows(source: TextSource, start: int, separator: str) -> Iterator[Row]:
 
 
 def _split_off_labels(rows: Iterator[Row]) -> tuple[list[str], Iterator[Row]]:
-    """Split a CSV-like table into its last row of labels at the top, and the rows of cells below.
+    """Split a CSV-like table into its header row and the rows of cells below.
 
-    A row of labels is a title or the columns' names. If the first column holds the rows' names or
-    numbers, that column is dropped.
+    A header row is a title or the columns' names. If there are several, the last is returned. If
+    the first column only labels the rows, that column is dropped.
     """
     empty: list[Row] = []
     header: list[str] = []
@@ -156,7 +156,7 @@ def _split_off_labels(rows: Iterator[Row]) -> tuple[list[str], Iterator[Row]]:
 
 
 def _has_row_labels(header: list[str], first_rows: list[Row]) -> bool:
-    """Return whether a CSV-like table's first column holds row names or numbers, and not cells."""
+    """Return whether a CSV-like table's first column labels the rows, rather than holding cells."""
     if len(header) < 2:
         return False
     if not header[0].strip():

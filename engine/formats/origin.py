@@ -50,7 +50,10 @@ def is_unchanged(path: Path, stamp: Stamp | None) -> bool:
 
 @dataclass(frozen=True)
 class Origin:
-    """The file that a world was last loaded from or saved to. Recovery files store these fields."""
+    """A record of the file that a world was last loaded from or saved to.
+
+    The record is also stored for crash recovery.
+    """
 
     path: Path
     """The absolute path of the file that a world was last loaded from or saved to."""

@@ -179,7 +179,11 @@ _POWERS_OF_TEN = 10 ** np.arange(1, 19)
 
 
 def write(pattern: PatternData, budget: Budget, frame: Rect | None = None) -> Iterator[bytes]:
-    """Yield a pattern's RLE. The header declares `frame` if given, which must hold every cell."""
+    """Yield a pattern's RLE text in chunks.
+
+    `frame`, if given, is a rectangle that contains every live cell. The header then gives its
+    position and size in place of the pattern's bounding box.
+    """
     cells = pattern.cells.blocks(budget, USE_MACROCELL)
     bounds = cells.bounds or Rect(0, 0, 0, 0)
     frame = frame or (_frame_for(cells, bounds, budget) if pattern.topology.is_open else bounds)

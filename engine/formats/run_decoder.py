@@ -130,9 +130,9 @@ class RunDecoder:
         self._place(counts, ends_row, states.astype(np.uint8))
 
     def _find_prefixes(self, characters: States) -> Flags:
-        """Return a bool array of the characters that begin a two-letter state, as p in `pA`.
+        """Flag the characters of multi-state RLE text that begin a two-letter state, as p in `pA`.
 
-        Refuse the file if one of them has no capital after it.
+        Raise an error if one of them is not followed by a capital from A to X.
         """
         is_prefix = np.isin(characters, list(self._prefixes))
         following = characters[1:][is_prefix[:-1]]

@@ -77,9 +77,10 @@ class TextSource:
         self.context = context
         self.notes = NotesBuilder(context.name, self.record_loss)
         self.loss = ""
-        """A warning of the first thing read in a pattern's file that a save would lose, or "".
+        """A warning that a pattern file has content which saving over it would drop, or "".
 
-        It is kept as `Origin.loss`.
+        An example is "has a second rule, which saving would drop". Only the first such warning is
+        kept, and it becomes `Origin.loss`.
         """
         self.embedded_rule: EmbeddedRule | None = None
         """The rule table that a pattern's file defines, if any.

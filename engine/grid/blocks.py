@@ -220,9 +220,9 @@ class Blocks:
 
     @cached_property
     def _sorted_keys(self) -> tuple[Integers, Integers, Integers]:
-        """The stored blocks of 64×64 cells, sorted by row and then by column.
+        """Three parallel arrays that list a pattern's 64×64 blocks of cells in reading order.
 
-        The three arrays give each block's index in `keys`, its column and its row.
+        They give each block's index in `keys`, its column and its row.
         """
         numbers = np.lexsort(self.keys.T)
         return numbers, self.keys[numbers, 0], self.keys[numbers, 1]

@@ -78,9 +78,10 @@ They add up the colours of the cells in that texel whose state is not 0, and cou
 """
 
 PACKED_SHIFT = 4
-"""The base-2 log of the side of the largest square of cells whose colour totals fit in 64 bits.
+"""The base-2 log of the side of the largest square of cells whose colours can be summed in 64 bits.
 
-The red, the green, the blue and the number of cells each take 16 bits.
+Zooming out averages the colours of such a square. The sums of red, green and blue, and the count of
+cells, take 16 bits each.
 """
 
 _WORD_SHIFT = 6
@@ -192,11 +193,11 @@ def colour_sums(
 
 
 def _pieces(words: Words, down: int, size: int) -> Iterator[tuple[int, int, Words]]:
-    """Cut a bit-packed array of cells into pieces of about `size` words.
+    """Cut a bit-packed array of cells into pieces of about `size` words, to draw it zoomed out.
 
-    Yield (index of its first texel row, index of its first word in a row, piece) for each piece. A
-    texel is a pixel of the reduced image, and is `2**down` rows of cells high. A piece has whole
-    rows if they are short enough, and otherwise is part of one row of texels.
+    Each texel of the zoomed-out image covers `2**down` rows of cells. Yield (index of its first
+    texel row, index of its first word in a row, piece) for each piece. A piece has whole rows if
+    they are short enough, and otherwise is part of one row of texels.
     """
     width = min(words.shape[2], size >> down)
     height = ((size >> down) // width) << down

@@ -65,7 +65,7 @@ class Rect(NamedTuple):
         return Rect(self.y, self.x, self.height, self.width)
 
     def rows(self, rows: slice) -> "Rect":
-        """Return a slice of this rectangle's rows, counting from 0 at this rectangle's top."""
+        """Return the part of this rectangle that covers only `rows`, where 0 is its top row."""
         return Rect(self.x, self.y + rows.start, self.width, rows.stop - rows.start)
 
     def overlap(self, other: "Rect") -> "Rect | None":

@@ -57,7 +57,10 @@ BLANK = Raster(np.zeros((0, 0), np.uint8))
 
 
 def of_cells(cells: Cells, view: Rect, shift: int, palette: StateColours | None = None) -> Raster:
-    """Return an image of the cells in `view`. Their states must be stored in plain binary."""
+    """Return an image of the cells in `view`.
+
+    Bit plane n of `cells` must hold bit n of each state's number, not an engine's own encoding.
+    """
     if isinstance(cells, Quadtree):
         return _of_quadtree(cells, view, shift, palette)
     return of_blocks(cells, view, shift, _identity, palette)

@@ -118,7 +118,10 @@ class Ribbon(Blocks):
             yield slice(first, first + words_each), self.along_lines(stretch)
 
     def lines_of(self, rect: Rect) -> Words:
-        """Return the bit planes of the cells in `rect`, transposed if this thin pattern is tall."""
+        """Return the bit planes of the cells in `rect`, from a long, narrow pattern.
+
+        If that pattern is taller than it is wide, it is stored transposed, and so is the result.
+        """
         wanted = self.along_lines(rect.moved(-self.rect.x, -self.rect.y))
         lines = np.zeros((self.planes, wanted.height, bits.words_for(wanted.width)), np.uint64)
         for line in range(max(0, wanted.y), min(wanted.bottom, self.lines.shape[1])):

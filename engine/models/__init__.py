@@ -1,4 +1,6 @@
-"""Models that are not worlds: users' own step functions, and arrays shown as pictures or films.
+"""Runs users' own step functions, and shows arrays as pictures or films. Both are called *models*.
+
+Life and the other cellular automata that lifescope steps by a rule are not in this package.
 
 Read `model.py` first. The public `Simulation` is in `engine/simulation.py`.
 

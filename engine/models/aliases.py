@@ -89,10 +89,11 @@ class StateAliases:
             # Such a function may swap the state with a spare array, as in `Z, new = new, Z`.
             self._variables += [o for o in others if o.is_assigned and o not in self._variables]
         self._last_held = {one: one.value for one in self._variables}
-        """The expected value of each global or nonlocal through which a step reaches its state.
+        """The expected value of each global or nonlocal that refers to a model's state.
 
-        That is its first value, or the last one that lifescope assigned to it. Any other value
-        means that the user's code has reassigned the variable.
+        An example is `Z` in a step function that says `global Z`. The expected value is the
+        variable's first, or the last that lifescope assigned to it. Any other value means that the
+        user's code has reassigned the variable.
         """
         self.outside = others
         """The step function's globals and nonlocals that hold arrays outside the model's state."""
@@ -106,9 +107,11 @@ class StateAliases:
             and id(value) not in ids
             and (value is self._owner or any(map(is_in_state, _named_in(value).values())))
         ]
-        """The objects and dicts through which a model's `step` function reaches the model's state.
+        """The objects and dicts that contain a model's state, and that its `step` function uses.
 
-        Each refers to part of the state from outside it. If `step` is a method, its `self` counts.
+        An example is `model` in `lambda: model.step()`, if the state is `model.cells`. Containing a
+        part of the state is enough, but objects within the state are left out. If `step` is a
+        method, its `self` counts too.
         """
         self._uncopied: list[Any] = []
         """The uncopyable values, such as open files, in objects that contain the model's state.

@@ -90,9 +90,10 @@ class _Supplier:
 
 
 def _missing_from_call(decorated: Function, error: TypeError, names: list[str]) -> list[str]:
-    """Return those of `names` that `error` reports as missing from a decorator's inner call.
+    """Return the arguments in `names` that a decorator failed to pass to the function it wraps.
 
-    The list is empty if the error was raised inside the function that the decorator wraps.
+    They are read from the message of `error`, which was raised by a call of `decorated`. The list
+    is empty if the error came from inside the wrapped function.
     """
     code = getattr(inspect.unwrap(decorated), "__code__", None)
     if any(frame.f_code is code for frame, _ in traceback.walk_tb(error.__traceback__)):

@@ -46,7 +46,7 @@ class FirstStepChecks:
         self._checks_repeats = True
         self._still_steps_left = _MOST_STILL_STEPS
         self._steps_outside = 0
-        """The number of steps that left a model's state unchanged, but changed another array."""
+        """The number of steps that changed an array outside a model's state, but not the state."""
 
     @property
     def is_watching(self) -> bool:

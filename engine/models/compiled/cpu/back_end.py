@@ -1,7 +1,10 @@
-"""Runs the compiled passes over a model's grid on the CPU's vector units and cores.
+"""Runs a model's compiled step function on the CPU's vector units and cores.
 
-Each loop of a pass becomes one or more *calls* of a kernel (`kernels.py`). A call is a row of
-64-bit words that gives the kernel's address, the counts of its three nested loops, and the start
+The step is compiled into *passes*, each of which sweeps over the grid once. A pass has a loop for
+each box of cells that is computed in one way, such as the interior or an edge.
+
+Each such loop becomes one or more *calls* of a kernel (`kernels.py`). A call is a row of 64-bit
+words that gives the kernel's address, the iteration counts of its three nested loops, and the start
 and strides of each read or write of an array. Threads take one *band* (a range of the outer loop)
 at a time, and do that band's share of every call. So the edges of a band are computed while its
 middle is still in the cache.
@@ -206,14 +209,17 @@ def _work_of(instruction: Instruction) -> int:
 
 
 class _Nest(NamedTuple):
-    """The counts of a kernel's outer, middle and inner loops, and its arrays' strides in them."""
+    """A description of the three nested loops (outer, middle and inner) that a CPU kernel runs.
+
+    It gives each loop's number of iterations, and each array's stride in each loop.
+    """
 
     counts: tuple[int, int, int]
     accesses: NDArray[np.int64]
-    """A row for each read or write of an array by the kernel.
+    """A table with a row for each array read or write in a kernel of three nested loops.
 
-    The row has the index (*slot*) of the array's address among the words that the threads share, an
-    offset, and a stride for each of the three loops.
+    The columns are the array's *slot* (its index in a table of addresses), the offset of the first
+    element used, and the strides in the outer, middle and inner loops.
     """
 
     @classmethod
@@ -271,7 +277,10 @@ class _Nest(NamedTuple):
         return list(np.column_stack([self.accesses, self.lookaheads()]).flat)
 
     def columns(self, first: int, count: int) -> "_Nest":
-        """Return a kernel's nested loops, with the inner cut to `count` iterations from `first`."""
+        """Return a copy of this description of nested loops, with a shorter inner loop.
+
+        The new inner loop starts at iteration `first` of the old one, and runs `count` times.
+        """
         accesses = self.accesses.copy()
         accesses[:, OFFSET] += first * accesses[:, INNER]
         return _Nest((*self.counts[:2], count), accesses)
@@ -280,10 +289,13 @@ class _Nest(NamedTuple):
 def _kernels_for(
     loop: Loop, layouts: list[Layout], nest: _Nest, is_main: bool
 ) -> Iterator[tuple[Any, _Nest]]:
-    """Yield the kernel for three nested loops, with each range of them that it is called for.
+    """Yield the (kernel, loop ranges) pairs that together compute a box of a model's cells.
 
-    `is_main` says that the loops cover much of the grid. Loops over the few cells at the edges
-    share a slow kernel that takes any strides, so that fewer kernels are compiled.
+    `nest` describes the outer, middle and inner loops over the box. One pair covers the whole SIMD
+    vectors in the inner loop, and a second covers any cells left over.
+
+    `is_main` says that the box is much of the grid. Boxes of a few cells at the edges share a slow
+    kernel that takes any strides, so that fewer kernels are compiled.
     """
     outer, middle, inner = nest.counts
     if is_main or (outer * middle >= 4 and inner >= 64):

@@ -31,11 +31,18 @@ NEXT_BAND, NEEDS_NUMPY, ZERO, FIRST_ADDRESS = range(4)
 """The indices, or *slots*, of the 64-bit words shared by the threads that compute a model's grid.
 
 `NEXT_BAND` counts the bands of rows that threads have taken. A kernel sets `NEEDS_NUMPY` if it
-cannot give numpy's answer. `ZERO` holds 0, which serves as the address of an array of random
-numbers, since that is not in memory. The other arrays' addresses start at `FIRST_ADDRESS`.
+cannot give numpy's answer. The arrays' addresses start at `FIRST_ADDRESS`.
+
+`ZERO` holds 0, a dummy address for arrays of random numbers. Those are generated as they are
+needed, and an element's "address" is then just its index in the array.
 """
 SLOT, OFFSET, OUTER, MIDDLE, INNER, LOOKAHEAD = range(6)
-"""The indices of the six words that tell a kernel where one of its array reads or writes lies."""
+"""The field indices in a six-word record that describes one array read or write by a kernel.
+
+`SLOT` picks the array from a table of addresses, and `OFFSET` locates the first element used.
+`OUTER`, `MIDDLE` and `INNER` are the strides in the kernel's three nested loops. `LOOKAHEAD` is how
+many bytes ahead to prefetch.
+"""
 _FIRST_COUNT, _FIRST_ACCESS, _ACCESS_WORDS = 1, 4, 6
 _VECTOR_BYTES = 8 * LANES
 _SLOW_LANES = 32  # A call to numpy, or a jump in the random stream, serves this many cells.

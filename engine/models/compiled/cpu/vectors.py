@@ -62,7 +62,11 @@ class Vectors:
         return self.builder.icmp_unsigned("!=", bits, bits.type(0))
 
     def need_numpy_if(self, bools: Any) -> None:
-        """Generate a test that leaves the whole generation to numpy if any SIMD lane is true."""
+        """Emit code that requests a fallback to numpy if any element of the vector `bools` is true.
+
+        A true element marks a cell that the compiled kernel cannot compute as numpy would, as when
+        an index is out of range. numpy then redoes the model's whole step.
+        """
         with self.builder.if_then(self.any(bools), likely=False):
             self._ask_for_numpy()
 
@@ -84,7 +88,7 @@ class Vectors:
         return self._from_stored(vector, dtype)
 
     def load_each(self, addresses: Sequence[Any], dtype: DType) -> Any:
-        """Generate the code that loads a SIMD vector, given the address of each lane."""
+        """Generate a gather: code that loads each SIMD lane from its own memory address."""
         numbers = [self._load(address, _stored_type(dtype)) for address in addresses]
         return self._from_stored(self.join(numbers), dtype)
 

@@ -91,7 +91,10 @@ class DeviceArrays:
         return owner if is_alike and is_wanted and id(array) not in self._copies else array
 
     def _stale_copy_of(self, array: NDArray[Any]) -> _Copy | None:
-        """Return the GPU's copy of an array or of its base, if only the GPU has the values."""
+        """Return the GPU's copy of an array if only the GPU has its values, or else None.
+
+        For a view, the copy may be that of another array in the same memory, such as its base.
+        """
         if copy := self._copies.get(id(self._holder_of(array))):
             return copy if copy.checksum is None else None
         stale = [one for one in self._copies.copy().values() if one.checksum is None]

@@ -52,7 +52,10 @@ class GpuBackEnd(BackEnd):
         self.arrays = DeviceArrays(self.queue)
         self.traffic = Traffic()
         self.line_of_64_bits: Line | None = None
-        """The line of the user's code that most recently made an array of 64-bit numbers."""
+        """The file and line number at which the user's code last made an array of 64-bit numbers.
+
+        The GPU computes in 32 bits. If a number does not fit, the error message names this line.
+        """
         self._loop_tables: dict[PassShader, Buffer] = {}
 
     def check(self, operation: Operation) -> None:

@@ -59,9 +59,10 @@ class _Session:
         self._queue.run(dispatches)
 
     def _read(self, *more: BufferRange) -> NDArray[np.uint32]:
-        """Wait for the GPU, and return its failure flag, then the words in the ranges `more`.
+        """Wait for the GPU, and read its failure flag and the parts of buffers listed in `more`.
 
-        A shader sets that flag if it cannot give numpy's result.
+        They are returned as one uint32 array, with the flag first. A shader sets the flag if it
+        cannot give numpy's result.
         """
         failure = BufferRange(self._buffers[FAILURE_BUFFER], 0, 4)
         return np.frombuffer(self._gpu.read(failure, *more), np.uint32)

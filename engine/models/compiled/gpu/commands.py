@@ -100,7 +100,10 @@ class CommandQueue:
         self._commands.append(("dispatch", shader, tuple(buffers), job, (-(-groups // rows), rows)))
 
     def start_generation(self) -> None:
-        """Count a new generation, first sending the GPU the queued ones if they fill a batch."""
+        """Note that the GPU commands for one more generation of a model are about to be queued.
+
+        If the generations already in the queue fill a batch, send them to the GPU first.
+        """
         if self._generations >= self.batch_size:
             started = self._batch_started
             self._send("start_batch")

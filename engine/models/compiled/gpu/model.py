@@ -57,7 +57,10 @@ class GpuModel(PythonModel):
     """
     _next_checkpoint_time = 0.0
     _known_to_user: Sequence[Any] = ()
-    """The arrays and containers in the model's state when the user's code could last see it."""
+    """The arrays and containers of a model's state to which the user's code may hold references.
+
+    They are listed when the GPU takes over the state, after the user has supplied or read it.
+    """
 
     def _adopt(self, state: Any, view: object) -> None:
         stepper.check_dtypes(state)
@@ -91,8 +94,9 @@ class GpuModel(PythonModel):
     def _check_new_graph(self, gpu: GpuStepper, arguments: Arguments) -> None:
         """Try a model's generation on the CPU, and raise an error if its step function is impure.
 
-        Also wait for the GPU, where a shader may report a number or an index out of range. In the
-        model's first check that raises `OptionError`, and in later ones `NeedsCpu`.
+        Also wait for the GPU, where a shader may report a number or an index out of range. Such a
+        report raises `OptionError` the first time that this method runs for a model. Later it
+        raises `NeedsCpu`, so that the model falls back to the CPU.
         """
         self._fetch()
         with undone(arguments.state):
@@ -167,8 +171,8 @@ class GpuModel(PythonModel):
     def watch_state(self, only_if_cheap: bool = False) -> None:
         """Finish the GPU's queued generations, and watch for the user's changes to a model's state.
 
-        Watching needs the state to be copied from the GPU. So it is left there, unwatched, if the
-        user's code holds no part of it that could change.
+        Watching needs the state to be copied from the GPU to the host. If the user's code holds no
+        part of the state that could change, the state stays on the GPU and is not watched.
         """
         self._with_cpu_fallback(self._finish)
         stale = self._stale_arrays()
@@ -280,7 +284,11 @@ class GpuModel(PythonModel):
 
     @contextmanager
     def _replacing_state(self) -> Iterator[None]:
-        """Discard the model's state on the GPU, around a `with` block that replaces the state."""
+        """Discard the GPU's outdated arrays when a `with` block replaces a model's state.
+
+        Before the block, discard the results that are only on the GPU. After it, discard the GPU's
+        copy of each array that the block changed.
+        """
         self._checkpoint, self._known_to_user = None, ()
         if self._gpu:
             self._gpu.back_end.arrays.drop_stale()
