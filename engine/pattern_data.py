@@ -98,7 +98,10 @@ class PatternValue(ABC):
 
     @abstractmethod
     def _data(self) -> PatternData:
-        """Return the pattern's cells and rule, on the plane and at generation 0."""
+        """Return a `PatternData` that holds this pattern's present cells and its rule.
+
+        Its grid is the unbounded plane, and its generation counter is 0.
+        """
 
 
 def inverted_area(rule: Rule, topology: Topology, generation: int) -> Rect | None:

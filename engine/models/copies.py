@@ -32,11 +32,18 @@ from lifescope.engine.system.errors import OptionError, printable
 from lifescope.engine.system.extras import require
 
 _registering = threading.Lock()
-"""The lock on cloudpickle's list of modules to copy, which the whole process shares."""
+"""A lock that lets one thread at a time change which modules cloudpickle pickles by value.
+
+cloudpickle has a single registry of such modules for the whole process.
+"""
 
 
 def pickled(value: Any, functions: Iterable[Any]) -> bytes:
-    """Pickle `value`, with copies of the user's modules in the folders that define `functions`."""
+    """Pickle `value`, putting the user's own modules into the pickle by value and not by name.
+
+    A module counts as the user's if it is not installed, and lies in or below the folder of a file
+    that defines one of `functions`.
+    """
     try:
         with _copying(_own_modules(functions)):
             return _dumps(value)

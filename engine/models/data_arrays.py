@@ -121,7 +121,7 @@ class Orientation(NamedTuple):
 
     @property
     def is_from_coordinates(self) -> bool:
-        """Whether an array's rows or columns are ordered by a coordinate, such as latitude."""
+        """Whether an array has a coordinate, such as latitude, on at least one of its two axes."""
         return any(self.axes)
 
     @property

@@ -20,7 +20,10 @@ from numpy.typing import DTypeLike, NDArray
 from lifescope.engine.grid.arrays import is_cupy_array, is_tensor, to_numpy
 
 Key = tuple[slice, ...]
-"""One slice for each axis of an array. Each has a start, a stop and a positive step."""
+"""The type of an index that says which cells of a GPU's array to read or write.
+
+It has one slice for each axis, and each slice has a start, a stop and a positive step.
+"""
 
 _SUMMARY_CELLS = 4096  # Each array that `summary_of` returns has about this many numbers.
 

@@ -1,4 +1,4 @@
-"""The array that is drawn for a model's state: numbers or colours, perhaps placed on a map."""
+"""Defines `Field`: a model's array of numbers or colours to draw, with any geographic position."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -28,7 +28,10 @@ class FrameSeries:
     The grid may be an array, or anything else that `Field.of` accepts.
     """
     bytes_per_read: int = 0
-    """The bytes that must be loaded or computed to get one frame, or 0 if all are in memory."""
+    """How many bytes must be loaded or computed to get one frame of a stored film.
+
+    It is 0 if the whole film is already in memory.
+    """
 
     @classmethod
     def of(cls, frames: Any) -> "FrameSeries":

@@ -38,9 +38,10 @@ class Measures:
         self.given: dict[str, Any] = dict(items_by_name(given, "measures", '{"mean": np.mean}'))
         self._functions: dict[str, Function] = {}
         self.call: Callable[[Function, Any], Any] = operator.call
-        """A hook that calls one of the user's statistics functions on a model's state.
+        """A hook, `call(function, state)`, that runs a user's statistics function on a model.
 
-        A model on the GPU replaces it.
+        By default it is just `function(state)`. A model on the GPU sets a hook that runs the
+        function there if it can.
         """
         known = ["generation"]
         for group, measure in self.given.items():
@@ -105,9 +106,10 @@ class MeasureTable:
         return tuple(column.name for column in self.columns)
 
     def store(self, generation: int, entries: Sequence[tuple[str, str, float]]) -> list[float]:
-        """Store a model's statistics as the table row for `generation`, and return its numbers.
+        """Store a model's statistics as the table row for `generation`, and return that row.
 
-        `entries` is the result of `Measures.of`.
+        `entries` is the result of `Measures.of`. The returned list has one number for each
+        statistic, in the order of the columns.
         """
         numbers = {(name, group): number for name, group, number in entries}
         if not self.columns or len(numbers) < len(entries):

@@ -67,7 +67,7 @@ class Model(Protocol):
     origin: Origin | None = None
     """The file of data that the model shows, if it was opened from one."""
     view: View
-    """The panels and layers that the model shows, and which of the layers are fixed."""
+    """The panels and layers that the model shows, and which layers' arrays no step changes."""
 
     @property
     def record(self) -> RunRecord:

@@ -107,9 +107,11 @@ def save(model: PythonModel, path: Path) -> None:
 
 
 def _aliases_in(roots: tuple[Any, ...]) -> dict[str, Any]:
-    """Return, by name, the variables and objects through which a model's `step` reaches its state.
+    """Return, by name, the references that a user's `step` function has to the model's state.
 
-    `roots` is the result of `StateAliases.roots`. An object is named by its class and a number.
+    They are its globals and nonlocals that refer to the state, and objects that hold it, such as
+    `self`. An object is named by its class and a number. `roots` is the result of
+    `StateAliases.roots`.
     """
     _, by_name, *objects = roots
     numbered = enumerate(objects)
@@ -162,7 +164,10 @@ def restore(model: PythonModel, path: Path) -> None:
 
 @contextmanager
 def _reporting_bad_file(path: Path) -> Iterator[None]:
-    """Turn errors in the `with` block into a `FileError`: the file is damaged or does not fit."""
+    """Turn errors in the `with` block, which reads a saved run, into a `FileError`.
+
+    Its message says either that the file is damaged, or that it does not match the model.
+    """
     try:
         with reporting_damage(path, "saved run"):
             yield

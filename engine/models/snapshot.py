@@ -118,9 +118,11 @@ class SavedState:
         return copy.deepcopy(self.values, memo)
 
     def release_unused_arrays(self, in_use: Iterable[Any]) -> None:
-        """Stop this snapshot from overwriting arrays that a model has discarded unmodified.
+        """Make this snapshot leave alone the arrays that a model no longer uses.
 
-        A step has replaced such an array with a new one, so the user may put it to another use.
+        Restoring a snapshot normally writes the saved values back into the original arrays. But if
+        a step has replaced an array with a new one, and left its values unchanged, the user may put
+        the old array to another use. So restoring gives the model a copy instead.
         """
         used = {id(parts.memory_owner(one)) for one in parts.parts_of(in_use, self.shared)}
         self._released |= {

@@ -35,16 +35,22 @@ class StateSlice:
     axes: tuple[int, ...] | None = None
     """The order of axes with which to transpose an array's slice, or None for no transpose."""
     shape: tuple[int, ...] | None = None
-    """The shape to give a slice that is cut from a flattened array, or None for any other slice."""
-    layout: FieldLayout | None = None
-    """The geographic position, orientation, name and units of a slice of a model's array.
+    """The shape of a layer that is cut from a flattened array, or None for any other layer.
 
-    It is None unless the user gave the slice as a GridKit grid or a DataArray.
+    It is (50, 50) for a layer that shows `state[:2500].reshape(50, 50)`.
+    """
+    layout: FieldLayout | None = None
+    """The geographic position, orientation, name and units of a layer cut from a model's array.
+
+    It is None unless the user gave the layer as a GridKit grid or a DataArray, such as `data[0]`.
     """
 
     @classmethod
     def find(cls, given: Any, state: Any) -> "StateSlice | None":
-        """Return where the array-like `given` lies in `state`, or None if no index gives it."""
+        """Work out the lookup, such as `state["f"][0]`, that gets `given` from a model's state.
+
+        `given` should be a view of one of the state's arrays. Return None if no lookup is found.
+        """
         part = cells_of(given)
         if np.ndim(part) < 2:
             return None

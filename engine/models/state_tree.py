@@ -72,7 +72,11 @@ def _is_xarray(part: Any) -> bool:
 
 
 def _is_container(part: Any) -> bool:
-    """Return whether this is a list, a deque, a dict, a dataclass or an ordinary instance."""
+    """Return whether `part` is a container whose items and attributes a saved run can hold.
+
+    That is a list, a deque, a dict, a dataclass, or an instance of a class that does not customise
+    how it is created, copied or pickled.
+    """
     if isinstance(part, list | deque | dict) or is_dataclass(type(part)):
         return True
     is_other = isinstance(part, set | np.ndarray) or parts.is_constant(part)
@@ -147,9 +151,10 @@ class TreeWriter:
         return {"id": number, "kind": "left out"}
 
     def _value(self, part: Any) -> dict[str, Any] | None:
-        """Return the JSON form of a number, enum member or other object that steps cannot change.
+        """Return the JSON form of a constant in a model's state, such as a number or enum member.
 
-        Return None for any other object.
+        Functions, classes and objects that are never copied, such as figures, also count as
+        constants. Return None for any other object.
         """
         if isinstance(part, Enum):
             return {"kind": "enum", "type": _label(part), "name": part.name}
@@ -224,23 +229,25 @@ class TreeReader:
         first: SavedState | None,
         classes: Iterable[type],
     ) -> None:
-        """Prepare to load a saved run into a model whose present objects are within `roots`.
+        """Prepare to load a saved run into an existing model.
 
-        `first` is the model's snapshot of generation 0, and `classes` are those that its functions
-        name. Together with `roots`, they supply every class that the file may ask for.
+        `roots` holds the model's present state, and the variables and objects that refer to it.
+        `first` is its snapshot of generation 0, and `classes` are the classes that its functions
+        name. Loading can make objects only of built-in types and of classes found in those three.
         """
         present = list(parts.parts_of(roots))
         self._arrays = dict(enumerate(arrays))
         self._shared_buffers = _shared_buffers_in(present)
         own = [one for one, _ in (*first.arrays, *first.containers)] if first else present
         self._unfilled = {id(one) for one in (*own, *map(parts.memory_owner, own))}
-        """The ids of a model's own arrays and containers that a saved run may yet be loaded into.
+        """The ids of a model's arrays and containers that are still free to take loaded data.
 
-        Each can be overwritten in place by only one of the file's objects.
+        Loading a saved run overwrites the model's own objects in place where it can. An id is
+        removed once its object is chosen for that, so that no object is overwritten twice.
         """
         earlier = parts.parts_of([first.values, first.containers] if first else [])
         self._examples = {_label(one): one for one in (*earlier, *present)}
-        """One instance of each class in a model's state, by the name that a saved run gives it."""
+        """A dict from a class's name in a saved run to an instance of it in the model's state."""
         held = (
             one for part in self._examples.values() for one in parts.attributes_of(part).values()
         )

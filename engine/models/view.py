@@ -66,12 +66,16 @@ class View:
         """
         stacks = _stacks_of(given, state)
         self.given = given if given is None or callable(given) else stacks
-        """The user's `view=` argument, in a form that gives the same layers for any later state."""
+        """The user's `view=` argument, in a form that can be used again after a model is reset.
+
+        Where possible, a layer that was given an array of the state has its key or slice instead.
+        """
         self._roots = roots
         self.call: Callable[[Callable[[Any], Any], Any], Any] = operator.call
-        """A hook that calls the function which gets a layer's array from a model's state.
+        """A hook, `call(function, state)`, that runs the function which gets a layer's array.
 
-        A model on the GPU replaces it.
+        By default it is just `function(state)`. A model on the GPU sets a hook that runs the
+        function there if it can.
         """
         self.layers = tuple(dict.fromkeys(layer for stack in stacks.values() for layer in stack))
         self.panels = tuple(
@@ -81,15 +85,19 @@ class View:
         self.fixed = tuple(
             _is_array(source) and not self._is_in(state, source) for source in self._sources
         )
-        """For each layer, whether its array is outside the model's state, and so is cached."""
+        """For each layer, whether it shows a constant array, such as a backdrop of terrain.
+
+        An array counts as constant if it is no part of the model's state. Such an array is cached.
+        """
         self._unfollowed = {
             number
             for number, source in enumerate(self._sources)
             if _is_array(source) and not self.fixed[number]
         }
-        """The indices of the layers that would go stale if a model's step replaced their array.
+        """The indices of the layers that show part of a model's state, but cannot look it up again.
 
-        Each shares memory with the state, but no key or slice was found that picks it from there.
+        Each keeps the array that the user gave it, since no lookup such as `state["f"][0]` was
+        found for that array. So the layer stops changing if a step puts a new array in the state.
         """
         # A step may replace a grid with a bare array, so the layouts are noted before any step.
         self._layouts = [_first_layout(source, state) for source in self._sources]
@@ -260,12 +268,11 @@ class View:
         self._layouts, self._is_laid_out = list(layouts), True
 
     def _layout_as_given(self, field: Field, state: Any) -> FieldLayout:
-        """Return a `FieldLayout` that draws an array with no coordinates as it is, unflipped.
+        """Return a `FieldLayout` that draws a plain array, `field`, with no flip or transpose.
 
-        The array takes the geographic position of a GridKit grid or DataArray in the model's state,
-        if that has square cells, the same shape, and rows and columns that are drawn in the array's
-        order. An array that is not a numpy view of the state is assumed to be in the order in which
-        the state's arrays are stored.
+        The array borrows the geographic position of the first GridKit grid or DataArray in the
+        model's state that lines up with it on screen. That needs square cells, the same shape, and
+        rows and columns that run the same way.
         """
         arrays = map(cells_of, (state, *items_of(state).values()))
         shared = [one for one in arrays if _may_share_memory(one, field)]
@@ -279,6 +286,8 @@ class View:
             stored_shape = on_map.shape[:: -1 if orientation.is_transposed else 1]
             drawn = [orientation.applied_to(one) for one in shared if one.shape == stored_shape]
             is_view = any(is_same_view(one, field.values) for one in drawn)
+            # If `field` is not a view of the state, assume that its rows and columns run as those
+            # of the state's arrays are stored.
             if is_view or (orientation.changes_nothing and not drawn):
                 unchanged = data_arrays.Orientation(axes=orientation.axes)
                 return field.layout.placed_like([layout])._replace(orientation=unchanged)
@@ -287,7 +296,10 @@ class View:
     # Painting.
 
     def can_paint(self, state: Any, number: int, field: Field) -> bool:
-        """Return whether `field`, a layer's array in `state`, is part of that state."""
+        """Return whether `field`, the array that a layer shows, lies in the memory of `state`.
+
+        It does not if the layer shows a computed copy, or an array from outside the model's state.
+        """
         source = self._sources[number]
         if isinstance(field.values, DeviceCells):
             return field.values.is_writable and self._is_in(state, field.values)

@@ -86,10 +86,11 @@ class CellIndex:
         return np.minimum(at, len(self._keys) - 1)
 
     def _key(self, x: Integers, row: Integers) -> Integers:
-        """Return a key for each cell of a pattern, such that the keys sort in reading order.
+        """Return an integer for each given cell, such that the integers sort in reading order.
 
-        Only rows and columns that have live cells are counted, so a key fits in 64 bits however far
-        apart the cells are. `row` is already an index among such rows, but `x` is a coordinate.
+        `x` is the cell's x coordinate, and `row` is the rank of its row among the pattern's
+        non-empty rows. `x` is turned into such a rank too, so the result fits in 64 bits however
+        far apart the cells are.
         """
         return row * len(self._columns) + self._columns.searchsorted(x)
 

@@ -124,10 +124,11 @@ Only gates whose inputs all come from one row of cells may use it.
 
 @cache
 def cell(plane: int, dx: int) -> Wire:
-    """Return a logic signal that gives each cell one bit of the cell `dx` to its right.
+    """Return an input for a rule's logic circuit, which reads one bit of a nearby cell's state.
 
-    `plane` says which bit of the stored state, and `dx` is -1, 0 or 1. To choose the row above, the
-    same row or the row below, call `Wire.at` on the result or on a signal built from it.
+    `dx` is that cell's offset to the right (-1, 0 or 1), and `plane` says which bit of its stored
+    state. To choose the row above, the same row or the row below, call `Wire.at` on the result or
+    on an expression built from it.
     """
     return _CellInput(plane=plane, dx=dx)
 

@@ -26,11 +26,17 @@ if TYPE_CHECKING:
     from lifescope.engine.models.compiled.tracing.trace import Trace
 
 SMALL_CELLS = 4096
-"""The array size, in cells, below which numpy finishes an operation sooner than tracing does."""
+"""The array size, in cells, below which an operation is left to numpy and not compiled.
+
+On so few cells, numpy finishes sooner than the compiler can record the operation.
+"""
 
 
 class Storage:
-    """The values of one whole traced array, which all the views of that array share."""
+    """The values of a traced array, the compiler's stand-in for a numpy array in a user's step.
+
+    All the views of that array share this one object.
+    """
 
     exposed: NDArray[Any] | None = None
     original: NDArray[Any] | None = None
@@ -51,7 +57,7 @@ class Storage:
     def of(
         cls, trace: "Trace", array: NDArray[Any], is_in_state: bool, is_fixed: bool
     ) -> "Storage":
-        """Return a `Storage`, which holds a traced array's values, for a real numpy array.
+        """Wrap a real numpy array in a `Storage`, so that the compiler can record operations on it.
 
         An array that is neither in the model's state nor fixed (read-only, from outside the state)
         may yet be written to by other code. So it starts as *exposed*: each operation that reads it
@@ -76,7 +82,11 @@ class Storage:
 
     @property
     def is_changed(self) -> bool:
-        """Whether this traced array stands for a real array of the user's, and may now differ."""
+        """Whether a step function may have written to the compiler's stand-in for a user's array.
+
+        If so, the new values must later be copied into the user's array. This is always False for
+        an array that the step function made.
+        """
         return self.original is not None and not (self.node and self.node.array is self.original)
 
     @property
@@ -84,7 +94,10 @@ class Storage:
         return self.is_fixed or (self.original is not None and not self.original.flags.writeable)
 
     def operand(self, cells: IndexMap) -> Operand:
-        """Return some cells of this traced array as an operand, which later writes won't change."""
+        """Return some cells of this array as an input for an operation that is to be compiled.
+
+        The result keeps the cells' present values, even if the array is later written to.
+        """
         if node := self.node or self._back_into_graph():
             return Operand(node, cells, self.is_in_c_order)
         if cells.size >= SMALL_CELLS:
@@ -94,7 +107,7 @@ class Storage:
         return Operand(Node.of(copy), whole(copy.shape), is_in_c_order)
 
     def assign(self, cells: IndexMap, value: Value) -> None:
-        """Trace an assignment to some of this array's cells, without writing to any memory.
+        """Record `array[cells] = value` for the compiler, without writing to any memory yet.
 
         Raise `Unsupported` if it cannot be compiled, or numpy's own error if it is invalid.
         """
@@ -110,9 +123,11 @@ class Storage:
                 self.trace.count_small_operation(is_on_large_array=True)
 
     def _back_into_graph(self) -> Node | None:
-        """Resume tracing an array that was handed to numpy, if nothing else can now write to it.
+        """Let the compiler record operations on this array again, if no other code can write to it.
 
-        Return its node in the traced graph, or None if it still has none.
+        Recording stops when a step function obtains the array's real memory, as with
+        `np.asarray(a)`. Return the array's node in the graph of recorded operations, or None if
+        recording cannot resume.
         """
         if self.is_contiguous and self.exposed is not None and self._has_only_reference():
             self.node, self.exposed = Node.of(self.exposed), None

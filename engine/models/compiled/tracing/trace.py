@@ -43,7 +43,7 @@ def can_trace(array: Any) -> bool:
 
 
 class Trace:
-    """The record of one call of a user's step function on traced arrays."""
+    """The compiler's record of the array operations in one call of a user's step function."""
 
     def __init__(
         self,
@@ -52,10 +52,10 @@ class Trace:
         fixed_ids: Collection[int],
         tables: TableMaker,
     ) -> None:
-        """Start tracing one call of a model's step function.
+        """Start recording the array operations in one call of a step function, to compile them.
 
-        `fixed_ids` has the ids of the arrays outside the model's state that own their memory. The
-        function may only read those arrays and their views.
+        `fixed_ids` has the ids of arrays outside the model's state, which the function must not
+        write to. A view is listed by the id of its base array.
         """
         self.back_end, self._array_type, self._fixed_ids = back_end, array_type, fixed_ids
         self.tables = tables
@@ -63,19 +63,32 @@ class Trace:
         self._state_owners: set[int] = set()
         self._small_operations = 0.0
         self.plans: list[Plan] = []
-        """The compiled `Plan` of each graph of array operations computed so far in this trace."""
+        """The compiled loops that have run so far in one call of a step function.
+
+        There is one `Plan` for each batch of array operations that were computed together.
+        """
         self.last_inputs: list[NDArray[Any] | None] = []
-        """Each node's array in the traced graph that was last computed, or None if not an input."""
+        """The arrays that went into the most recent run of a step function's compiled operations.
+
+        The operations form a graph, and the list has an item for each node: an array for an input
+        node, and None for a node that the run had to compute.
+        """
         self.guards = Guards()
         self.has_large_temporaries = False
         self.seconds_in_plans = 0.0
         self.on_numpy: Callable[[str, float], None] = lambda name, seconds: None
-        """A callback given the name and seconds of each uncompiled numpy call on a large array."""
+        """A callback for when the compiler leaves an operation on a large array to numpy.
+
+        It is given the operation's name, and the seconds that numpy took.
+        """
         self.failure: BaseException | None = None
-        """The exception that ended a step function's trace, kept in case user code swallows it."""
+        """The error that stopped the compiling of a step function, in case user code catches it."""
 
     def fail(self, error: BaseException) -> NoReturn:
-        """Raise an error, and record it so that tracing fails even if user code catches it."""
+        """Abandon compiling a step function, by raising `error`.
+
+        The error is also stored, so that compiling fails even if the user's code catches it.
+        """
         self.failure = self.failure or error
         try:
             raise error
@@ -85,7 +98,10 @@ class Trace:
     # Making traced arrays.
 
     def wrap(self, array: Any, is_in_state: bool = False, is_fixed: bool = False) -> Any:
-        """Return a traced array that stands for a real one. Anything else is returned as it is."""
+        """Wrap a numpy `array` in a stand-in that records operations on it for the compiler.
+
+        If `array` is not an array that the compiler can handle, it is returned as it is.
+        """
         if not can_trace(array):
             return array
         owner = id(parts.memory_owner(array))
@@ -110,7 +126,10 @@ class Trace:
         return self._array_type(storage, result.cells)
 
     def count_small_operation(self, is_on_large_array: bool) -> None:
-        """Count an operation on a few cells, and stop tracing the step function after too many."""
+        """Note that a step function has done an operation that touches only a few cells.
+
+        After too many such operations, as in a loop over cells, give up compiling the function.
+        """
         self._small_operations += 1 if is_on_large_array else 1 / 64
         if self._small_operations > _FREE_SMALL_OPERATIONS:
             self.fail(
@@ -118,9 +137,10 @@ class Trace:
             )
 
     def count_large_operation(self) -> None:
-        """Count an operation on a large array, which raises the limit on small operations.
+        """Note that a step function has done an operation on a large array.
 
-        A step function that does too many operations on a few cells each is not compiled.
+        The compiler gives up on a function that does too many small operations, which touch only a
+        few cells each. Every large operation allows it a few more small ones.
         """
         self._small_operations -= _SMALL_OPERATIONS_PER_LARGE
 

@@ -33,7 +33,10 @@ _WRITABLE_ATTRIBUTES = "base", "ctypes", "data", "flags", "flat"
 
 
 class TracedArray(StorageView):
-    """An array in a trace, with numpy's interface. `_define_operator` adds its operators."""
+    """The compiler's stand-in for a numpy array, which records the operations done on it.
+
+    It has numpy's interface. `_define_operator` adds its operators.
+    """
 
     __slots__ = ()
     __hash__ = None  # type: ignore[assignment]
@@ -150,7 +153,10 @@ class TracedArray(StorageView):
         return in_numpy(trace, name, operator.getitem, (self, key), {})
 
     def _gather(self, items: tuple[Any, ...]) -> Any:
-        """Trace indexing by arrays of integers, or raise one of `REFUSALS` to leave it to numpy."""
+        """Record indexing by integer arrays, as in `a[rows, columns]`, for the compiler.
+
+        If it cannot be compiled, raise one of the exceptions in `REFUSALS`, so that numpy does it.
+        """
         trace = self.storage.trace
         if sum(item is not Ellipsis for item in items) > self.ndim:
             raise Unsupported
@@ -205,7 +211,10 @@ class _Selection(TracedArray):
     def __init__(self, mask: Operand, unmasked: TracedArray) -> None:
         self._mask = mask
         self._unmasked: TracedArray | None = unmasked
-        """The `array` in a traced `array[mask]`, or None once numpy has selected the cells."""
+        """The `array` in an `array[mask]` that the compiler has put off evaluating.
+
+        It becomes None once the step function needs the selected values, and numpy evaluates them.
+        """
 
     @staticmethod
     def unmasked_by(mask: Operand, value: Any) -> Operand | None:

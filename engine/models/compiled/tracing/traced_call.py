@@ -40,7 +40,10 @@ class TracedCall(NamedTuple):
     has_large_temporaries: bool = False
     """Whether an operation left to numpy made a large array while the step function was traced."""
     repetition: Repetition | None = None
-    """An object that reuses this trace for later generations, or None if that would be unsafe."""
+    """An object that computes later generations without calling the step function again.
+
+    It reruns the code that was compiled for this generation. It is None if that would be unsafe.
+    """
 
 
 def call_traced(step: Step, arguments: Arguments, trace: Trace) -> TracedCall:

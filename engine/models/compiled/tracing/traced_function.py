@@ -33,11 +33,11 @@ _WARNINGS_GIVEN: dict[Any, Any] = {}
 
 @contextmanager
 def traced_copy(function: Any, trace: Trace, stand_ins: Mapping[int, Any]) -> Iterator[Any]:
-    """Yield a copy of a step function for one trace, with copies of the variables that it uses.
+    """Yield a copy of a step function whose array operations the compiler can record in `trace`.
 
-    Yield the original instead if it has a test such as `f is g`, whose result would differ for a
-    copy of `g`. `stand_ins` maps the id of each array and container in the model's state to its
-    replacement in the trace.
+    The copy has its own globals and closure, with stand-ins for the arrays and functions in them.
+    If that would change the result of a test such as `rule is life`, yield the original instead.
+    `stand_ins` has the stand-in for each array and container in the model's state, by its id.
     """
     copier = _Copier(trace, stand_ins, variables.plain_function_of(function))
     copy = copier.copy(function)
@@ -49,9 +49,10 @@ def traced_copy(function: Any, trace: Trace, stand_ins: Mapping[int, Any]) -> It
 
 
 class _Copier:
-    """Makes the traced copy of a step function, and of each value that it refers to.
+    """Copies a step function for the compiler, along with the values that it refers to.
 
-    Each value is copied once, and is recorded so that a later change to it can be detected.
+    In the copy, each array is replaced by a stand-in that records the operations done on it. Each
+    value is copied once, and is remembered so that a later change to it can be detected.
     """
 
     def __init__(self, trace: Trace, stand_ins: Mapping[int, Any], step: object) -> None:
@@ -60,10 +61,18 @@ class _Copier:
         self._stand_ins, self._copies = stand_ins, dict(numpy_module.SUBSTITUTES)
         self._namespaces: dict[int, dict[str, Any]] = {}
         self.changes_a_comparison = False
-        """Whether a step function has a test like `f is g`, which a copy of `g` would fail."""
+        """Whether the compiler's copy of a step function would get a comparison wrong.
+
+        The compiler also copies the functions and arrays that the step uses. So a test such as
+        `rule is life` may compare the user's function `life` with its copy, and be false.
+        """
 
     def copy(self, value: Any) -> Any:
-        """Return what stands for a value in the traced copy of a step function, perhaps itself."""
+        """Return what the compiler's copy of a step function should use in place of `value`.
+
+        An array gets a stand-in that records operations, and a user's function gets a copy. Most
+        other values are returned unchanged.
+        """
         kind = type(value)
         if id(value) in self._stand_ins:
             # Once a step replaces that part of the state, the variable will refer to the old part.
@@ -134,16 +143,16 @@ class _Uses(NamedTuple):
 
     globals: set[str]
     assigns: bool
-    """Whether the inspected function assigns to a global or nonlocal.
+    """Whether a user's function assigns to a global or nonlocal.
 
     A copy of the function, which has its own globals and closure, would not share the new value.
     """
     tested_with_is: set[object]
-    """The names that the inspected function tests with `is`."""
+    """The names that a user's function tests with `is`, such as `a` and `b` in `a is b`."""
     compared: set[object]
-    """The names that the inspected function tests with `is`, `in` or a comparison."""
+    """The names that a user's function tests with `is`, `in` or a comparison."""
     may_vary: bool
-    """Whether the inspected function imports a module, or uses the name `open` or `random`."""
+    """Whether a user's function imports a module, or uses the name `open` or `random`."""
 
 
 @lru_cache(maxsize=1024)
@@ -151,7 +160,11 @@ def _uses_of(code: CodeType) -> _Uses:
     steps = [(one.opname, one.argval) for one in variables.instructions_in(code)]
 
     def names_before(*actions: str) -> set[object]:
-        """Return the names in the three bytecode instructions before each opcode in `actions`."""
+        """Return the identifiers that a user's function uses just before certain opcodes.
+
+        `actions` names the opcodes. For example, "IS_OP" finds `a` and `b` in `a is b`. The search
+        covers the three bytecode instructions before each such opcode.
+        """
         ends = (at for at, step in enumerate(steps) if step[0] in actions and steps[at - 1][1])
         return {name for at in ends for _, name in steps[max(at - 3, 0) : at] if type(name) is str}
 

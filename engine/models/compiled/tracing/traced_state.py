@@ -25,10 +25,10 @@ from lifescope.engine.models.compiled.tracing.trace import Trace, can_trace
 _MOST_PARTS = 200  # A state of many objects, such as agents, takes too long to copy.
 
 _Maker = Callable[[list[Any]], Any]
-"""A function that rebuilds a value made by a traced step function, with real arrays in it.
+"""A function that rebuilds a value which a step function made while it was being compiled.
 
-It takes one list, `Outcome.values`: the arrays and containers in the model's state, followed by the
-newly computed arrays.
+It puts real arrays in place of the compiler's stand-ins. It takes one list, `Outcome.values`: the
+arrays and containers in the model's state, followed by the arrays that the compiled step computed.
 """
 
 
@@ -57,7 +57,7 @@ class Outcome(NamedTuple):
 
     changes: Changes
     values: list[Any]
-    """The arrays and containers in the model's state, followed by the newly computed arrays.
+    """The arrays and containers in a model's state, then the arrays that its compiled step made.
 
     The former are in the order that `parts_in` gives.
     """
@@ -79,7 +79,10 @@ class Outcome(NamedTuple):
 
 
 class TracedState:
-    """A copy of a model's state with traced arrays, for one call of its step function."""
+    """A copy of a model's state, which the compiler passes to one call of the step function.
+
+    Each array in it is replaced by a *traced array*, a stand-in that records operations on it.
+    """
 
     def __init__(self, state: Any, trace: Trace) -> None:
         self._trace = trace
@@ -91,9 +94,10 @@ class TracedState:
             id(part): trace.wrap(part, is_in_state=True) if can_trace(part) else copy.copy(part)
             for part in self.parts
         }
-        """A traced array for each array in the model's state, and a copy of each container.
+        """A dict of the compiler's stand-ins for the objects in a model's state, by their ids.
 
-        The key is the id of the original.
+        An array's stand-in records the operations done on it. A dict, list or other container has a
+        shallow copy as its stand-in.
         """
         self._storages = [self.stand_ins[id(array)].storage for array in arrays]
         if not all(one.is_in_c_order or one.size < SMALL_CELLS for one in self._storages):
@@ -106,9 +110,10 @@ class TracedState:
         self.leaves: list[Any] = []
         """The arrays and numbers that the step function returned or left in the model's state."""
         self.can_repeat = False
-        """Whether the finished trace of the step function can be reused for any cell values.
+        """Whether the code compiled from one call of a step function also suits later generations.
 
-        It can only if all its arrays were computed together, after the function returned.
+        For example, it does not if the function needed an array's values before it returned, as in
+        `if a.any()`, since other values might lead to other operations.
         """
 
     def _traced(self, value: Any) -> Any:
@@ -130,7 +135,10 @@ class TracedState:
         return [storage for storage in self._storages if storage.is_changed]
 
     def finish(self, returned: Any) -> Outcome:
-        """Compute together all the arrays that the traced step function returned or changed."""
+        """Compute the arrays that a step function returned or changed, in one compiled run.
+
+        While the function ran, the compiler only recorded the operations that make those arrays.
+        """
         self.leaves = list(leaves_of((returned, self.value)))
         arrays = [one for one in self.leaves if isinstance(one, np.ndarray)]
         views = [array for array in arrays if isinstance(array, StorageView)]
@@ -178,11 +186,12 @@ class TracedState:
 
 
 def _maker(value: Any, numbers: dict[int, int]) -> _Maker:
-    """Return a function that rebuilds a traced step function's `value`, with real arrays in it.
+    """Return a function that rebuilds `value` with real arrays in place of compiler stand-ins.
 
-    The returned function takes a list of the real arrays, and of the containers in the model's
-    state. `numbers` maps the id of each traced array's `Storage`, and of each copied container, to
-    its index in that list.
+    `value` is anything that a step function returned or left in the model's state. The returned
+    function takes a list of the real arrays and of the state's containers. `numbers` gives the
+    index in that list for each stand-in array (by the id of its `Storage`) and each copied
+    container (by its own id).
     """
     if isinstance(value, StorageView):
         if value.storage.is_fixed:
