@@ -38,7 +38,11 @@ class Activity(NamedTuple):
 
     @classmethod
     def guessed(cls, blocks: int) -> "Activity":
-        """Guess how much of a new pattern will change, from the 64×64 squares it occupies."""
+        """Guess how much of a grid will change in each generation, before any has been stepped.
+
+        `blocks` is how many 64×64 squares of cells are occupied. The guess is that all of those
+        change, and that half of their rows need stepping.
+        """
         return cls(blocks, blocks, blocks * SIDE / 2)
 
 
@@ -82,9 +86,9 @@ class ActivitySample:
     def __init__(self, universe: Universe, area: Rect, planes: int) -> None:
         self._planes = planes
         self.due = universe.generation + 2
-        """The generation at which to compare parts of the grid with an earlier copy of them.
+        """The generation at which to measure how much of a grid is still changing.
 
-        The copy is two generations old by then.
+        A few sample rectangles are then compared with a copy of them made two generations earlier.
         """
         width = min(area.width, SIDE * _PATCH_BLOCKS)
         height = min(area.height, SIDE * (_PATCH_BLOCKS // bits.words_for(width)))

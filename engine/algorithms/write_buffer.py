@@ -52,10 +52,10 @@ class WriteBuffer:
         Each value has shape (bits in a state, 64 rows, 1), with a row's 64 cells in one integer.
         """
         self._origin = 0, 0
-        """The (x, y) at which block (0, 0) starts, in a buffer of edits to blocks of 64×64 cells.
+        """The grid position (x, y) from which a buffer of pending edits counts its 64×64 blocks.
 
-        This point is the top left corner of the last rectangle of cells that was written directly
-        instead of being buffered.
+        It is the top left corner of the last rectangle of cells that `write` passed straight to the
+        world's engine, without buffering it.
         """
         self._direct_writes = 0
         self._read_only_copy: Universe | None = None
@@ -73,7 +73,10 @@ class WriteBuffer:
         return blocks <= min(_SMALL_BLOCKS, self._capacity)
 
     def read(self, rect: Rect) -> States:
-        """Return the states of the cells in a small rectangle, with the buffered edits applied."""
+        """Return the states of a world's cells in a small rectangle, including any pending edits.
+
+        Small edits wait in a buffer, so that many can be passed to the world's engine at once.
+        """
         states = self._selector.lead.universe.read(rect)
         if self._blocks:
             for key, in_rect, in_block in self._split(rect):

@@ -58,7 +58,10 @@ class Trajectories(NamedTuple):
         return cls(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
     def copied_to(self, places: Points) -> "Trajectories":
-        """Return copies of one object's moving bounding box, shifted by each offset in `places`."""
+        """Return a copy of a steadily moving box for each offset in `places`.
+
+        Each copy starts at that offset from the original, and has the same constant velocity.
+        """
         moves = np.column_stack(points.split(places))
         return Trajectories(
             self.low + moves, self.high + moves, self.velocity.repeat(len(places), 0)
@@ -136,8 +139,9 @@ class Ash:
     """Periodic objects and their positions. `may_meet` says whether they might ever collide."""
 
     places: dict[Cycle, Points]
-    """The position of every copy of each object in the ash, in the generation taken as time 0.
+    """A map from each kind of object in a pattern's ash to the positions of all its copies.
 
+    The positions are all from one generation, from which `at` and `population` count their `time`.
     A position is that of the object's first live cell in reading order, packed into one integer as
     `y * ROW + x`.
     """
@@ -210,9 +214,9 @@ class Ash:
         )
 
     def at(self, time: int) -> Points:
-        """Return the ash's live cells, `time` generations after its objects' recorded positions.
+        """Return the live cells of a set of still lifes, oscillators and ships, at a given time.
 
-        `time` may be negative.
+        `time` is how many generations to advance the objects by, and may be negative.
         """
         copies = ((places[:, None] + one.at(time)).ravel() for one, places in self.places.items())
         return np.sort(np.concatenate([points.NOTHING, *copies]))

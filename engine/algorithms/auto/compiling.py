@@ -26,7 +26,10 @@ class CompilePolicy(Policy):
 
 
 def _is_slow_on_numpy(universe: Universe) -> bool:
-    """Return whether one generation is too slow on numpy, as under a rule with a long range."""
+    """Return whether a world steps so slowly with numpy that it should change to numba at once.
+
+    That is so under a Larger than Life rule, if one generation would take more than about 0.1 s.
+    """
     from lifescope.engine.algorithms.larger_than_life import LargerThanLifeUniverse
 
     return (

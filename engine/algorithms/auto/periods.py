@@ -80,18 +80,19 @@ class PeriodPolicy(Policy):
         self._displacement = _NO_OFFSET
         """The (dx, dy), in cells, by which a repeating pattern moves in `period` generations."""
         self._seen: dict[int, tuple[int, float]] = {}
-        """For each hash of the cells, the generation and the time at which it was seen.
+        """The hashes of a pattern's earlier generations. A hash that recurs suggests a period.
 
-        The time is in seconds of stepping since the search for a period began.
+        Each hash maps to a pair: the generation that had it, and the seconds that had then been
+        spent stepping since the search for a period began.
         """
         self._proposal: _Proposal | None = None
         self._stepped = 0.0
         """The seconds spent stepping since the search for a period began."""
         self._deadline = 0.0
-        """The time after which to stop waiting for the next check on whether the cells repeat.
+        """The time at which to cancel the planned check on whether a pattern repeats.
 
-        That check is planned for a certain generation, which may take far longer to reach than
-        expected. The time is in seconds of stepping since the search for a period began.
+        The check is planned for a certain generation, and is cancelled if stepping has not got
+        there by this time. The time is in seconds of stepping since the search for a period began.
         """
         self._random: random.Random | None = None
 

@@ -68,9 +68,10 @@ class RacePolicy(Policy):
     def reset(self) -> None:
         self._race: Race | None = None
         self._cost = 0.0
-        """The seconds spent on testing other engines' speed since one last proved faster.
+        """The net seconds lost in testing whether another engine would step a world faster.
 
-        Any stepping that those tests spared the world's own engine is subtracted.
+        If a tested engine is rejected but got ahead, the world may take its cells, and the seconds
+        so saved are subtracted. The count restarts at 0 when an engine proves faster.
         """
         jumps = self.selector.lead.universe.jumps
         self._pause = _LONG_PAUSE if jumps else _FIRST_TILES_PAUSE

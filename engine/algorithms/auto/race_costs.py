@@ -62,7 +62,11 @@ _CERTAIN_RACE_SECONDS = 60  # With more than this much stepping left on numpy, a
 
 
 def is_race_certain(lead: TimedUniverse, request: Request) -> bool:
-    """Return whether a world on numpy has so long left to run that HashLife will be tried on it."""
+    """Return whether a run will be so long that HashLife is sure to be tried, to speed it up.
+
+    That is so if `lead`, the world's current engine, still steps with numpy, and would need over
+    `_CERTAIN_RACE_SECONDS` to finish. It is never so if every generation's population is wanted.
+    """
     is_on_numpy = lead.universe.engine == "numpy" and lead.seconds > _NUMPY_TIMING_SECONDS
     return (
         is_on_numpy and not request.record and lead.seconds_to(request.goal) > _CERTAIN_RACE_SECONDS

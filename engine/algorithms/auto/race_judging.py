@@ -66,7 +66,11 @@ def is_timed(lead: TimedUniverse) -> bool:
 
 
 def whole_run_seconds(lead: TimedUniverse, request: Request) -> float:
-    """Estimate the seconds that engine `lead` takes from its first step to `request.goal`."""
+    """Estimate the total seconds of a world's run: those already stepped plus those still to go.
+
+    `lead` is the world's current engine, with its timings. Only that engine's time is counted. The
+    run ends at generation `request.goal`.
+    """
     return lead.seconds + lead.foreseen_seconds(request.goal)
 
 
@@ -81,10 +85,10 @@ _LEAST_EXTENDED_SHARE = 3  # Even the slowest rival gets this share in an extend
 
 
 def _allowed_overhead(speed_ratio: float, extended_seconds: float) -> float:
-    """Return the seconds that may be wasted on testing HashLife's speed while it seems slow.
+    """Return the most seconds that may be lost in trying HashLife, in the hope that it speeds up.
 
-    The result is a multiple of `extended_seconds`, the test's nominal length. It grows with
-    `speed_ratio`, which is HashLife's speed divided by that of the engine now in use.
+    The result is a base allowance, `extended_seconds`, times a factor that grows with
+    `speed_ratio`, which is HashLife's speed divided by that of the world's current engine.
     """
     scale = max(_LEAST_OVERHEAD_SCALE, _OVERHEAD_SCALE_PER_RATIO * speed_ratio)
     return min(scale, _MOST_OVERHEAD_SCALE) * extended_seconds
@@ -97,11 +101,11 @@ _FADING_SECONDS = 1  # That limit falls in inverse proportion to the rival's tim
 
 
 def _share_after_trial(speed_ratio: float, rival_seconds: float) -> float:
-    """Return the seconds that a rival engine may step per second of the world's own stepping.
+    """Return the seconds that HashLife may step for each second that a world's current engine does.
 
-    This applies to a rival that has used up the time first allotted to testing its speed, but may
-    yet prove the faster. `speed_ratio` is its speed divided by that of the world's engine, and
-    `rival_seconds` is how long it has stepped.
+    The two take turns, to find which is faster. This figure applies once HashLife's trial period is
+    over, if it is not clearly faster but may yet become so. `speed_ratio` is its speed divided by
+    the current engine's, and `rival_seconds` is how long it has stepped.
     """
     return min(
         _MOST_SHARE_AFTER_TRIAL,
@@ -121,7 +125,7 @@ _LEAST_SAVING_PER_SECOND = 0.04  # The copy must also save this part of the lead
 
 
 class Verdict(Enum):
-    """The result of testing a rival engine's speed against the world's: won, lost or undecided."""
+    """The result so far of testing whether a second engine is faster than a world's current one."""
 
     UNDECIDED = auto()
     WON = auto()
@@ -148,18 +152,20 @@ class Race:
         return self.credit > 0 and self.rival.universe.generation < request.goal
 
     def can_record(self, record: PopulationRecord) -> bool:
-        """Return whether a rival engine, in a speed test, can continue the populations in `record`.
+        """Return whether a second engine, on trial for speed, can add to a list of populations.
 
-        That list needs every generation, so HashLife, which jumps over them, cannot. Nor can an
-        engine whose copy of the cells is already past the last generation in the list.
+        `record` lists the population of every generation so far, and must have no gaps. HashLife
+        would leave gaps, since it jumps over generations. So would an engine whose copy of the
+        cells is already past the last generation in the list.
         """
         universe = self.rival.universe
         return not universe.jumps and universe.generation <= record.reached
 
     def limit_first_turn(self) -> None:
-        """Shorten the first spell of stepping by a rival engine, whose speed is being tested.
+        """Limit a second engine's first turn, as it starts to race a world's current engine.
 
-        The world's own engine then steps, and so is timed again, before the test ends.
+        The two take turns at stepping, to find which is faster. The limit ensures that the current
+        engine gets a turn, and so is timed again, before the winner is chosen.
         """
         earned = _MINIMUM_TRIAL_SHARE * self.selector.lead.seconds
         self.credit = min(self.credit, max(self.minimum_trial, earned))
@@ -199,7 +205,10 @@ class Race:
         return 0
 
     def verdict(self, request: Request, cost: float) -> Verdict:
-        """Return whether a rival engine has won or lost its speed test, or must go on with it."""
+        """Judge whether a second engine, on trial for speed, should replace a world's current one.
+
+        Return `WON` if so, `LOST` if it should be dropped, or `UNDECIDED` to go on timing it.
+        """
         lead, rival = self.selector.lead, self.rival
         has_arrived = rival.universe.generation == request.goal
         if not is_timed(lead):

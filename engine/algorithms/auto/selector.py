@@ -47,9 +47,10 @@ _LEAST_PAUSE = 0.002  # The least seconds of stepping between two checks.
 
 
 class Stage(Protocol):
-    """The next receiver of a step or an edit, in a world's chain of speed-up policies.
+    """The interface of an object that accepts calls to step or edit a world's cells.
 
-    It is a `Policy` or, at the end of the chain, an adapter for the engine that holds the cells.
+    Each call passes through a chain of such objects, as through middleware. All but the last are
+    optimisations, such as skipping whole periods (each a `Policy`). The last calls the engine.
     """
 
     def advance(self, request: Request) -> None: ...
@@ -74,49 +75,54 @@ class Policy:
         self.selector = selector
         self.inner = inner
         self.due: int | None = None
-        """The generation at which stepping must pause for this speed-up policy to see the cells.
+        """The generation at which stepping must pause, so that the cells can be inspected.
 
-        A policy may need to check whether they repeat, for example. None means no pause is needed.
+        One use is to check whether they repeat. None means that no pause is needed.
         """
 
     # Calls that pass through each policy in turn.
 
     def advance(self, request: Request) -> None:
-        """Step the cells for a few milliseconds, towards generation `request.goal`.
+        """Step a world's cells for a few milliseconds, towards generation `request.goal`.
 
-        A world's speed-up policies form a chain, and each normally does this by calling the next.
+        By default this only forwards the call towards the engine. A subclass overrides it to save
+        time, for example by changing to a faster engine or by skipping whole periods.
         """
         self.inner.advance(request)
 
     def toggle(self, change: Cells) -> None:
-        """Pass an edit of the cells down the chain of speed-up policies, to the engine.
+        """XOR the states of a world's cells with `change`, by forwarding the call to its engine.
 
         A subclass must also discard anything that it has stored about the old cells.
         """
         self.inner.toggle(change)
 
     def fill(self, rect: Rect, states: States) -> None:
-        """Pass an empty world's first cells down the chain of speed-up policies, to the engine."""
+        """Set `rect` of an empty world to `states`, by forwarding the call to its engine."""
         self.inner.fill(rect, states)
 
     # Calls that the selector makes to every policy.
 
     def reset(self) -> None:
-        """Forget this speed-up policy's measurements, which `Selector.restart` made stale."""
+        """Forget any measurements of a world's stepping, which `Selector.restart` made stale."""
 
     @property
     def nbytes(self) -> int:
-        """The number of bytes that this speed-up policy holds, apart from the world's own cells."""
+        """The bytes of extra data kept to speed up a world's stepping, such as copied cells.
+
+        This counts the data of one optimisation, such as the search for a period, and leaves out
+        the world's own cells.
+        """
         return 0
 
     def allow(self, budget: Budget) -> None:
-        """Keep any data that this speed-up policy holds, such as copied cells, within `budget`.
+        """Keep any extra data that speeds up stepping, such as copied cells, within `budget`.
 
         The engine that holds the world's cells has already been given this new memory budget.
         """
 
     def trim(self) -> None:
-        """Free the memory that this speed-up policy holds, such as a copy of the world's cells."""
+        """Free any extra data kept to speed up stepping, such as a copy of the world's cells."""
 
 
 class CheckSchedule:
@@ -233,7 +239,7 @@ class Selector:
     def step_at_once(self) -> bool:
         """Step one generation directly if the grid is small, and return whether it was stepped.
 
-        This bypasses all speed-up policies and timing, which would cost more than the step itself.
+        This skips the usual timing and choice of engine, which would cost more than the step.
         """
         universe = self.lead.universe
         if type(universe) is not Board:
@@ -253,7 +259,10 @@ class Selector:
 
     @property
     def nbytes(self) -> int:
-        """The bytes held by a world's engine and by its speed-up policies."""
+        """The bytes held by a world's engine, plus those of any extra data that speeds it up.
+
+        An example of such data is a copy of the cells, kept to check whether they repeat.
+        """
         nbytes = self.lead.universe.nbytes
         for policy in self.policies:
             nbytes += policy.nbytes
@@ -291,9 +300,10 @@ class Selector:
         self._last_stepped = now
 
     def generations_until_due(self) -> int | None:
-        """Return how many generations may be stepped before a speed-up policy must see the cells.
+        """Return how many generations may be stepped before the next planned check of the cells.
 
-        Return None if no policy has asked for stepping to pause at a later generation.
+        A check may test whether the pattern repeats, for example. Return None if no check is
+        planned for a later generation.
         """
         generation, least = self.lead.universe.generation, None
         for policy in self.policies:
@@ -366,11 +376,12 @@ class Selector:
             self.seconds += self.clock() - started
 
     def cpu_engine_for(self, factory: UniverseFactory) -> str:
-        """Return the CPU engine on which to make a new `Universe` from `factory`.
+        """Return "numpy" or "numba": the engine to step a copy of a world's cells on the CPU.
 
-        The answer is "numba" if numba's code for that universe is loaded, and the world is not
-        currently stepped by numpy. Otherwise the answer is "numpy".
+        A world that is still stepped by numpy stays with numpy. Any other gets numba, provided that
+        numba's code is loaded for the rule and grid in `factory`, which is to make the copy.
         """
+        # It is for `CompilePolicy` to decide when a world leaves numpy.
         has_left_numpy = self.lead.universe.engine != "numpy"
         return "numba" if has_left_numpy and factory.is_loaded("numba") else "numpy"
 
@@ -387,11 +398,11 @@ class Selector:
         self.restart(moved.universe)
 
     def restart(self, universe: Universe) -> None:
-        """Take `universe` as the holder of the world's cells, and start all measurements afresh.
+        """Make `universe` the engine that holds a world's cells, and start measuring afresh.
 
-        This discards the measured speed, and resets every speed-up policy. Call it after skipping
-        generations, or on starting or ceasing to ignore the grid's edges. For a mere change of
-        engine, assign to `self.lead` instead.
+        This discards the measured speed, and calls `reset` on each `Policy` (an optimisation, such
+        as switching engines). Call it after skipping generations, or on starting or ceasing to
+        ignore the grid's edges. For a mere change of engine, assign to `self.lead` instead.
         """
         self.lead = TimedUniverse(universe, self.clock)
         for policy in self.policies:
@@ -399,7 +410,11 @@ class Selector:
 
 
 class _LastStage:
-    """The end of a world's chain of speed-up policies; it hands each step or edit to the engine."""
+    """An adapter that hands each call to step or edit a world to the world's current engine.
+
+    A call arrives here last, after passing through each optimisation (`Policy`), such as the one
+    that skips whole periods.
+    """
 
     def __init__(self, selector: Selector) -> None:
         self._selector = selector

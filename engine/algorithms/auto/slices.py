@@ -1,4 +1,4 @@
-"""The parts of a run of many generations: its goal, its measured speed, and its populations.
+"""Classes that hold a long run's target generation, measure its speed and record its populations.
 
 A long run is done in slices of a few milliseconds, so that it can be stopped, and so that a faster
 engine can take over between two of them.

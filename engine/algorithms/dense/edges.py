@@ -64,9 +64,10 @@ class Edges:
 
     @property
     def nbytes(self) -> int:
-        """The size in bytes of the lists of which cell to copy to each place just outside the grid.
+        """The size in bytes of the index arrays that copy a grid's edge cells into its halo.
 
-        Only edges that are joined with a flip, a turn or a shift need those lists.
+        The halo is the ring of cells just outside the grid. Only edges that are joined with a flip,
+        a turn or a shift need those arrays.
         """
         return 32 * self._ghost_count if self.twisted else 0
 

@@ -50,7 +50,11 @@ def interleaving_pays(circuit: Circuit, words: int, generations: int) -> bool:
 
 @lru_cache(maxsize=64)
 def _count_shifts(circuit: Circuit) -> int:
-    """Count the western and eastern neighbours that a rule's logic reads, over all bit planes."""
+    """Return how many bit shifts a rule needs to line up a word of cells with its neighbours.
+
+    Each bit plane needs one shift if the rule reads it in the cell to the west, and one if it reads
+    it in the cell to the east. Life, with one plane, needs 2.
+    """
     offsets: list[int] = []
 
     def read(_plane: int, dx: int) -> int:
@@ -65,7 +69,8 @@ def _count_shifts(circuit: Circuit) -> int:
 def interleave_row(source: int, target: int, words: int) -> None:
     """Copy a row of cells, `words` words long, from `source` to `target`, and interleave it.
 
-    To *interleave* a row is to cut it into eight segments, and put cell i of each into byte i.
+    To *interleave* a row is to cut it into eight equal segments, and to store cell i of segment j
+    as bit j of byte i.
     """
     # A segment is `words` bytes long, and its byte n goes into word n of the interleaved row.
     for start in range(0, words, _WORDS_AT_ONCE):
@@ -78,8 +83,8 @@ def interleave_row(source: int, target: int, words: int) -> None:
 def restore_row(source: int, target: int, words: int) -> None:
     """Copy an interleaved row of cells from `source` to `target`, back in left-to-right order.
 
-    The row is `words` words long. While it is *interleaved*, byte i holds cell i of each of its
-    eight equal segments.
+    The row is `words` words long. It was *interleaved* by cutting it into eight equal segments, and
+    storing cell i of segment j as bit j of byte i.
     """
     for start in range(0, words, _WORDS_AT_ONCE):
         word = min(start, words - _WORDS_AT_ONCE)
@@ -88,9 +93,10 @@ def restore_row(source: int, target: int, words: int) -> None:
 
 @intrinsic("void")
 def _interleave(builder: Any, source: Any, segment_bytes: Any, target: Any) -> None:
-    """Generate code that interleaves the bits of 16 bytes from each eighth of a row of cells.
+    """Generate code that merges eight strings of 128 bits into 128 bytes at `target`.
 
-    The result is 16 words, in which byte i holds bit i of each of the eight inputs.
+    Bit i of string j becomes bit j of byte i. The strings are pieces of one row of cells, and lie
+    `segment_bytes` apart from `source` on.
     """
     vectors = _transposed(builder, _load(builder, source, segment_bytes))
     _store(builder, target, target.type(16), _shuffled(builder, vectors, 3))
@@ -98,9 +104,10 @@ def _interleave(builder: Any, source: Any, segment_bytes: Any, target: Any) -> N
 
 @intrinsic("void")
 def _restore(builder: Any, source: Any, target: Any, segment_bytes: Any) -> None:
-    """Generate code that de-interleaves 16 words into 16 bytes of each eighth of a row of cells.
+    """Generate code that splits the 128 bytes at `source` into eight strings of 128 bits.
 
-    Byte i of the words holds bit i of each of the eight outputs.
+    Bit j of byte i becomes bit i of string j. The strings are pieces of one row of cells, and are
+    written `segment_bytes` apart from `target` on.
     """
     vectors = _shuffled(builder, _load(builder, source, source.type(16)), 4)
     _store(builder, target, segment_bytes, _transposed(builder, vectors))
@@ -159,9 +166,10 @@ def _shuffled(builder: Any, vectors: list[Any], times: int) -> list[Any]:
 def set_interleaved_ghosts(address: int, rows: int, stride: int, width: int, wrap: int) -> None:
     """Set the neighbours beyond both ends of `rows` interleaved rows of cells, from `address` on.
 
-    In an *interleaved* row, byte i holds cell i of each eighth of the row, and an extra byte at
-    either end is set here to join each eighth to the next. The neighbour beyond an end of the whole
-    row (a *ghost cell*) copies the cell at the far end if `wrap` is 1, and is otherwise cleared.
+    An *interleaved* row is cut into eight equal segments, and cell i of segment j is stored as bit
+    j of byte i. An extra byte at either end is set here to join each segment to the next. The
+    neighbour beyond an end of the whole row (a *ghost cell*) copies the cell at the far end if
+    `wrap` is 1, and is otherwise cleared.
     """
     length = 8 * ((width + 63) >> 6)
     # The eastern ghost follows the last cell, which is always in the last segment.
@@ -175,6 +183,9 @@ def set_interleaved_ghosts(address: int, rows: int, stride: int, width: int, wra
 
 
 def interleaved(row: Words) -> Words:
-    """Return a row of packed cells, reordered so that byte i holds cell i of each eighth of it."""
+    """Return a row of cells, a bit each, reordered so that neighbours are in adjacent bytes.
+
+    The row is cut into eight equal segments, and cell i of segment j becomes bit j of byte i.
+    """
     segments = np.unpackbits(row.view(np.uint8), bitorder="little").reshape(8, -1)
     return np.packbits(segments, axis=0, bitorder="little").ravel().view(np.uint64)

@@ -90,10 +90,11 @@ def rows_kernel(
         counted: Any,
         *earlier: Any,
     ) -> tuple[Any, list[Any]]:
-        """Generate code that steps one SIMD vector of cells and then moves its pointers down a row.
+        """Generate the body of a loop that goes down a grid, stepping one SIMD vector in each row.
 
-        `earlier` has the sums of neighbours along the row above, and then those along the row
-        being stepped, as `Circuit.along_row` gave them.
+        Return the condition for continuing, and the loop's variables for the next row. `earlier`
+        has the sums of neighbours along the row above, and then those along the row being stepped,
+        as `Circuit.along_row` gave them.
         """
         below = function.offset(row, stride)
         odd_below = builder.not_(odd_row)

@@ -1,7 +1,7 @@
 """The GPU engine's entry points.
 
-Every world imports this module. The rest of the package is imported, and the child process started,
-only when an entry point needs them.
+Every world imports this module. The rest of the package is imported only when an entry point needs
+it. The GPU is driven from a separate process, which likewise starts only when it is needed.
 """
 
 from typing import Any, NamedTuple

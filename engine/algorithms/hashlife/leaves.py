@@ -45,11 +45,13 @@ def _pointer(builder: Any, address: Any, offset: Any, kind: Any) -> Any:
 def _interleave_leaves(
     builder: Any, pairs_at: Any, leaves_at: Any, stride: Any, rows_at: Any
 ) -> Any:
-    """Copy pairs of 16×16 quadtree leaves side by side into 16 long rows at the address `rows_at`.
+    """Generate code that joins 16×16 quadtree leaves, left to right, into one strip 16 cells high.
 
-    Each pair is the upper or lower half of one of the `SIDE_BY_SIDE` squares that are stepped at
-    once. A leaf is given by its ID, which is its index negated. The first pair's two IDs are at the
-    address `pairs_at`, and each later pair's are four IDs further on. The leaves' cells lie
+    The strip holds the upper halves, or else the lower halves, of `SIDE_BY_SIDE` squares of 32×32
+    cells. Each half is two leaves. The strip is written, row by row, to the address `rows_at`.
+
+    A leaf is given by its ID, which is its index negated. The first half's two IDs are at the
+    address `pairs_at`, and each later half's are four IDs further on. The leaves' cells lie
     `stride` bytes apart, from the address `leaves_at`.
     """
     parts = []
@@ -113,11 +115,12 @@ def _step_side_by_side(header: int, groups_at: int, generations: int, cells_at: 
 
 @helper
 def step_leaves(header: int, groups_at: int, count: int, generations: int, results_at: int) -> int:
-    """Step `count` 32×32 squares by 1 to 8 generations, and store each 16×16 centre as a leaf.
+    """Step `count` squares of 32×32 cells, and store the middle 16×16 of each as a quadtree leaf.
 
-    The array at the address `groups_at` gives each square as the IDs of four quadtree leaves, and
-    must have room for `SIDE_BY_SIDE` more squares. The resulting leaves' IDs are written to the
-    address `results_at`. Return 0, or `ABORT` if there is no room for a new leaf.
+    `generations` says how far to step, and must be from 1 to 8. The array at the address
+    `groups_at` gives each square as the IDs of its four 16×16 leaves, and must have room for
+    `SIDE_BY_SIDE` more squares. The resulting leaves' IDs are written to the address `results_at`.
+    Return 0, or `ABORT` if there is no room for a new leaf.
     """
     fields = words_at(header)
     groups = ints_at(groups_at)

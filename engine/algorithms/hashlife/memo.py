@@ -90,7 +90,10 @@ class Pool:
         self.unindexed = range(1, self.used)
 
     def index(self, most: int) -> None:
-        """Add up to `most` stored quadtree nodes or leaves to the hash table, if it lacks any."""
+        """Continue refilling HashLife's hash table of quadtree nodes, or of leaves.
+
+        Add up to `most` of those that exist but are not yet in the table.
+        """
         if numbers := self.unindexed[:most]:
             hash_tables.index_items(
                 self._header.ctypes.data, self._pool_offset, numbers.start, numbers.stop

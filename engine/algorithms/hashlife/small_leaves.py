@@ -93,7 +93,10 @@ def merged(small: Words, nodes: Nodes, planes: int) -> Words:
 
 @inlined
 def _assemble_square(header: int, group: Any, square: Any) -> None:
-    """Copy four 8×8 quadtree leaves into `square`: 16×16 cells, a byte each, two words to a row."""
+    """Copy four 8×8 quadtree leaves into the quarters of `square`, an array of 16×16 cells.
+
+    A cell is one byte, so a row is one 64-bit word in a leaf, and two in `square`.
+    """
     for quarter in range(4):
         leaf = words_at(leaf_at(header, group[quarter]))
         first = 16 * (quarter >> 1) + (quarter & 1)
@@ -141,10 +144,10 @@ def _choose_cells(scratch: Any, margin: int) -> int:
 
 @inlined
 def _skip_still_leaves(scratch_at: int, group: Any) -> None:
-    """Leave out of the next step any cells of four quadtree leaves that are known not to change.
+    """Mark cells of four quadtree leaves as needing no computing in the next generation.
 
-    `group` has the IDs of the four 8×8 leaves. The cells left out are the middle 6×6 of each leaf
-    that `_list_still_leaves` has recorded.
+    `group` has the IDs of the four 8×8 leaves. The cells marked are the middle 6×6 of any leaf
+    whose middle is already known to stay the same for a generation (see `_list_still_leaves`).
     """
     scratch, still = words_at(scratch_at), ints_at(scratch_at + 8 * _STILL)
     for quarter in range(4):

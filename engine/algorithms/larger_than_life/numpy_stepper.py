@@ -96,10 +96,11 @@ class NumpyRegionStepper:
         return np.where((x + y + region.record[PARITY]) % 2, by_stencil[1], by_stencil[0])
 
     def _values_around(self, region: Region, phase: int, band: Rect) -> Numbers:
-        """Return an array of how much each cell counts as a neighbour, given its state.
+        """Return a 2D array, indexed `[y, x]`, of how much each cell counts as a neighbour.
 
-        The array covers the neighbourhoods of all the cells in the rectangle `band`, with `_ABOVE`
-        rows of zeros on top and a column of zeros at either side.
+        That amount depends on the cell's state. The array covers the neighbourhoods of all the
+        cells in the rectangle `band`, with `_ABOVE` rows of zeros on top and a column of zeros at
+        either side.
         """
         seen = band.grown(self._rule.reach, self._rule.neighbourhood.radius)
         values = np.zeros((_ABOVE + seen.height, seen.width + 2), self._type)

@@ -156,8 +156,9 @@ def _span(cluster: _Cluster, axis: int, room: int) -> tuple[int, int]:
 def _cut(cluster: _Cluster, axis: int, room: int, rule: LargerThanLife) -> list[_Cluster]:
     """Split a group of 64×64 squares of cells at each wide enough empty gap along `axis`.
 
-    A gap must give both sides `room` cells to grow into. Return [] if there is none. A group that
-    goes round a torus is a loop, so its first cut only opens it, and gives one group.
+    Return the smaller groups, or [] if no gap is wide enough to give both sides `room` cells to
+    grow into. A group that goes round a torus is a ring, and is cut at just one gap. The result is
+    then a single group, which no longer wraps round and can be split by another call.
     """
     order = cluster.corners[:, axis].argsort()
     numbers, corners = cluster.numbers[order], cluster.corners[order]

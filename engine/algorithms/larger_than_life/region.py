@@ -164,11 +164,13 @@ def _wrapped_parts_of(rect: Rect, grid: Rect) -> list[WrappedPart]:
 def _safe_range(
     length: int, start: int, grid_length: int, wraps: bool, reach: int
 ) -> tuple[int, int]:
-    """Return the part of a rectangle, on one axis, from which cells cannot escape in a generation.
+    """Return the inner part of a rectangle, on one axis, whose cells cause no births outside it.
 
-    The result is (start, end), counted from the rectangle's corner, and `length` is the rectangle's
-    length. On a finite grid, the argument `start` is the rectangle's distance from the grid's
-    corner. On the infinite grid, `grid_length` is 0 and `start` is ignored.
+    A cell affects those up to `reach` away, so the part stops that far short of each end, unless
+    nothing lies beyond that end. The result is (start, end), counted from the rectangle's corner,
+    and `length` is the rectangle's length. On a finite grid, the argument `start` is the
+    rectangle's distance from the grid's corner. On the infinite grid, `grid_length` is 0 and
+    `start` is ignored.
     """
     if wraps:
         holds_start = holds_end = length == grid_length
@@ -264,10 +266,11 @@ class Region:
         return int(np.count_nonzero(self.view(phase, box))) if box else 0
 
     def _occupied(self, phase: int, rect: Rect | None) -> Iterator[tuple[WrappedPart, Rect]]:
-        """Yield each piece of this rectangular array of cells that may have live cells in `rect`.
+        """Yield boxes that cover the live cells in one stored rectangle of a pattern.
 
-        The array has several pieces only if it crosses a torus's edges. Each piece (a
-        `WrappedPart`) is paired with a box round those of its live cells that lie in `rect`.
+        The boxes are clipped to `rect`, if that is given. There is at most one box, unless the
+        stored rectangle lies across a torus's edges and so appears on the grid in two or four
+        pieces. Each result is a pair: a piece (a `WrappedPart`) and the box within it.
         """
         if box := self.box(phase):
             for wrapped in self.wrapped_parts:
@@ -279,9 +282,9 @@ class Region:
         return self.view(phase, part.moved(-wrapped.corner[0], -wrapped.corner[1]))
 
     def parts(self, phase: int, rect: Rect | None = None) -> Iterator[tuple[Rect, States]]:
-        """Yield rectangles that cover the live cells where this array of cells overlaps `rect`.
+        """Yield boxes that cover the live cells in one stored rectangle of a pattern.
 
-        Each rectangle is paired with a numpy view of its cells.
+        Each box is clipped to `rect`, if that is given, and paired with a numpy view of its cells.
         """
         for wrapped, part in self._occupied(phase, rect):
             yield part, self._view_of(phase, wrapped, part)
@@ -297,9 +300,10 @@ class Region:
                     self.view(phase, part)[rows] ^= states
 
     def blocks_near(self, phase: int, rect: Rect | None, x: int, y: int) -> Iterator[Blocks]:
-        """Yield the cells in and round `rect`, as whole 64×64 blocks.
+        """Yield the cells of one stored rectangle of a pattern, as whole 64×64 blocks.
 
-        The blocks lie on a lattice that has a corner at (x, y).
+        If `rect` is given, only blocks that overlap it are included. The arguments `x` and `y`
+        align the blocks: their corners lie at (x + 64i, y + 64j), for integers i and j.
         """
         for wrapped, part in self._occupied(phase, rect):
             whole = Rect(*(SIDE * number for number in part.moved(-x, -y).coarsened(6)))

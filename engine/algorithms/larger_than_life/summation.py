@@ -30,7 +30,10 @@ Direction = tuple[int, int]
 """The offset (dx, dy) between successive cells of a prefix sum, such as (1, 0) along a row."""
 
 PLAIN: Direction = (0, 0)
-"""A placeholder for the direction of a prefix sum, which means "read one cell, and sum nothing"."""
+"""A sentinel for a term of a neighbourhood sum that is just one cell's value.
+
+Other terms are prefix sums along a line of cells. This takes the place of that line's direction.
+"""
 EAST: Direction = (1, 0)
 
 # The cost of keeping a running total in each direction, counted in taps.
@@ -57,9 +60,10 @@ class SummationPlan:
     """A plan for computing each cell's neighbourhood sum by adjusting the sums of earlier rows."""
 
     carry: tuple[int, int]
-    """The factors (a, b) with which a cell reuses the neighbourhood sums of the cells above it.
+    """The coefficients (a, b) in a recurrence that gives neighbourhood sums row by row.
 
-    The sum at (x, y) starts as `a * sums[y - 1, x] + b * sums[y - 2, x]`.
+    `sums[y, x]` is `a * sums[y - 1, x] + b * sums[y - 2, x]` plus a few correcting terms. For a
+    large neighbourhood, that is far cheaper than adding up every neighbour.
     """
     stencils: tuple[tuple[Tap, ...], ...]
     """The terms (each a `Tap`) to add to complete a cell's neighbourhood sum, sorted by weight.
@@ -126,18 +130,19 @@ def plan_summation(rule: LargerThanLife) -> SummationPlan:
 
 @lru_cache(maxsize=64)
 def outline_size(rule: LargerThanLife) -> int:
-    """Return how many cells enter or leave a rule's neighbourhood as it shifts from y to y + 1.
+    """Return how many cells enter or leave a rule's neighbourhood when it is moved down one row.
 
-    Each counts as many times as its weight, as in `entering_and_leaving`.
+    A 5×5 square gives 10. If the rule weights its neighbours, each cell counts as many times as the
+    amount by which the move changes that cell's weight.
     """
     return int(abs(_outline(rule.neighbourhood.weights, (1, 0))).sum())
 
 
 def entering_and_leaving(rule: LargerThanLife) -> list[Integers]:
-    """Return the cells that enter, and those that leave, as a neighbourhood shifts from y to y + 1.
+    """Return the cells that enter, and those that leave, when a neighbourhood moves down one row.
 
-    Each is a (dx, dy), listed as many times as its weight. The GPU updates a neighbourhood sum by
-    adding and subtracting these cells one by one.
+    Each is a (dx, dy), listed once for each unit of weight that the cell gains or loses. The GPU
+    updates a neighbourhood sum by adding and subtracting these cells one by one.
     """
     shape = rule.neighbourhood
     outline = _outline(shape.weights, (1, 0))

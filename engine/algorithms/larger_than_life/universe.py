@@ -98,7 +98,8 @@ class LargerThanLifeUniverse(Universe):
         self._origin = cells.x, cells.y
         """The origin (x, y) of the lattice that cuts a snapshot's cells into 64×64 blocks.
 
-        On this lattice, no block has cells from two of the pattern's separately stepped rectangles.
+        Clusters of cells that are far apart are stored in separate arrays (each a `Region`). On
+        this lattice, no block has cells from two of those arrays.
         """
         self._by_square: dict[tuple[int, int], list[Region]] = {}
         """A map from each 2048×2048 square of the grid to the `Region` objects that touch it.

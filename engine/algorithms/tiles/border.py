@@ -84,10 +84,10 @@ SEAM_WORDS = len(Seam._fields)
 
 
 class Border:
-    """A grid's bounds, its joined edges, and its mask of cells that must stay dead.
+    """A description of a grid's edges, for the engine that steps cells in 64×64 tiles.
 
-    They are in the form needed to step the grid in 64×64 tiles. On the infinite grid, the bounds
-    are too far away to reach.
+    It holds the grid's bounds, a list of the edge cells to copy to another edge (as on a torus),
+    and any mask of cells that must stay dead. The infinite grid has bounds too far off to reach.
     """
 
     def __init__(self, topology: Topology) -> None:

@@ -65,10 +65,12 @@ def recall_or_compute(
     """Generate code that steps four rows of cells; return a `Vector` for each new bit plane.
 
     The code searches the cache of earlier results at the address `memo`. If it finds nothing, it
-    runs the code that `compute` generates, and records the result. `read(plane, side)` loads rows
-    from the one above the four downwards, in the 64×64 tile to the west (-1), their own tile (0) or
-    the one to the east (1). `parities` is a number below 4, with bits that say whether the first
-    row and the generation are odd, if the rule depends on that.
+    runs the code that `compute` generates, and records the result.
+
+    `read(plane, side)` must load at least six rows: the one above, the four, and the one below.
+    `side` is 0 for the rows' own 64×64 tile, -1 for the tile to the west, or 1 for that to the
+    east. `parities` is a number below 4, with bits that say whether the first row and the
+    generation are odd, if the rule depends on that.
     """
     builder = function.builder
     skip, search, hit, miss, computing, done = (builder.append_basic_block() for _ in range(6))

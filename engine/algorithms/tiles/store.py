@@ -146,7 +146,10 @@ class TileStore:
         self._link()
 
     def trim(self) -> None:
-        """Free all spare capacity, and the 64×64 tiles whose cells are dead and not due a step."""
+        """Shrink the arrays that hold a grid's 64×64 tiles of cells, leaving no unused slots.
+
+        A tile is dropped if its cells are all dead and cannot change in the next step.
+        """
         kept = self._needed()
         self._reallocate(kept, len(kept))
         self._link()
@@ -195,10 +198,11 @@ class TileStore:
         return self.records[:, side][tiles]
 
     def _needed(self) -> Integers:
-        """Return the indices of the 64×64 tiles to keep: those with live cells or rows to step.
+        """Return the indices of the 64×64 tiles to keep when a grid's storage is compacted.
 
-        Tile 0, which stands in for every missing tile, comes first. The rest are sorted by y and
-        then x, so that neighbouring tiles, which one thread usually steps, lie together in memory.
+        A tile is kept if it has live cells, or if its cells may change in the next step. Tile 0,
+        which stands in for every missing tile, comes first. The rest are sorted by y and then x, so
+        that neighbouring tiles, which one thread usually steps, lie together in memory.
         """
         needed = np.asarray(self.cells[: self.used].any(axis=(1, 2, 3)))
         needed |= self.records[: self.used, DIRTY:].any(axis=1)

@@ -63,9 +63,10 @@ cells within the grid are copied back.
 _TILE_ROWS = 8  # What a tile costs apart from its rows, counted in rows.
 
 SINGLE_STRIPE = Y, [-4 * MAX_EXTENT, 4 * MAX_EXTENT]
-"""The share of the grid for a thread that steps alone: an axis, and a range that covers all of it.
+"""The division of a grid into just one stripe, for when one thread steps the whole grid.
 
-It has the form that `cut_into_stripes` returns when it divides a grid among several threads.
+Like any result of `cut_into_stripes`, it gives the axis along which the grid is divided, and the
+coordinates at which stripes start and end. Here those lie beyond every cell.
 """
 
 

@@ -108,13 +108,16 @@ class ThreadTuner:
         return max(range(1, most + 1), key=lambda threads: self._measured[threads].speed)
 
     def _next_to_try(self, fastest: int, most: int) -> int:
-        """Return the thread count, up to `most`, whose speed at stepping was timed longest ago.
+        """Return the number of threads, from 1 to `most`, whose stepping speed to measure next.
 
-        A count above 1 is left out if it could not beat `fastest`, the best count so far, even with
-        every thread at the best speed seen for a thread. (One thread alone usually gives that best
-        speed.) Any count up to `fastest` is left out if it was timed lately.
+        `fastest` is the number of threads that has done best so far. Choose the number that was
+        measured longest ago, or `fastest` if these two rules skip them all:
+
+        - Skip a number above 1 that could not win even at the best speed per thread yet seen.
+        - Skip a number no greater than `fastest` if it was measured lately.
         """
         measured = self._measured
+        # One thread alone usually gives this best speed.
         thread_speed = max(one.speed / threads for threads, one in measured.items())
         candidates = [
             threads

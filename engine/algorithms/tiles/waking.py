@@ -198,7 +198,10 @@ def _wake(
 
 @helper
 def _and_adjacent(rows: int) -> int:
-    """Take a mask with a bit for each row of cells, and also set the bits next to each set bit."""
+    """Return a bit mask of the given rows of cells, plus the rows just above and below them.
+
+    For example, 0b00100 gives 0b01110.
+    """
     return rows | (rows << 1) | (rows >> 1)
 
 

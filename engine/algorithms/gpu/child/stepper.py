@@ -60,7 +60,10 @@ class Pacer:
         self._running = cost, _timekeeper.submit(self._seconds_until_done, started)
 
     def finish(self) -> None:
-        """Wait for the GPU to finish, and use the time taken to size later submissions."""
+        """Wait for the GPU to finish a batch of work, and set the size limit for later batches.
+
+        The limit depends on how long this batch took.
+        """
         if self._running is None:
             return
         cost, seconds = self._running
