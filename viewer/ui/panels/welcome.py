@@ -3,6 +3,7 @@
 Its contents come from `viewer/workspace/welcome.py`.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from imgui_bundle import imgui
@@ -25,6 +26,7 @@ _KEYS = {
 """The commands whose shortcuts the Welcome panel lists, as `{full label: short text to show}`."""
 _FOR_MODELLERS = "To watch your own model, call lifescope.show(array, step=function) in Python."
 _THUMBNAIL_SIDE, _NAME_HEIGHT, _LEAST_GAP = 86, 24, 4
+_EXAMPLE_HEIGHT = _LEAST_GAP + _THUMBNAIL_SIDE + _NAME_HEIGHT
 _HEADING_HEIGHT = 30
 
 
@@ -34,8 +36,12 @@ def draw(workspace: Workspace) -> None:
     is_pinned = imgui.get_content_region_avail().y > 2 * _THUMBNAIL_SIDE
     imgui.begin_child("welcome", (0, -imgui.get_frame_height_with_spacing() * is_pinned))
     imgui.push_style_var(imgui.StyleVar_.item_spacing, (0, 0))
-    width = imgui.get_content_region_avail().x
-    _draw_examples(workspace, width)
+    width, height = imgui.get_content_region_avail()
+    # In a short window, the examples that would push the keys out of sight go below the keys.
+    keys_height = _HEADING_HEIGHT + len(_KEYS) * help_sheet.ROW_HEIGHT
+    rows = max(1, int((height - keys_height) // _EXAMPLE_HEIGHT))
+    columns = min(max(1, int(width // (_THUMBNAIL_SIDE + _LEAST_GAP))), 3)
+    _draw_examples(workspace, EXAMPLES[: rows * columns], columns, width)
     if recent := workspace.welcome.recent:
         _draw_heading("Recent files", theme)
         for number, path in enumerate(recent):
@@ -46,6 +52,9 @@ def draw(workspace: Workspace) -> None:
         left, top = imgui.get_cursor_screen_pos()
         help_sheet.draw_row(text, keys, left, top, width, theme)
         imgui.dummy((0, help_sheet.ROW_HEIGHT))
+    if more := EXAMPLES[rows * columns :]:
+        _draw_heading("More examples", theme)
+        _draw_examples(workspace, more, columns, width)
     imgui.dummy((0, 10))
     imgui.push_font(None, paint.SMALL_SIZE)
     widgets.paragraph(_FOR_MODELLERS, theme.quiet_text)
@@ -75,10 +84,11 @@ def _draw_heading(text: str, theme: Theme) -> None:
     imgui.dummy((0, _HEADING_HEIGHT))
 
 
-def _draw_examples(workspace: Workspace, width: float) -> None:
-    """Draw the Welcome panel's example worlds in a grid, in up to three columns within `width`."""
-    columns = min(max(1, int(width // (_THUMBNAIL_SIDE + _LEAST_GAP))), 3)
-    for number, example in enumerate(EXAMPLES):
+def _draw_examples(
+    workspace: Workspace, examples: Sequence[Example], columns: int, width: float
+) -> None:
+    """Draw some of the Welcome panel's example worlds, in a grid that is `width` pixels wide."""
+    for number, example in enumerate(examples):
         if number % columns:
             imgui.same_line()
         _draw_example(workspace, example, width // columns)
@@ -88,7 +98,7 @@ def _draw_example(workspace: Workspace, example: Example, width: float) -> None:
     """Draw an example world's thumbnail above its name, and open the world if either is clicked."""
     theme, (left, top) = workspace.theme, imgui.get_cursor_screen_pos()
     with widgets.tinted(button=None):
-        if imgui.button(f"##{example.name}", (width, _LEAST_GAP + _THUMBNAIL_SIDE + _NAME_HEIGHT)):
+        if imgui.button(f"##{example.name}", (width, _EXAMPLE_HEIGHT)):
             workspace.welcome.open_example(example, workspace.active)
     widgets.tooltip(example.description)
     thumbnail, top = workspace.welcome.thumbnails.get(example, ""), top + _LEAST_GAP
