@@ -58,8 +58,8 @@ Each entry also gives a remedy.
 def check_code(step: Step, state: Any) -> None:
     """Raise `ImpurityError` if a step function's code keeps anything outside its model's state.
 
-    That is, if it assigns to an outer variable or uses an iterator that one holds. The function is
-    inspected, not called.
+    It does so if it assigns to a global or nonlocal variable, or if such a variable that it uses is
+    an iterator. The function is inspected, not called.
     """
     function = step.function_for(state)
     for variable in variables.variables_of(function):
@@ -107,9 +107,10 @@ class OutsideValues:
         self._holders = {
             id(part): one for one in self._watched for part in one.parts if part is not one.value
         }
-        """The named value, such as a global, through which a step function can reach each object.
+        """Maps an object's id to the variable through which a step function can reach that object.
 
-        The key is the object's id. It covers only objects nested in values outside the state.
+        If the function uses a global `config = {"mask": array}`, then `id(array)` maps to a record
+        of `config`. Only objects nested inside a variable's value are listed.
         """
         state_arrays = list(filter(parts.is_array, in_state))
         self._state_ids = state_ids | {
@@ -117,7 +118,10 @@ class OutsideValues:
             for _, array in self.arrays
             if any(parts.overlap(array, one) for one in state_arrays)
         }
-        """The ids of the objects in the model's state, and of other arrays sharing its memory."""
+        """The ids of the objects in a model's state, and of outside views of the state's arrays.
+
+        An example of such a view is a global `top = state[0]` that the step function uses.
+        """
         self._before = [self._checksums(one) for one in self._watched]
 
     def _checksums(self, watched: _Watched) -> list[object]:
@@ -168,10 +172,10 @@ class OutsideValues:
                 )
 
     def check_no_view_of(self, array: Any, new_values: Any) -> None:
-        """Raise `ImpurityError` if a step function's change to its state would show in an alias.
+        """Raise `ImpurityError` if updating a model's state would also change an array outside it.
 
-        `array` is in the model's state, and is about to be given `new_values`. An alias is an array
-        outside the state that shares its memory.
+        `array` is in the state, and is about to be given `new_values`. A global `top = array[0]`
+        that the step function uses would change too, because it shares that memory.
         """
         for watched, other in self.arrays:
             if parts.overlap(array, other) and not np.array_equal(array, new_values):
@@ -211,7 +215,10 @@ def _alias_error(watched: _Watched) -> Exception:
 
 
 def _reachable(function: Any, classes: set[type]) -> Iterator[tuple[str, Line, Any]]:
-    """Yield each mutable value that a step function can reach, after its name and line of code."""
+    """Yield `(name, line, value)` for each mutable value, such as a global, that a function uses.
+
+    `line` is the line of the user's code that an error about the value should cite.
+    """
     first_line = variables.first_line_of(function)
     named = [
         (name, variable.line if variable else first_line, value)

@@ -34,15 +34,16 @@ class SpeedChoice:
 
     @property
     def must_time_both(self) -> bool:
-        """Whether a generation that compiled code computed must run in numpy too, to time both."""
+        """Whether to compute a generation twice, compiled and in numpy, to compare the speeds."""
         is_in_trial = len(self._seconds[True]) < _SAMPLES and not self.is_always_compiled
         return self._is_uneven and is_in_trial
 
     def note_plan_count(self, count: int) -> None:
-        """Note how many graphs of array operations one generation computed.
+        """Note how many times a model's step function had to run compiled code in one generation.
 
-        If the count changes, the step function's work varies, and its times cannot be compared
-        across generations.
+        If the count changes, as with a `while` loop, then generations differ in their amount of
+        work. From then on, compiled code and numpy must be timed on the same generation to see
+        which is faster.
         """
         if not self._is_uneven and self._plan_count not in (0, count):
             self._is_uneven = True
@@ -80,9 +81,10 @@ class SpeedChoice:
         return count
 
     def postpone_trial(self, seconds: float) -> None:
-        """Delay the next timing of whichever is slower, compiled code or numpy.
+        """Put off the next of the occasional tests of whether compiled code or numpy is faster.
 
-        `seconds` is the time just spent on running compiled code only to check its results.
+        `seconds` has just been spent on running compiled code only to check its results. The test
+        waits longer by a large multiple of that time, so that little of a model's run is wasted.
         """
         self._since_trial -= self._delay * seconds
 

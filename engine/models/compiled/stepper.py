@@ -50,11 +50,11 @@ class ComparisonLog:
         self.count = 0
 
     def unchecked_in(self, call: TracedCall, inputs: Inputs, steps: int) -> set[object]:
-        """Return what is new in a model's traced generation, and so must be checked against numpy.
+        """Return the cases that a step function's compiled `call` met and numpy has yet to confirm.
 
-        The set may hold the hash of each graph of array operations, and a tuple of the values of
-        the model's str and bool parameters. It is empty if an earlier trace was reused, or if there
-        have been too many checks for the `steps` generations so far.
+        A case is the hash of a sequence of array operations, or a tuple of the values of the
+        model's str and bool parameters. The result is empty if the call only replayed earlier
+        operations, or if there have been too many checks for the `steps` generations so far.
         """
         if not call.leaves or self.count >= _FREE_COMPARISONS + math.log2(steps + 1):
             return set()
@@ -133,9 +133,9 @@ class CompiledStepper:
         return returned
 
     def _compiled(self, arguments: Arguments) -> Any:
-        """Compute a model's next generation in compiled code, if its step function can be traced.
+        """Compute a model's next generation in compiled code, or in numpy if it cannot be compiled.
 
-        numpy computes it otherwise, and also when their results or their speeds must be compared.
+        Sometimes the generation is computed both ways, to compare the two results or speeds.
         """
         started = time.perf_counter()
         try:
@@ -171,9 +171,9 @@ class CompiledStepper:
     def _in_numpy(self, arguments: Arguments, compiled: list[Any] | None = None) -> Any:
         """Compute a model's next generation in numpy, and return what the step function returns.
 
-        `compiled`, if given, has the arrays and numbers that compiled code gave for this
-        generation. The function's purity is checked in the first generation, and whenever
-        `compiled` is given.
+        To check the compiler's results for the same generation, pass them as `compiled`: if numpy's
+        differ, `ImpurityError` is raised. In such a check, and in the first generation, the
+        function is also watched for changes to anything outside the model's state.
         """
         if self._tracer:
             self._tracer.forget_plan()

@@ -15,7 +15,10 @@ from lifescope.engine.models.compiled.tracing.traced_array import TracedArray
 from lifescope.engine.models.compiled.tracing.traced_call import Arguments, TracedCall, call_traced
 
 TraceContext = Callable[[Trace], Any]
-"""A function that returns a context manager to enclose each traced call of a step function."""
+"""A hook around each call in which the compiler records a step function's array operations.
+
+It takes the recording (`Trace`), and returns a context manager in which the call is made.
+"""
 
 
 class StepTracer:

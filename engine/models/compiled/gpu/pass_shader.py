@@ -57,13 +57,21 @@ class PassShader:
         """
         self._operations, self._pass, self._placements = graph.operations, one, placements
         self.arrays: list[int] = []
-        """The indices of the graph nodes whose arrays the shader reads from buffers."""
-        self.numbers: list[int] = []
-        """The indices of the graph nodes that are scalars, in their order in the uniform buffer."""
-        self.keys: set[int] = set()
-        """The scalar inputs that hold a random generator's state, and so are cut to 32 bits.
+        """The arrays that a model's compute shader reads, in the order of its input buffers.
 
-        Each is given by the index of its node in the traced graph.
+        Each is given by its index in `Graph.operations`, the step function's array operations.
+        """
+        self.numbers: list[int] = []
+        """The scalars, such as sliders' values, that a model's compute shader takes as uniforms.
+
+        Each is given by its index in `Graph.operations`, the step function's array operations. They
+        are listed in the order in which the shader expects them.
+        """
+        self.keys: set[int] = set()
+        """The scalar inputs of a model's compute shader that seed its random numbers.
+
+        Each is a 64-bit word of the state of numpy's generator. The GPU has no 64-bit numbers, so
+        it is sent only the low 32 bits. The set has the words' indices in `Graph.operations`.
         """
         loops = sorted(one.loops, key=lambda loop: -loop.accesses[-1].cells.size)
         self._rows_per_loop = _HEADER_ROWS + max(len(loop.accesses) for loop in loops)
@@ -79,11 +87,12 @@ class PassShader:
         return self._placements[node] or Placement(0, c_strides(self._operations[node].shape, 1))
 
     def _fill(self, rows: NDArray[np.int32], loop: Loop) -> None:
-        """Fill `rows` with the box of cells that a loop covers, and its arrays' strides.
+        """Write the integers that tell a compute shader where to read and write for a grid's slice.
 
-        The compute shader reads these rows. They have three axes, of which a 1-D or 2-D grid uses
-        the last one or two.
+        `loop` describes the work on that slice. The table `rows` receives the slice's start, step
+        and shape, and then the strides and offset of each read or write of an array.
         """
+        # A row has columns for three axes, of which a 1-D or 2-D grid uses the last one or two.
         box, axes = loop.accesses[-1].cells, slice(3 - len(self._pass.shape), 3)
         rows[1:_HEADER_ROWS] = 1
         rows[0, axes] = [axis.start for axis in box.axes]
@@ -95,10 +104,11 @@ class PassShader:
             row[3] = placement.offset + offset
 
     def _formula(self, loop: Loop, fixed_rows: NDArray[np.int32] | None) -> str:
-        """Return the WGSL statements that compute and store one cell of a loop's outputs.
+        """Return the WGSL statements that compute and store one cell in a slice of a model's grid.
 
-        If given, `fixed_rows` has the arrays' strides, which are then written into the code instead
-        of being read from a buffer. That makes the loop over the most cells faster.
+        `loop` describes the work on that slice. If `fixed_rows` is given, the arrays' strides are
+        taken from it and written into the code, which is faster than reading them from a buffer.
+        That is done only for the largest slice.
         """
 
         def index_of(access: int) -> str:

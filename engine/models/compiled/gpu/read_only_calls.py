@@ -22,10 +22,10 @@ from lifescope.engine.models.compiled.tracing.traced_state import TracedState
 from lifescope.engine.system.errors import GpuError
 
 OnArray = Callable[[NDArray[Any], IndexMap, bool], Any]
-"""A callback that wraps a GPU array, once a user's function of a model's state has returned it.
+"""A callback that turns a result on the GPU into an object whose cells Python can read.
 
-It is given the whole array, the view of it that was returned, and whether the array is in the
-model's state.
+If a user's function of a model's state returns `a[1:]`, the callback is given the whole array `a`,
+an `IndexMap` that describes the slice `[1:]`, and whether `a` is part of the state.
 """
 
 

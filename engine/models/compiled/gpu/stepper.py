@@ -87,7 +87,10 @@ class GpuStepper:
         return self.back_end.line_of_64_bits or variables.first_line_of(function)
 
     def write_back(self, call: TracedCall) -> Any:
-        """Write a generation into the model's state, and return the step function's result."""
+        """Advance a model's state by one generation, using the results already held in `call`.
+
+        Return what the step function returned.
+        """
         return call.outcome.write_back(self.back_end.arrays.assign)
 
 
@@ -105,7 +108,10 @@ def _refusing_numpy(trace: Trace) -> Iterator[None]:
 
 
 def check_dtypes(state: Any) -> None:
-    """Raise `OptionError` if a model's state has a large 64-bit array, too wide for the GPU."""
+    """Raise `OptionError` if a model's state has an array of 64-bit numbers, which a GPU lacks.
+
+    An array with fewer than `SMALL_CELLS` cells is allowed.
+    """
     for array in filter(_is_large_with_64_bits, arrays_in(state)):
         keys = [describe_value(key) for key, item in items_of(state).items() if item is array]
         _refuse_64_bits(f"the state's {keys[0]} is" if keys else "the state has an array of", array)

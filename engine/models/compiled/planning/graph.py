@@ -65,7 +65,10 @@ class NodeKind(Enum):
     GATHER = auto()
     """Fancy indexing: the first operand, indexed by the others, an integer array for each axis."""
     DRAW = auto()
-    """An array of uniform random numbers, whose four operands hold a PCG64 generator's state."""
+    """The operation `rng.random(shape)`, which makes an array of uniform random numbers.
+
+    Its operands are the four 64-bit words of the state of numpy's PCG64 generator.
+    """
 
 
 class Read(NamedTuple):
@@ -83,7 +86,10 @@ class Operation(NamedTuple):
     dtype: DType
     reads: tuple[Read, ...] = ()
     regions: tuple[IndexMap, ...] = ()
-    """For an array that is made of pieces (`NodeKind.PIECES`), the region each operand fills."""
+    """For an operation such as `np.concatenate`, the slice of the result that each argument fills.
+
+    It is empty unless the operation's kind is `NodeKind.PIECES`.
+    """
     is_slow: bool = False
     """Whether this operation is a ufunc that takes more than a few instructions, such as `exp`."""
 
@@ -112,7 +118,10 @@ class Node:
         return node
 
     def set_result(self, array: NDArray[Any]) -> None:
-        """Store this graph node's computed values, and make it an input with no operands."""
+        """Store the computed values of this lazily evaluated array, and forget how it was made.
+
+        It becomes a leaf of the expression graph, which later operations simply read from memory.
+        """
         self.operation, self.operands, self.array = _input(array.shape, array.dtype), (), array
 
 

@@ -21,10 +21,10 @@ Shape = tuple[int, ...]
 
 
 class Axis(NamedTuple):
-    """The index that a view uses on one axis of its base array: `start + step * index[follows]`.
+    """Describes how a numpy view, such as a slice, indexes one axis of its base array.
 
-    `follows` is the number of an axis of the view. The step is 0 if the view takes only one
-    position on the base array's axis.
+    If `view[i, j]` is `a[3, 8 - 2 * j]`, the last axis of `a` has `start=8`, `step=-2` and
+    `follows=1`, because `j` indexes axis 1 of the view. The first axis has `start=3` and `step=0`.
     """
 
     start: int
@@ -33,7 +33,11 @@ class Axis(NamedTuple):
 
 
 class IndexMap(NamedTuple):
-    """The shape of a view, and an `Axis` for each axis of the array that it is a view of."""
+    """Describes a numpy view, such as `a[1:, ::2]`, by index arithmetic alone, without any data.
+
+    `shape` is the view's shape. `axes` gives the start and step along each axis of the base array,
+    and the axis of the view that runs along it.
+    """
 
     shape: Shape
     axes: tuple[Axis, ...]
@@ -66,7 +70,10 @@ class IndexMap(NamedTuple):
         return self.select(IndexMap(shape, tuple(axes)))
 
     def view_of(self, array: NDArray[Any]) -> NDArray[Any]:
-        """Return the view of `array` that this `IndexMap` describes, which must repeat no cell."""
+        """Apply this description of a numpy view to a real `array`, and return the resulting view.
+
+        Do not call it for a view that repeats cells by broadcasting.
+        """
         if self == whole(array.shape):
             return array
         key: list[Any] = []

@@ -27,7 +27,10 @@ _MOST_LOOPS = 400
 
 
 class InstructionKind(Enum):
-    """The kernel instructions that have no node of their own in the graph of array operations."""
+    """The two opcodes that the compiler adds to a step function's own array operations.
+
+    `LOAD` reads a cell from memory, and `CAST` converts a value to another dtype.
+    """
 
     LOAD = auto()
     CAST = auto()
@@ -65,10 +68,11 @@ class Formula(NamedTuple):
 
 
 class Access(NamedTuple):
-    """One read or write of an array in a kernel: which cell it uses at each position of the loop.
+    """One read or write of an array by a compiled loop: which array, and which of its cells.
 
-    For a gather (fancy indexing), that is always the first cell of the indexed array. For random
-    numbers, it is each number's index in the random array, which is not in memory.
+    Fancy indexing finds its cells only at run time, so `cells` then gives just the array's first
+    cell, to which the offsets are added. An array of random numbers is not in memory, so `cells`
+    then says which of its numbers to generate.
     """
 
     node: int
@@ -76,9 +80,10 @@ class Access(NamedTuple):
 
 
 class Loop(NamedTuple):
-    """The instructions for one cell, and the arrays that they use, applied over a box of cells.
+    """The compiler's description of one loop, which computes a slice of an array by one formula.
 
-    `accesses` lists the reads of arrays first, and then the writes of the outputs.
+    `formula` has the loads, casts and ufuncs that compute one cell of the slice. `accesses` lists
+    the loop's reads of arrays, and then its writes.
     """
 
     formula: Formula
@@ -105,10 +110,10 @@ def loops_for(graph: Graph, outputs: Sequence[int], in_memory: Collection[int]) 
 
 
 class _MustSplit(Exception):
-    """Raised when the box of cells that a loop covers must be cut into `runs` along `axis`.
+    """Raised when no single formula computes a whole slice of an array, so the slice must be cut.
 
-    The box reads an array that is assembled from regions, as the result of `np.roll` is, and it
-    lies only partly in one of them. Each run is a range of positions.
+    For example, the first column of `np.roll(a, 1, axis=1)` comes from the far side of `a`, unlike
+    the other columns. `runs` has the range of positions along `axis` for each new slice.
     """
 
     def __init__(self, axis: int, runs: list[range]) -> None:
@@ -116,7 +121,11 @@ class _MustSplit(Exception):
 
 
 class _LoopBuilder:
-    """Builds the loop for one box of cells, by following the traced graph from its outputs down."""
+    """Turns a step function's array operations into one loop that computes a slice of the results.
+
+    It works back from the results to the arrays in memory, and lists the loads, casts and ufuncs
+    that are needed for one cell.
+    """
 
     def __init__(self, graph: Graph, in_memory: Collection[int]) -> None:
         self._graph, self._in_memory = graph, in_memory
@@ -169,9 +178,10 @@ class _LoopBuilder:
         return self._add(Instruction(function, dtype, arguments, are_numbers=are_numbers))
 
     def _operand(self, node: int, place: int, cells: IndexMap) -> int:
-        """Add the instructions that read and cast operand number `place` of a graph node.
+        """Extend the kernel being built so that it gets one argument of an array operation.
 
-        Return the index of the instruction that gives the value.
+        `node` is the operation's index, and `place` is the argument's position. Return the index of
+        the kernel instruction that gives the argument, cast as the operation needs.
         """
         operation = self._graph.operations[node]
         read, operand = operation.reads[place], self._graph.operands[node][place]
@@ -184,9 +194,10 @@ class _LoopBuilder:
 
 
 def _within(region: IndexMap, cells: IndexMap) -> IndexMap | None:
-    """Given two views of one array, return `cells` as a view of `region`.
+    """Given two slices of one array, return the position of `cells` relative to `region`.
 
-    Return None if none of the cells is in the region, and raise `_MustSplit` if only some are.
+    For the region `a[10:20]` and the cells `a[12:15]`, the result describes `[2:5]`. Return None if
+    none of the cells is in the region, and raise `_MustSplit` if only some are.
     """
     axes = [Axis(0)] * len(region.shape)
     split = None

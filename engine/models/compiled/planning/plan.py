@@ -42,14 +42,16 @@ _MOST_CARRIED_COST = 2.5  # A later stage recomputes a node up to this cost, and
 _MOST_IN_STAGE = 200  # This limit on the operations in a stage keeps the time to compile short.
 
 _Path = tuple[object, ...]
-"""A route through the graph of array operations, from a stored node to one that it depends on.
+"""Says how compiled code, while it writes one array to memory, reads an intermediate array.
 
-It holds the first node's shape, and then each edge that shifts or selects cells.
+It holds the shape of the written array, and then each shift or slice in the chain of operations
+between the two. In `w = np.roll(v, 1) + v`, there is a shifted path to `v` and a plain one.
 """
 _Paths = dict[_Path, float]
-"""For each route through the traced graph to one array, the number of that array's cells read.
+"""The ways in which compiled code reads one array, each with the total number of cells it reads.
 
-Routes that read the same cells count as one, so `a * a` has only one route to `a`.
+A way (`_Path`) is a sequence of shifts and slices. So `a[1:] + a[:-1]` reads `a` in two ways, but
+`a * a` reads it in only one.
 """
 
 
@@ -58,11 +60,17 @@ class Pass(NamedTuple):
 
     shape: Shape
     outputs: tuple[int, ...]
-    """The indices of the graph nodes whose arrays this pass over the grid writes to memory."""
+    """The arrays that compiled code writes to memory in one pass over a model's grid.
+
+    Each is given by its index in `Graph.operations`, the step function's array operations.
+    """
     loops: tuple[Loop, ...]
     """The loops that make up one pass over the grid. Together they visit each cell exactly once."""
     last_reads: tuple[int, ...]
-    """The indices of the graph nodes whose arrays can be freed after this pass over the grid."""
+    """The temporary arrays that can be freed once a compiled pass over a model's grid has run.
+
+    Each is given by its index in `Graph.operations`, the step function's array operations.
+    """
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,9 +118,10 @@ def _cost(operation: Operation, operand_costs: list[float]) -> float:
 
 
 def _barriers(graph: Graph) -> tuple[set[int], list[int]]:
-    """Return the graph nodes that must be stored in memory before use, and each node's weight.
+    """Choose which of a step function's intermediate arrays must be stored before they are read.
 
-    A node's weight is the number of different offsets at which a kernel will compute its array.
+    Return their indices in `graph`, and a weight for each operation: how many copies of its code
+    will be compiled. If `v` is not stored, then `v[1:] + v[:-1]` needs two copies of `v`'s code.
     """
     costs: list[float] = []
     for operation, operands in zip(graph.operations, graph.operands, strict=True):
@@ -148,10 +157,11 @@ def _barriers(graph: Graph) -> tuple[set[int], list[int]]:
 def _paths_to_operands(
     graph: Graph, node: int, paths: _Paths
 ) -> Iterator[tuple[int, _Path, float]]:
-    """Yield each operand of a graph node, a path to it, and how many of its cells the path reads.
+    """Given the ways in which an operation's result is read, yield how its arguments are read.
 
-    A path is a chain of edges in the graph of array operations. Each extends one of `paths`, which
-    end at `node`.
+    A way, or *path*, is a sequence of shifts and slices. Each item is `(argument, path, count)`,
+    where `path` is one of `paths` followed by the operation's own shift or slice, and `count` is
+    how many of the argument's cells are read in that way.
     """
     operation = graph.operations[node]
     regions = operation.regions or [whole(operation.shape)] * len(operation.reads)
@@ -166,11 +176,11 @@ def _paths_to_operands(
 
 
 def _stages(graph: Graph, barriers: set[int], weights: list[int]) -> list[int]:
-    """Return the stage of each graph node: its turn to be computed, counted from 0.
+    """Return a stage number for each of a step function's array operations. Stage 0 runs first.
 
-    A new stage starts at a node that reads one of the present stage's `barriers` (nodes that must
-    first be stored in memory), or once the stage has too much code. `weights` estimates the amount
-    of code for each node.
+    A new stage starts at an operation that reads one of the present stage's `barriers` (arrays that
+    must first be stored in memory), or once the stage has too much code. `weights` estimates the
+    amount of code for each operation.
     """
     stages: list[int] = []
     stage = weight = 0
@@ -184,10 +194,11 @@ def _stages(graph: Graph, barriers: set[int], weights: list[int]) -> list[int]:
 
 
 def _stored(graph: Graph, barriers: set[int], stages: list[int]) -> set[int]:
-    """Return the graph nodes whose arrays are stored in memory, instead of being recomputed.
+    """Return the indices of a step function's arrays to store in memory, instead of recomputing.
 
-    They are the outputs, the given `barriers`, and any costly node whose reader comes later in
-    `stages`, which numbers each node's turn to be computed.
+    They are the function's results, the arrays already chosen (`barriers`), and any costly array
+    that is made in one stage of the computation and read in a later one. `stages` gives the stage
+    of each array operation.
     """
     carried = {
         operand

@@ -36,5 +36,9 @@ class BackEnd(Protocol):
         return cells.view_of(array)
 
     def reduce(self, name: str, values: Sequence[Any], options: Mapping[str, Any]) -> Any:
-        """Return the result of a call such as `a.max()`, or None to leave the call to numpy."""
+        """Reduce a whole array to one number, if the function called `name` is `max` or the like.
+
+        `values` and `options` are the arguments of the user's call, starting with the array. Return
+        None if this back end (the CPU's or the GPU's) does not handle that call.
+        """
         return None

@@ -105,9 +105,10 @@ def roll(a: Operand, shift: Any, axis: Any = None) -> Operand:
 
 @lru_cache(maxsize=1024)
 def _roll(cells: IndexMap, dtype: Any, shift: int, axis: int) -> Operation:
-    """Return the graph operation for `np.roll` of the view `cells` along one axis.
+    """Return the compiler's description of `np.roll` of the array view `cells` along one axis.
 
-    The caller must pass the viewed array's node as every operand.
+    The roll is described as two slices of the view joined together, or one if nothing moves. Each
+    slice is a separate operand, so the caller must supply the same array for each.
     """
     axis = normalize_axis_index(axis, len(cells.shape))
     length = cells.shape[axis]
@@ -239,7 +240,10 @@ FUNCTIONS: dict[Any, Builder] = {
     np.ones_like: lambda array, dtype=None: full_like(array, 1, dtype),
     np.count_nonzero: lambda array, axis=None: total(astype(array, bool), axis, np.intp),
 }
-"""The functions of numpy that can be compiled, each with the function that adds it to a graph."""
+"""Maps each numpy function that can be compiled to a handler that records a call of it.
+
+The compiler calls the handler in place of the function while it traces a model's step function.
+"""
 
 METHODS: dict[str, Builder] = {
     "copy": lambda array: cast(array, array.dtype),
@@ -250,4 +254,7 @@ METHODS: dict[str, Builder] = {
     "any": partial(_logical_reduction, np.logical_or),
     "all": partial(_logical_reduction, np.logical_and),
 }
-"""The methods of an array that can be compiled. numpy's functions of the same names call them."""
+"""Maps the name of each ndarray method that can be compiled to a handler that records a call.
+
+The handler for `a.sum(axis)` also serves `np.sum(a, axis)`, because numpy calls the method.
+"""

@@ -46,9 +46,10 @@ def call(
 
 
 def apply(trace: Trace, ufunc: np.ufunc, values: Sequence[Any], out: Any, plain: Any = None) -> Any:
-    """Add a ufunc with one result to the traced graph, or call it in numpy if that fails.
+    """Record a call of a ufunc with one result for compiling, or if that fails run it in numpy.
 
-    If the user wrote an operator, `plain` is its function, which is called in place of the ufunc.
+    If the user wrote an operator, as in `a + b`, then `plain` is the matching function, such as
+    `operator.add`. It is what runs if the call cannot be compiled.
     """
     name = ufunc.__name__
     try:
@@ -75,7 +76,7 @@ def apply(trace: Trace, ufunc: np.ufunc, values: Sequence[Any], out: Any, plain:
 
 
 def as_value(trace: Trace, given: Any) -> Any:
-    """Return a call's argument with each array in it made an `Operand` of the traced graph."""
+    """Convert each array in an argument of a numpy call to an `Operand`, the compiler's form."""
     kind = type(given)
     if issubclass(kind, StorageView):
         return given.operand()
@@ -87,9 +88,11 @@ def as_value(trace: Trace, given: Any) -> Any:
 
 
 def are_small(values: Iterable[Any]) -> bool:
-    """Return whether a call's arrays are all computed, and have under `SMALL_CELLS` cells each.
+    """Return whether the arguments of a numpy call are too small for it to be worth compiling.
 
-    A traced view counts with the size of the whole array that it views.
+    Each array must have under `SMALL_CELLS` cells, and must not be the result of an operation that
+    the compiler has recorded but not yet run. A slice of one of the compiler's stand-in arrays
+    counts with the size of the whole array.
     """
     for value in values:
         kind = type(value)
@@ -195,7 +198,10 @@ def _report_numpy_call(
 
 
 def _replaced(given: Any, replace: Callable[[StorageView], Any]) -> Any:
-    """Return a call's arguments with `replace` applied to each traced array in them."""
+    """Return a call's arguments with `replace` applied to each of the compiler's stand-in arrays.
+
+    A step function is given these in place of numpy's arrays, so that its operations are recorded.
+    """
     if isinstance(given, StorageView):
         return replace(given)
     if type(given) is tuple or type(given) is list:

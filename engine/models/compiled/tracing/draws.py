@@ -24,7 +24,11 @@ MOST_DRAWS = 1 << 33
 
 
 class TracedGenerator(np.random.Generator):
-    """A random generator that gives traced arrays, and shares the stream of the one it wraps."""
+    """The `rng` that a step function is given while the compiler records its array operations.
+
+    A large uniform draw is recorded too, to be computed later by compiled code. All draws advance
+    the random stream of the model's real generator.
+    """
 
     def __init__(self, plain: np.random.Generator, trace: Trace) -> None:
         super().__init__(plain.bit_generator)

@@ -42,7 +42,11 @@ class Guards:
         self._values: list[list[Any]] = []
 
     def add(self, read: Callable[[], list[Any]]) -> None:
-        """Let a step function's trace be reused only while `read()` returns the same objects."""
+        """Add a condition for reusing the compiler's recording of a step function's operations.
+
+        `read` returns objects on which the function depends, such as the values of its globals. It
+        is called now and before each reuse, and must return the very same objects each time.
+        """
         self._readers.append(read)
         self._values.append(read())
 
@@ -91,7 +95,10 @@ def _needs_no_guard(value: Any) -> bool:
 
 
 def has_no_methods(kind: type) -> bool:
-    """Return whether a class lacks ordinary methods and properties that the user wrote."""
+    """Return whether the user wrote no methods or properties for a class or its bases.
+
+    Special methods such as `__init__` are ignored, except for `__call__` and `__getitem__`.
+    """
     for base in filter(outside_values.is_users, kind.__mro__):
         for name, member in vars(base).items():
             function = getattr(member, "fget", None) or getattr(member, "__func__", member)

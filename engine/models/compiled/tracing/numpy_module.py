@@ -22,10 +22,11 @@ running_trace: ContextVar[Trace | None] = ContextVar("running_trace", default=No
 
 
 def _tracing(function: Any, builder: Callable[..., Operand | None] | None = None) -> Any:
-    """Return a version of one of numpy's functions whose result is a traced array.
+    """Wrap a numpy function such as `np.zeros`, so that operations on its result can be compiled.
 
-    `builder(trace, *arguments)` returns the result as an `Operand`, a view of a node in the traced
-    graph. If there is no builder, or it refuses or gives a small array, numpy computes the result.
+    While the compiler records a step function, the wrapper returns a stand-in for the array.
+    `builder(trace, *arguments)` describes how to compute that array later. If there is no builder,
+    or it refuses or describes a small array, numpy computes the values at once.
     """
 
     @wraps(function)
@@ -77,7 +78,10 @@ def _keeping_traced(function: Any) -> Any:
 
 
 def _stacking_lists(function: Any) -> Any:
-    """Return a version of a reduction such as `sum` that also compiles a list of traced arrays."""
+    """Wrap a reduction such as `np.sum`, so that a call like `np.sum([a, b], 0)` can be compiled.
+
+    If the list holds the compiler's stand-ins for arrays, the wrapper first applies `np.stack`.
+    """
 
     def reduction(a: Any, *values: Any, **options: Any) -> Any:
         return function(np.stack(a) if _is_list_of_traced(a) else a, *values, **options)
@@ -112,4 +116,7 @@ _REPLACEMENTS = {
 vars(module).update(vars(np) | _REPLACEMENTS)
 
 SUBSTITUTES = {id(np): module} | {id(getattr(np, name)): one for name, one in _REPLACEMENTS.items()}
-"""A traced step function's replacements for numpy and its functions, by the original's id."""
+"""Maps `id(np)`, `id(np.zeros)` and so on to the compiler's versions of those objects.
+
+A step function is given these versions while its array operations are recorded for compiling.
+"""

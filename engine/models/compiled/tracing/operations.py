@@ -32,12 +32,15 @@ _NOT_IN_C_ORDER = "of an array that is transposed or in Fortran order"
 
 
 class Operand(NamedTuple):
-    """A view of one array in the traced graph, as the argument or the result of an operation."""
+    """An argument or result of an array operation, as the compiler records it from a step function.
+
+    For `a[1:]`, `node` stands for the whole array `a`, and `cells` describes the slice `[1:]`.
+    """
 
     node: Node
     cells: IndexMap
     is_in_c_order: bool = True
-    """Whether numpy, had it made this operand's array, would have put its axes in C order."""
+    """Whether this array would be in C order if the step function ran in plain numpy."""
 
     @classmethod
     def of(cls, node: Node) -> "Operand":
@@ -70,14 +73,17 @@ _Form = tuple[IndexMap, DType, bool] | DType | type
 
 
 def number(value: Any, dtype: DType) -> Operand:
-    """Return a 0-d input to the traced graph that holds a number, cast as by assignment."""
+    """Return a number as a 0-d array that compiled operations can read, cast as by assignment."""
     array = np.empty((), dtype)
     array[()] = value
     return Operand(Node.of(array), whole(()))
 
 
 def elementwise(function: np.ufunc | NodeKind, *values: Value) -> Operand:
-    """Add `np.where` (as `NodeKind.WHERE`), or a ufunc with one result, to the traced graph."""
+    """Record for compiling a call of a ufunc with one result, or of `np.where`.
+
+    For `np.where`, pass `NodeKind.WHERE` as `function`.
+    """
     operation = _elementwise(function, *map(_form_of, values))
     nodes = [
         (value if type(value) is Operand else number(value, read.dtype)).node
@@ -143,9 +149,10 @@ Piece = tuple[IndexMap, Operand]
 
 
 def pieces(shape: Shape, dtype: DType, parts: Sequence[Piece]) -> Operand:
-    """Add an array to the traced graph, given its regions and the values that fill each.
+    """Record for compiling an array that is assembled from parts, as `np.concatenate` makes one.
 
-    Where regions overlap, the first one wins.
+    Each part is a region of the array and the values that fill it. Where regions overlap, the first
+    one wins.
     """
     forms = [(region, part.cells, part.node.operation.dtype) for region, part in parts]
     node = Node(_pieces(shape, dtype, *forms), [part.node for _, part in parts])
@@ -165,7 +172,7 @@ def _pieces(shape: Shape, dtype: DType, *forms: tuple[IndexMap, IndexMap, DType]
 
 
 def cast(array: Operand, dtype: DType) -> Operand:
-    """Add to the traced graph a copy of an array in C order, cast to `dtype`."""
+    """Record for compiling a copy of an array in C order, cast to `dtype`."""
     return pieces(array.shape, dtype, [(whole(array.shape), array)])
 
 
@@ -179,7 +186,7 @@ def assigned(array: Node, region: IndexMap, value: Value) -> Operand:
 
 
 def gather(source: Node, indices: Sequence[Operand]) -> Operand:
-    """Add `source[indices]` to the traced graph, where `indices` has integers for each axis."""
+    """Record `source[indices]` for compiling, where `indices` has integers for each axis."""
     shape = np.broadcast_shapes(*(index.shape for index in indices))
     dtype = source.operation.dtype
     _check(shape, dtype, *(index.dtype for index in indices))
@@ -196,7 +203,7 @@ def gather(source: Node, indices: Sequence[Operand]) -> Operand:
 
 
 def draw(shape: Shape, dtype: DType, generator_words: Sequence[int]) -> Operand:
-    """Add an array of uniform random numbers in [0, 1) to the traced graph."""
+    """Record for compiling a draw of an array of uniform random numbers in [0, 1)."""
     _check(shape, dtype)
     word = np.dtype(np.uint64)
     reads = (Read(IndexMap(shape, ()), word),) * len(generator_words)
