@@ -101,7 +101,7 @@ def test_the_recent_files_are_those_that_exist_from_every_window(drive, tmp_path
 def test_clicks_in_the_panel_open_things_and_dismiss_it(tmp_path):
     (odd := tmp_path / f"100%s ##{'long ' * 30}.rle").write_text("3o!")
     Settings.load().remember(odd)
-    with OffscreenWindow(ls.load("pulsar"), (800, 640)) as window:
+    with OffscreenWindow(ls.load("pulsar"), (800, 720)) as window:
         workspace = window.workspace
 
         def click_in_panel(down):
