@@ -1,3 +1,4 @@
+import itertools
 import json
 import logging
 import math
@@ -6,6 +7,7 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 
 import psutil
@@ -179,6 +181,14 @@ def own_folders(tmp_path_factory, monkeypatch):
 def no_rules_compiled(monkeypatch):
     """Make "auto" start on numpy, as in a new process, whatever rules earlier tests have run."""
     monkeypatch.setattr("lifescope.engine.algorithms.factory._compiled_rules", set())
+
+
+@pytest.fixture
+def stepping_is_quick(monkeypatch):
+    """Keep "auto" on numpy for a few generations, however long a busy machine takes over them."""
+    ticks = itertools.count(step=1e-6)
+    start = partial(auto.start, clock=lambda: next(ticks))
+    monkeypatch.setattr(auto, "start", start)
 
 
 @pytest.fixture(autouse=True)

@@ -27,7 +27,7 @@ def command(capsys, tmp_path, monkeypatch):
     return lambda line: (execute(line.split()), *capsys.readouterr())
 
 
-def test_run_steps_the_pulsar_by_default(command):
+def test_run_steps_the_pulsar_by_default(command, stepping_is_quick):
     status, out, err = command("run -g 3 --json")
     summary = json.loads(out)
     assert (status, err) == (0, "") and 0 < summary.pop("seconds") < 30
@@ -55,7 +55,7 @@ def test_counts_are_exact(command, text, number):
     assert json.loads(command(f"run block -g {text} --json")[1])["generation"] == number
 
 
-def test_an_unseeded_soup_reports_the_seed_that_repeats_it(command):
+def test_an_unseeded_soup_reports_the_seed_that_repeats_it(command, stepping_is_quick):
     first = json.loads(command("run --soup 0.3 --size 90x40 -g 5 --json")[1])
     again = json.loads(
         command(f"run --soup 0.3 --size 90x40 --seed {first['seed']} -g 5 --json")[1]

@@ -160,7 +160,7 @@ def test_worlds_are_equal_by_rule_grid_generation_and_cells(plane_engine):
         hash(world)
 
 
-def test_a_world_describes_itself_and_shows_as_a_picture(tmp_path):
+def test_a_world_describes_itself_and_shows_as_a_picture(tmp_path, stepping_is_quick):
     world = ls.load("glider").step(4)
     assert repr(world) == "<World 'glider', B3/S23, generation 4, population 5, on numpy>"
     (tmp_path / "a.png").write_bytes(world._repr_png_())

@@ -220,7 +220,9 @@ def test_the_python_of_its_manual_runs(tmp_path, monkeypatch):
         ("list", "Patterns:"),
     ],
 )
-def test_the_commands_of_its_manual_print_what_they_did(capsys, line, printed):
+def test_the_commands_of_its_manual_print_what_they_did(capsys, request, line, printed):
+    if '"engine"' in printed:
+        request.getfixturevalue("stepping_is_quick")
     assert execute(shlex.split(line)) == 0
     assert capsys.readouterr().out.startswith(printed)
 
