@@ -57,9 +57,9 @@ class FrameSource(Protocol):
 
 
 OpenSource = Callable[[FilmRequest], FrameSource]
-"""A function that makes the supplier of frames for an exported picture or video.
+"""A function that returns a `FrameSource`, the object that yields an exported video's frames.
 
-The call may be slow, as it may step a world.
+A still picture counts as one frame. The function may be slow, as it may step a world.
 """
 
 

@@ -119,10 +119,11 @@ _renderers: dict[int, OffscreenRenderer] = {}
 def _draw_in_child(
     number: int, setup: tuple[Viewport, bool, bool], panes: Sequence[Pane], theme: Theme, grid: bool
 ) -> Image.Image:
-    """Draw one video frame, in the child process, with the renderer whose ID is `number`.
+    """Draw one frame of an exported video, with the renderer whose ID is `number`.
 
-    `setup` holds the arguments for making that renderer. They are sent with every frame, so that a
-    new process can take over in the middle of a video.
+    This runs in a child process that draws on the viewer's behalf, so that a GPU failure cannot
+    abort the viewer. `setup` holds the arguments for making the renderer. They are sent with every
+    frame, so that a new process can take over in the middle of a video.
     """
     if number not in _renderers:
         open_device()

@@ -120,7 +120,10 @@ def _draw_frames(
 
 
 def destination(name: object) -> Path | None:
-    """Return the path for the `path` argument of `render`, or None if the pixels are wanted."""
+    """Check the file name that the user passed to `ls.render`, and convert it to a `Path`.
+
+    None stays None: it asks `ls.render` to return the pixels instead of writing a file.
+    """
     if name is None:
         return None
     if not isinstance(name, str | os.PathLike):

@@ -130,5 +130,9 @@ class NotebookCell:
         return False
 
     def letter_at(self, us_letter: str) -> str:
-        """Return a key's letter unchanged, since a browser already applies the keyboard layout."""
+        """Return `us_letter`, the letter of a pressed key, without translating it.
+
+        A desktop window must translate it from the US keyboard layout to the user's. In a notebook,
+        the browser has already done so.
+        """
         return us_letter

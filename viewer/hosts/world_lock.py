@@ -30,9 +30,10 @@ from typing import Any
 from lifescope.viewer.workspace.workspace import Workspace
 
 _CELL = "cell"
-"""The token with which any notebook cell holds the lock that stops viewers stepping worlds.
+"""The owner ID that all notebook cells share when they lock the worlds that viewers show.
 
-Other code that takes the lock, such as a widget's callback, uses a unique object.
+The viewers do not step those worlds while the lock has an owner. Any other owner, such as a
+widget's callback, has a unique object as its ID.
 """
 
 
@@ -76,14 +77,19 @@ class _WorldLock:
         self._holders: set[object] = {_CELL} if self._is_in_cell else set()
         self._is_paused = threading.Event()
         self._mutex = threading.Lock()
-        """The mutex that stops another thread locking the viewers' worlds just as stepping resumes.
+        """A mutex that guards `_holders`, the set of reasons to keep a notebook's viewers paused.
 
-        That thread is a Jupyter subshell, which runs widgets' callbacks.
+        Without it, a thread that runs a widget's callback (a Jupyter subshell) could find the
+        viewers paused just as the main thread lets them run again.
         """
         self._resumers: dict[Workspace, Callable[[], None] | None] = {}
         """For each viewer, the function that resumes its worker threads, or None if they run."""
         self._widget_ids: dict[Workspace, str | None] = {}
-        """For each viewer, its own Jupyter widget's id, whose messages need not pause stepping."""
+        """The ID of the Jupyter widget that displays each viewer, or None if there is none.
+
+        A message from any other widget may run the user's code, so the viewers stop stepping their
+        worlds while it is handled. Messages from these widgets are exempt.
+        """
         self._canceller = _CellCanceller()
         shell.events.register("pre_run_cell", self._before_cell)
         shell.events.register("post_run_cell", self._after_cell)
@@ -101,7 +107,7 @@ class _WorldLock:
             self._acquire_for_caller()
 
     def remove(self, workspace: Workspace) -> None:
-        """Stop locking a viewer's worlds for the user's code, and let it step them again."""
+        """Stop pausing a viewer whenever the user's code runs, and resume it if it is paused."""
         self._widget_ids.pop(workspace, None)
         if resume := self._resumers.pop(workspace, None):
             resume()
@@ -166,10 +172,10 @@ class _WorldLock:
         self._is_paused.set()
 
     def _pause_for_subshell(self) -> None:
-        """Pause the viewers' worker threads on behalf of another thread, which is waiting.
+        """Pause the viewers' worker threads, so that a Jupyter widget's callback can safely run.
 
-        That thread is a Jupyter subshell, which runs widgets' callbacks. If Ctrl-C interrupts the
-        wait for the workers, try again.
+        The main thread calls this, while the callback's own thread (a subshell) is blocked until
+        the workers have paused. If Ctrl-C interrupts this call, it is scheduled again.
         """
         try:
             if self._holders:

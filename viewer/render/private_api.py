@@ -30,9 +30,9 @@ def keep_pipelines(renderer: Any) -> None:
 
 
 def use_plain_targets(renderer: Any, backdrop: Callable[[], tuple[float, ...]]) -> None:
-    """Make a renderer clear frames to `backdrop()`, and do without pick and depth buffers.
+    """Turn off a pygfx renderer's pick and depth buffers, and set its background colour.
 
-    The colour is RGBA in linear light.
+    The renderer clears each frame to the colour that `backdrop()` returns, as RGBA in linear light.
     """
     blender = type(renderer._blender)(enable_pick=False, enable_depth=False)
     renderer._blender = blender
@@ -73,19 +73,20 @@ def glfw_window(canvas: Any) -> Any:
 
 
 def pass_key(canvas: Any, modifiers: tuple[str, ...], *event: Any) -> None:
-    """Give the canvas a GLFW key event, first overwriting its record of held modifier keys.
+    """Forward a GLFW key event to a window's canvas, with the modifier keys that are held.
 
-    The canvas's own record goes wrong if it misses the release of a key.
+    `modifiers` overwrites the canvas's own record, which goes wrong if it misses a key's release.
     """
     canvas._key_modifiers = modifiers
     canvas._on_key(*event)
 
 
 def pass_size(canvas: Any, width: int, height: int) -> None:
-    """Give the canvas a GLFW resize event, and then the size in pixels that the event carried.
+    """Tell a window's canvas that GLFW has resized it to `width` by `height` pixels.
 
-    The canvas asks X11 for the size itself, and may get the old one: a window manager can announce
-    a size just before it applies it, and GLFW reports each size only once.
+    The canvas then asks X11 for the size itself, and may get the old one, since a window manager
+    can announce a size just before it applies it. GLFW reports each size only once, so a wrong size
+    is overwritten here.
     """
     canvas._on_size_change()
     if canvas.get_physical_size() != (width, height):
@@ -93,5 +94,5 @@ def pass_size(canvas: Any, width: int, height: int) -> None:
 
 
 def pass_scroll(canvas: Any, *event: Any) -> None:
-    """Give the canvas a GLFW scroll event."""
+    """Forward a GLFW scroll event to a window's canvas."""
     canvas._on_scroll(*event)

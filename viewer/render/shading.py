@@ -183,6 +183,9 @@ def _cell_colours(cells: Raster, rule: Rule, theme: Theme, colours: Colours) -> 
 
 
 def _looked_up(table: NDArray[np.floating], raster: Raster) -> NDArray[np.uint8]:
-    """Return a raster's texels as RGBA bytes, from a table of 256 colours from 0 to 1."""
+    """Return an image of RGBA bytes, made by using each texel of `raster` as an index into `table`.
+
+    `table` has 256 rows. Each is an RGBA colour whose components are floats from 0 to 1.
+    """
     words = np.round(255 * table).astype(np.uint8).view(np.uint32).ravel()
     return words.take(raster.texels)[..., None].view(np.uint8)

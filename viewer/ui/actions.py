@@ -59,7 +59,10 @@ class Action:
         return self.applies(workspace) and bool(self.is_enabled(workspace))
 
     def label_in(self, workspace: Workspace) -> str:
-        """Return the action's text, in the words that suit the active tab."""
+        """Return a command's menu text, worded to suit what the active tab shows.
+
+        For example, "Draw cells" becomes "Paint" in a model's tab.
+        """
         if workspace.active.editor:
             return self.label
         for_model = _MODEL_LABELS.get(self.label, self.label)
@@ -435,7 +438,7 @@ _MODEL_LABELS = {
     "Draw with any tool": "Paint with any tool",
     "Draw a straight line": "Paint a straight line",
 }
-"""The menu text of each command that is worded differently in a model's tab, by `Action.label`."""
+"""A map from a command's usual menu text to its text in a model's tab, where the two differ."""
 _ARRAY_LABELS = {
     "Run or pause": "Play or pause",
     "Next generation (pause if running)": "Next frame (pause if playing)",
@@ -445,9 +448,10 @@ _ARRAY_LABELS = {
     "Pan with any tool": "Pan",
     "Model sliders and plots": "Layers",
 }
-"""The menu text of commands in a tab that shows an array or a sequence of them, by `Action.label`.
+"""A map from a command's usual menu text to its text in a tab that plays stored arrays.
 
-These texts take precedence over the ones for a model's tab, in `_MODEL_LABELS`.
+It also applies to a tab that shows a single array. It takes precedence over `_MODEL_LABELS`, which
+does the same for every model's tab.
 """
 
 _BY_KEY = {key: action for action in ACTIONS.values() if action.run for key in action.keys}

@@ -412,9 +412,10 @@ class Controls:
             )
 
     def _is_double_click(self, event: Event, tool: Tool, has_shift: bool) -> bool:
-        """Record a press on the cells, and return whether it completes a double click.
+        """Record a mouse press on the grid, and return whether it completes a double click.
 
-        Only plain left clicks count, in a world, and with a tool whose click edits nothing.
+        Only a left click with the Select or Pan tool counts, as it edits nothing. It does not count
+        in a model's tab, with Shift held, or while a pattern is being pasted.
         """
         workspace = self._workspace
         counts = (

@@ -49,9 +49,11 @@ def value_axis(
 ) -> PlotAxis:
     """Return the vertical axis for lines that share a plot of numbers measured from a model.
 
-    Values that differ only by rounding get the axis of a constant, on which they look flat.
-    `is_float32` says that the model computes in float32. `cells` is the range of the values in the
-    model's grid cells, of which there are `cell_count`.
+    If the values differ only by rounding errors, the axis is made so wide that the lines look flat.
+
+    The last three arguments help to estimate those errors, since a measured number is often a sum
+    over the model's grid. `is_float32` says that the model computes in float32, `cells` is the
+    range of the values in the grid, and `cell_count` is the number of cells in it.
     """
     values = np.concatenate([line.ys for line in lines])
     values = values[np.isfinite(values)].clip(-LARGEST, LARGEST)

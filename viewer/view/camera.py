@@ -109,7 +109,10 @@ class Camera:
         self._goal: Viewport | None = None
         self._seconds = _FIT_SECONDS
         self._last_zoom: tuple[float, float] | None = None
-        """The pixels per cell that the user's last zoom asked for, before and after rounding."""
+        """The scale of the user's last zoom, in pixels per cell, as a pair `(requested, actual)`.
+
+        The actual scale is often rounded to whole pixels, as in `(4.3, 4.0)`.
+        """
 
     def copy(self) -> "Camera":
         twin = copy.copy(self)

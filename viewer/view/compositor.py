@@ -204,7 +204,11 @@ class Compositor:
             self._coloured[number] = _Coloured(weakref.ref(field), inputs, raster, is_exact)
 
     def _stack(self, panel: int, numbers: Sequence[int]) -> Raster:
-        """Return the rasters of a panel's visible layers, laid one over another."""
+        """Composite the coloured images of a model's layers into one RGBA image, and return it.
+
+        `numbers` lists the layers from the bottom up, and hidden ones are skipped. The result is
+        cached under `panel`, the index of the view that shows these layers.
+        """
         rasters = [self._coloured[number].raster for number in numbers if number in self._coloured]
         kept = self._stacked.get(panel)
         if not kept or list(map(id, kept[0])) != list(map(id, rasters)):

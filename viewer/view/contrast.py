@@ -44,7 +44,11 @@ def keeps_background(appearance: Appearance) -> bool:
 
 
 def adapted_to_background(colours: Srgb, rule_background: Srgb, background: Srgb) -> Srgb:
-    """Adapt `colours`, chosen for `rule_background`, so that they show on `background`."""
+    """Return `colours`, adjusted so that they are easy to see against `background`.
+
+    `rule_background` is the background colour that they were designed to be seen against, such as
+    the one in a rule's file.
+    """
     would_vanish = _contrast(colours, background).min() < _LEAST_CONTRAST
     if would_vanish and _is_light(rule_background) != _is_light(background):
         colours = colours + 1 - colours.max(1, keepdims=True) - colours.min(1, keepdims=True)

@@ -40,7 +40,11 @@ class Drawable:
     for a model's array.
     """
     panels: tuple[PanelImage, ...] = ()
-    """The image of each of a model's panels, or () for a world. `raster` is the first panel's."""
+    """The RGBA pixels and the title of each of a model's panels (views shown side by side).
+
+    A world has no panels. For a model, the attribute `raster` holds the same pixels as the first
+    item of this tuple.
+    """
     layers: tuple[ShownLayer, ...] = ()
     """A model's layers, hidden ones included, with their legends. A world has none."""
     date: str = ""
@@ -57,7 +61,10 @@ class Drawable:
         )
 
     def split(self) -> list["Drawable"]:
-        """Return a `Drawable` for each of a model's panels, or only this one for a world."""
+        """Split a picture of a model into one picture for each panel (views shown side by side).
+
+        A picture of a world has no panels, so the result for it is `[self]`.
+        """
         return [replace(self, raster=one.raster, panels=(one,)) for one in self.panels] or [self]
 
     def with_trails(self, trails: Trails, generation: int) -> "Drawable":

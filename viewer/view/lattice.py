@@ -120,9 +120,10 @@ class Lattice:
         )
 
     def cells_under(self, area: Rect) -> Rect:
-        """Return a rectangle of cells that includes every cell drawn within `area`.
+        """Return a rectangle of columns and rows that includes every cell drawn within `area`.
 
-        `area` is measured as the cells are drawn, in the layout coordinates of `Point`.
+        `area` is in layout coordinates, in which a square cell is 1 by 1. They differ from columns
+        and rows only for hexagons and oblong cells.
         """
         if not self.hexagonal:
             return _scaled(area, 1 / self.stretch[0], 1 / self.stretch[1])

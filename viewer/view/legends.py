@@ -169,7 +169,7 @@ def legend_of(title: str, scale: ColourScale, is_whole: bool, is_bool: bool) -> 
 
 
 def _is_even(bar: ColourBar) -> bool:
-    """Return whether a colour bar's numbers are evenly spaced, as under a `CenteredNorm`."""
+    """Return whether a colour bar's scale is linear, as it is with matplotlib's `CenteredNorm`."""
     low, high = bar.limits
     shares = 0.25, 0.5, 0.75
     return all(abs(bar.position_of((1 - one) * low + one * high) - one) < 0.01 for one in shares)

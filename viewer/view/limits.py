@@ -42,7 +42,10 @@ class Limits(NamedTuple):
 
     @property
     def half_span(self) -> float:
-        """Half the width of this range, without overflow for huge floats or rounding of ints."""
+        """The value `(high - low) / 2`, computed safely for huge floats and huge ints.
+
+        Floats are halved first, to avoid overflow. Ints are subtracted first, to avoid rounding.
+        """
         return (self.high - self.low) / 2 if self.is_whole else self.high / 2 - self.low / 2
 
 

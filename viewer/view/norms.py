@@ -69,9 +69,10 @@ class Norm:
 
     @property
     def codes(self) -> tuple[int, ...]:
-        """The one whole number that lies in each band of a matplotlib `BoundaryNorm`.
+        """The integers that the colour bands of a matplotlib `BoundaryNorm` stand for, one each.
 
-        The tuple is empty if any band holds none or several, and for any other norm.
+        For example, the boundaries 0.5, 1.5 and 2.5 give `(1, 2)`. The tuple is empty unless every
+        band holds exactly one integer, and is empty for any other kind of norm.
         """
         if not all(map(math.isfinite, self.boundaries)):
             return ()

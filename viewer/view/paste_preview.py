@@ -45,9 +45,10 @@ class PastePreview:
         return cls(states, runs_in(states))
 
     def overlap(self, world: Drawable, cell: Position) -> list[tuple[Rect, bool]]:
-        """Return the parts of a pattern that would cover non-zero cells if pasted at `cell`.
+        """Return the rectangles in which a pattern pasted at `cell` would cover non-zero cells.
 
-        Each part is paired with True if its state is known to equal that of the cells under it.
+        Each rectangle is paired with True if the pasted cells in it are known to have the same
+        states as the cells of `world` that they cover.
         """
         own, under, shifted = self.states, world.raster, world.lattice.shifted
         coarsening = own.shift - under.shift

@@ -91,7 +91,10 @@ def text_of(number: Fraction) -> str:
 
 
 def _steps(largest: Fraction) -> Iterator[Fraction]:
-    """Yield ever smaller round numbers without end, such as 10, 5, 2, 1, from above `largest`."""
+    """Yield ever smaller round numbers, without end, as possible spacings for a scale's ticks.
+
+    The first one exceeds `largest`. For example, 7 gives 50, 20, 10, 5, 2, 1, 1/2 and so on.
+    """
     for power in count(math.ceil(_log10(largest)), -1):
         yield from (factor * Fraction(10) ** power for factor in (5, 2, 1))
 

@@ -277,7 +277,11 @@ class Notices:
         stays for long enough to be read.
         """
         self._failure_ends = math.inf
-        """The `time.perf_counter()` at which the error message disappears, once withdrawn."""
+        """The `time.perf_counter()` at which the window is to stop showing its error message.
+
+        It is infinite until the message is dismissed. A message that is dismissed very soon stays
+        for long enough to be read.
+        """
         self.dialog: Dialog | None = None
         self._failed_at = 0.0
         self._waiting: deque[Dialog] = deque()

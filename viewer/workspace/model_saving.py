@@ -142,9 +142,10 @@ def _write_run(content: ModelContent, path: Path) -> None:
 
 
 def _suggest_path(report: Report, layer: str, suffix: str) -> Path:
-    """Return an unused path to save a model to, or its layer named `layer` if that is not "".
+    """Return an unused file path for saving either a whole model or one of its layers.
 
-    The file is named after the model, that layer, and the present generation or frame number.
+    `layer` is the layer's name, or "" for the whole model. The file is named after the model, the
+    layer, and the present generation or frame number.
     """
     stem = "-".join(filter(None, [stem_for(report), as_stem(layer)]))
     return atomic.free_name(

@@ -84,7 +84,10 @@ class Opener:
         services: Services,
         engine: str,
     ) -> None:
-        """Set up the commands that open worlds. New worlds use `engine`, as chosen at launch."""
+        """Create the object that carries out the window's New and Open commands.
+
+        `engine` names the stepping engine that was chosen at launch, which new worlds use.
+        """
         self._tabs, self._loader, self._notices = tabs, loader, notices
         self._settings, self._services, self._engine = settings, services, engine
         self._form_values = {

@@ -15,7 +15,7 @@ from lifescope.engine.system.errors import LifescopeError
 
 _KINDS_BY_PREFIX = {"xs": "Still lifes", "xp": "Oscillators", "xq": "Spaceships"}
 KINDS = "All kinds", *_KINDS_BY_PREFIX.values(), "Growing and other"
-"""The choices in the Search panel's list that shows only one kind of object."""
+"""The options of the drop-down that filters a soup search's results by kind of object."""
 
 _LONGEST_PERIOD = 4096  # Running a ship for longer would hold up the window.
 

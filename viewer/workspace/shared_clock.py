@@ -30,10 +30,11 @@ _ROUND_SECONDS = 0.06
 It is also the longest that they should take to stop when the user presses pause.
 """
 _ROUNDS_TO_FINISH = 8
-"""A limit on how far side-by-side worlds run on after a pause, to complete a long step.
+"""The most batches of generations that worlds in lockstep may run after the user presses pause.
 
-A step is as many generations as the user has chosen. The limit is counted in batches of
-`SharedClock.batch` generations. If the rest of the step is longer, the worlds stop at once.
+The worlds advance by a step size that the user has chosen, such as 1,000 generations, and they try
+to finish the current step before they pause. If that would take more batches than this, they stop
+at once. A batch is `SharedClock.batch` generations.
 """
 _MAX_UNDO_POINTS = 10_000
 
@@ -42,10 +43,10 @@ Positions = dict[Document, int]
 
 
 class SharedClock:
-    """A `Clock` that keeps side-by-side worlds in lockstep, under one set of playback controls.
+    """A `Clock` that runs worlds in lockstep while the window shows them next to each other.
 
-    `Clock` documents the methods that those controls (a `Player`) call. All methods run on the
-    window's thread.
+    The worlds share one set of playback controls (a `Player`). `Clock` documents the methods that
+    those controls call. All methods run on the window's thread.
     """
 
     def __init__(self, documents: Sequence[Document], active: Callable[[], Document]) -> None:
@@ -56,10 +57,10 @@ class SharedClock:
         """
         self._documents, self._active = documents, active
         self._targets: Positions = {}
-        """The generation that each side-by-side world's thread was last asked to reach.
+        """For each world that runs in lockstep, the generation that it was last told to reach.
 
-        The dict is empty from when the worlds are stopped (by `stop_rounds`) until their
-        generations are known again.
+        `stop_rounds` empties the dict when it stops the worlds. It is filled again once their
+        threads are idle and have reported which generations they stopped at.
         """
         self._goals: Positions = {}
         """The generation at which each of the worlds that run in lockstep is finally to stop.
@@ -67,28 +68,29 @@ class SharedClock:
         Getting there may take many batches of generations.
         """
         self._undo_points: deque[Positions] = deque(maxlen=_MAX_UNDO_POINTS)
-        """Each side-by-side world's generation before each command to run, step or seek.
+        """The history of generation numbers to which undo and redo return worlds in lockstep.
 
-        Undo and redo return the worlds to these generations.
+        One `{tab: generation}` dict is added before each command to run, step or seek.
         """
         self._last_reset: object = None
-        """The side-by-side worlds' generations and last edits after the latest Reset command.
+        """The generation and latest edit at which the last Reset left each world in lockstep.
 
-        If they are the same at the next Reset, it counts as a repeat and goes further back.
+        The Reset command normally rewinds to the latest edit. If these values are unchanged at the
+        next Reset, that one rewinds to before the edit.
         """
         self._pending = 0
-        """The number of unfinished stepping jobs on the side-by-side worlds' threads."""
+        """The number of unfinished stepping jobs on the threads of the worlds in lockstep."""
         self._epoch = 0
-        """The number of times that `stop_rounds` has stopped the side-by-side worlds.
+        """A count of the times that the worlds that run in lockstep have been told to stop.
 
-        A callback that is waiting for the worlds' threads to become idle is dropped if the worlds
-        are stopped again in the meantime.
+        A callback that is waiting for the worlds' threads to become idle is dropped if the count
+        changes in the meantime.
         """
         self._starts_undo_step = True
         self._unit = 1
         """The step size: running worlds are drawn or paused only every this many generations."""
         self._round_was_full = False
-        """Whether the side-by-side worlds' latest stepping jobs ran the most generations allowed.
+        """Whether the latest stepping jobs of worlds in lockstep ran the most generations allowed.
 
         That limit is `batch`. Only the time taken by such jobs shows whether it may grow.
         """
@@ -105,7 +107,7 @@ class SharedClock:
 
     @property
     def replay(self) -> Jump | None:
-        """The progress of the side-by-side world that lags most in replaying its history.
+        """The progress of whichever world in lockstep lags most in replaying its history.
 
         A seek, Reset, undo or redo may wait for such a replay. The value is None if there is none.
         """
@@ -117,11 +119,11 @@ class SharedClock:
         return self._pending > 0
 
     def resynchronise(self) -> None:
-        """Read each side-by-side world's generation afresh, after other code has changed it."""
+        """Reread the generation number of each world in lockstep, in case other code changed it."""
         self._when_idle(lambda: self._go({one: one.latest.generation for one in self._documents}))
 
     def stop_rounds(self) -> None:
-        """Stop sending stepping jobs to the side-by-side worlds. Those already sent finish."""
+        """Stop sending stepping jobs to the worlds in lockstep. Jobs already sent still finish."""
         self._targets, self._goals = {}, {}
         self._epoch += 1
 
@@ -141,7 +143,7 @@ class SharedClock:
 
     @property
     def _owed(self) -> int:
-        """How many generations the side-by-side worlds must still run, beyond those under way."""
+        """How many generations the worlds in lockstep must still run after their current jobs."""
         return max((goal - self._targets[one] for one, goal in self._goals.items()), default=0)
 
     def step(self, generations: int) -> None:
@@ -228,7 +230,7 @@ class SharedClock:
         self._go(next(known, _moved(before, now - before[leader])))
 
     def _when_idle(self, then: Callable[[], None]) -> None:
-        """Stop all the side-by-side worlds, and call `then` once each one's thread is idle.
+        """Stop all the worlds in lockstep, and call `then` once each one's thread is idle.
 
         The window's summary of each world (its `Report`) is then up to date.
         """
@@ -244,7 +246,7 @@ class SharedClock:
             document.worker.submit_holding_input(lambda _: None, partial(on_idle, document))
 
     def _go_by(self, generations: int) -> None:
-        """Move all side-by-side worlds by `generations`, but none back past its first generation.
+        """Move all worlds in lockstep by `generations`, but none back past its first generation.
 
         If one world cannot go back so far, they all go back only as far as it can.
         """
@@ -271,7 +273,7 @@ class SharedClock:
             self._round_was_full = is_full
 
     def _send(self, targets: Positions, seeks: bool = False) -> None:
-        """Tell each side-by-side world's `Worker` thread to go to its generation in `targets`."""
+        """Tell the thread of each world in lockstep to go to its generation in `targets`."""
         self._targets = targets
         self._round_was_full = False
         for document, target in targets.items():
@@ -286,7 +288,7 @@ class SharedClock:
         self._on_reached(0)
 
     def _on_reached(self, seconds: float) -> None:
-        """Record that one of the side-by-side worlds has finished stepping.
+        """Record that one of the worlds that run in lockstep has finished stepping.
 
         Once all of them have, give each world's thread the next generation to reach, if any.
         """
@@ -305,9 +307,9 @@ class SharedClock:
             self._next_round()
 
     def _adjust_batch(self) -> None:
-        """Tune `batch`, the generations that side-by-side worlds run before waiting for each other.
+        """Tune how many generations the worlds in lockstep run before waiting for each other.
 
-        The aim is for a batch to take at most `_ROUND_SECONDS`.
+        That number is `batch`. The aim is for those generations to take at most `_ROUND_SECONDS`.
         """
         seconds, self._round_seconds = self._round_seconds, 0.0
         if seconds > _ROUND_SECONDS:

@@ -1,4 +1,4 @@
-"""The window's soup search, which belongs to no tab and goes on whichever tab is showing.
+"""The window's soup search, which belongs to no tab and keeps running when the user switches tabs.
 
 Each rule and symmetry has a file in the user's data folder. The search saves to that file as it
 goes, and resumes from it. So its findings outlast the tab, the rule and the window, and the user is

@@ -27,7 +27,10 @@ from lifescope.viewer.workspace.workspace import Workspace
 _LONGEST_RULE = 30
 _DIGITS = 4  # The significant figures that are shown of a cell's value.
 _FULL_LINE = 50
-"""The fewest characters with which a pattern's comment line is taken to continue on the next."""
+"""The length, in characters, from which a line of a pattern's comments counts as hard-wrapped.
+
+A line that is at least this long may be joined to the next one, to rebuild their paragraph.
+"""
 
 
 def title(report: Report) -> str:

@@ -45,7 +45,11 @@ class SystemDialogs:
         return self._open is not None and self._open[1].is_done()
 
     def follow(self) -> None:
-        """Open or close the system's file dialog, to match the viewer's own open `FileDialog`."""
+        """Show the operating system's file dialog for as long as the viewer is asking for a path.
+
+        The viewer asks by opening a `FileDialog`, which it can also draw itself. This method opens
+        the system's dialog in its place if possible, and closes it once it is no longer wanted.
+        """
         dialog = self._notices.dialog
         if self._open and not (dialog is self._open[0] and self._open[0].uses_system_dialog):
             self.close()

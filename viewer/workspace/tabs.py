@@ -264,15 +264,19 @@ class PaneLayout:
         return None
 
     def pixel_in(self, document: Document, panel: int, pixel: Pixel) -> Pixel:
-        """Convert `pixel` from the window's area for cells to the coordinates of one pane in it.
+        """Return the position of `pixel` relative to the top left corner of one view of cells.
 
-        That pane is number `panel` among those of the tab `document`.
+        The window may show several views, and `pixel` is measured from the corner of the area that
+        they share. The view to use is number `panel` among those of the tab `document`.
         """
         rect = next(one.rect for one in self.slots if one[:2] == (document, panel))
         return pixel[0] - rect.x, pixel[1] - rect.y
 
     def resynchronise(self) -> None:
-        """Reread the generations of any side-by-side worlds, after other code has changed them."""
+        """Reread the generation numbers of the worlds that run in lockstep, if there are any.
+
+        Call this after other code may have stepped or rewound one of those worlds.
+        """
         if self._group:
             self._group.clock.resynchronise()
 

@@ -117,7 +117,10 @@ class Welcome:
         """The tab that the Welcome panel is shown with, held weakly so that closing can free it."""
 
     def is_beside(self, document: Document) -> bool:
-        """Return whether `document` is the one tab that the Welcome panel is shown with."""
+        """Return whether the Welcome panel is attached to the tab `document`.
+
+        The panel is attached to the tab that it was last opened in, and is hidden in other tabs.
+        """
         return self._document is not None and self._document() is document
 
     def open_beside(self, document: Document) -> None:
@@ -151,9 +154,10 @@ def _thumbnails() -> dict[Example, str]:
 
 
 def _existing(recent: list[str]) -> list[Path]:
-    """Return the latest few files that exist, from the saved recent files and from `recent`.
+    """Return the first few recent files that still exist, from the saved settings and `recent`.
 
-    A path may name a pattern in a zip, or a NetCDF variable, so its parents are checked too.
+    A path may lead into a file, as `all.zip/gun.rle` does, or as the path of a NetCDF variable
+    does. Such a path is kept if the enclosing file exists.
     """
     paths = map(Path, dict.fromkeys([*Settings.load().recent, *recent]))
     found = (path for path in paths if any(map(os.path.isfile, (path, *path.parents))))

@@ -124,9 +124,10 @@ class Workspace:
         self._models_side_panel = "Model" if has_controls else ""
         """The name of the side panel shown beside models until the user picks one, or ""."""
         self._side_panels: dict[frozenset[bool], str] = {}
-        """The name of the open side panel, kept separately for worlds, models and a mix of both.
+        """A dict from the kinds of tab that are on screen to the name of the open side panel.
 
-        Each key says which of those are on screen, as `_visible_kinds` does.
+        So there is one choice of panel for worlds, one for models, and one for a mix of both. The
+        dict's keys come from `_visible_kinds`.
         """
         self.is_editing_notes = False
         """Whether the Comments panel shows its fields for editing."""

@@ -35,7 +35,10 @@ class _Drag(NamedTuple):
     """A mouse drag in progress on one end of a legend's colour bar, to change that limit."""
 
     start: ColourBar
-    """The colour bar as it was when the drag began, which converts pointer positions to values."""
+    """A legend's colour bar, as it was when the user began to drag one of its limits.
+
+    It is used throughout the drag to convert the pointer's position to a value.
+    """
     moves_high: bool
 
 

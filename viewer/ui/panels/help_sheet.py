@@ -118,7 +118,10 @@ def _draw_columns(layout: _Layout, theme: Theme) -> None:
 
 
 def _scroll_by_keys(page: float) -> float:
-    """Return how many pixels the arrow and page keys just pressed scroll the help sheet down."""
+    """Return how many pixels to scroll the help sheet down, if the user has just pressed a key.
+
+    The Up and Down arrows move it by three rows, and Page Up and Page Down by `page` pixels.
+    """
     is_pressed, key = imgui.is_key_pressed, imgui.Key
     rows = is_pressed(key.down_arrow) - is_pressed(key.up_arrow)
     return 3 * ROW_HEIGHT * rows + page * (is_pressed(key.page_down) - is_pressed(key.page_up))

@@ -122,9 +122,10 @@ class _Marks:
     def draw_paste(self, paste: Paste, cell: Cell) -> None:
         """Draw a preview of the pattern being pasted, with its origin at `cell`.
 
-        Each cell has its state's colour. The warning colour marks the middle of each cell that
-        covers one of the world's, and fills any part that lies off the board. With more than two
-        states, the mark has the accent colour where the two cells are in the same state.
+        Each cell has its state's colour, or the warning colour if it lies off the board. A cell
+        that would cover a non-zero cell of the world gets a dot in the warning colour. If the rule
+        has more than two states, and the covered cell already has the pasted state, the dot has the
+        accent colour instead.
         """
         lattice, canvas, (column, row) = self._lattice, paint.overlay_layer(), cell
         if lattice.shifted is None:

@@ -67,7 +67,7 @@ def paragraph(text: str, colour: Colour) -> None:
 
 
 def caption(name: str, value: str, theme: Theme) -> None:
-    """Draw a line with a name at its left and a value at its right."""
+    """Draw one row of text in a panel, with `name` aligned left and `value` aligned right."""
     right = imgui.get_cursor_pos_x() + imgui.get_content_region_avail().x - paint.width_of(value)
     paragraph(paint.shortened(name, right - 8, paint.FONT_SIZE), theme.text)
     imgui.same_line(right)

@@ -102,7 +102,10 @@ class Panels:
         return self._side.focus_field(key)
 
     def view_area(self) -> tuple[int, int, int]:
-        """Return the top, width and height of the area for the panes, in physical pixels."""
+        """Return the top, width and height of the part of the window in which cells are drawn.
+
+        They are in physical pixels, and exclude the bars above and below and any side panel.
+        """
         (width, height), ratio = self._canvas.get_physical_size(), self.ratio
         beside = side.width(self._workspace.panel, width / ratio)
         top = min(round(self._bar_bottoms(width / ratio, height / ratio)[-1] * ratio), height - 1)

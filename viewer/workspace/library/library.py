@@ -37,7 +37,10 @@ class Library:
         self._mailbox = mailbox
         self._folders: tuple[str, ...] | None = None
         self._made_from: object = None
-        """The inputs from which the library's list was last built, to avoid a needless rebuild."""
+        """The inputs, such as the search words, from which the list of patterns was last built.
+
+        The Library panel shows that list, which is rebuilt only when these inputs change.
+        """
         self._terms: list[str] | None = None
         self._cursor_key: RowKey | None = None
         """The identifier of the library's highlighted row, to find it again in a rebuilt list."""

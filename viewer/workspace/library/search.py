@@ -107,10 +107,11 @@ class _Section:
             self._score_range(scores, term, term + "\U0010ffff", 1)
 
     def _score_range(self, scores: Scores, first: str, last: str, factor: int) -> None:
-        """Raise the `scores` of patterns with a word alphabetically between `first` and `last`.
+        """Raise the search score of each library pattern whose text has a word in a given range.
 
-        Both ends are included. A score becomes at least `factor` times the word's weight, which
-        depends on where the word appears: in the pattern's name, folder, author or comments.
+        The range is alphabetical, from `first` to `last` inclusive. The pattern's entry in `scores`
+        becomes at least `factor` times the word's weight, which depends on where the word appears:
+        in the pattern's name, folder, author or comments.
         """
         start = self._starts[bisect_left(self._words, first)]
         end = self._starts[bisect_right(self._words, last)]

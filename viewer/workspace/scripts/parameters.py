@@ -111,7 +111,8 @@ class ScriptParameter:
     def _has_blank_default(self) -> bool:
         """Whether leaving a script parameter's dialog field blank means using its default value.
 
-        It does not for a `str` parameter whose initial text the user erased, or for a `Pattern`.
+        There are two exceptions among parameters that have a default. A blank `Pattern` field means
+        the clipboard. A `str` field that opens with text in it gives "" if the user clears it.
         """
         is_erasable = self.type_name == "str" and self.first_text
         return bool(self.default_source) and not (is_erasable or self.type_name == "Pattern")

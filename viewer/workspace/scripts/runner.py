@@ -218,7 +218,11 @@ class ScriptRunner:
             self._offer(run.script, result, "the world's tab was closed while the script ran")
 
     def _offer(self, script: ScriptFile, result: PatternData, cause: str) -> None:
-        """Offer to open or to paste a script's `result`, which could not be put into its world."""
+        """Tell the user that a script's `result` could not be applied to the world that it ran on.
+
+        `cause` says why, as when that world's tab has been closed. Unless the resulting pattern is
+        empty, offer to open it in a new tab, or to let the user paste it into the active world.
+        """
         title = f'"{script.name}" has not changed the world'
         if not result.cells.bounds:
             self._notices.fail(f"{title}, because {cause}")
