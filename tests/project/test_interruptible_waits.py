@@ -18,6 +18,7 @@ import lifescope as ls
 from lifescope.cli.progress import BackgroundStepper
 from lifescope.engine.algorithms import loading
 from lifescope.engine.automaton import Automaton
+from lifescope.engine.codegen import cache
 from lifescope.engine.system import waits
 from lifescope.viewer.document import model_parts
 from lifescope.viewer.document.services import Mailbox
@@ -119,7 +120,7 @@ def test_waiting_for_the_latest_request(stuck):
 )
 def test_waiting_for_the_compiler(stuck, monkeypatch, wait, inside):
     monkeypatch.setattr(loading, "_imports", {})
-    monkeypatch.setattr(loading, "_load_now", stuck)
+    monkeypatch.setattr(cache, "load", stuck)
     stuck.check_interrupts(wait, inside)
 
 

@@ -9,6 +9,7 @@ from helpers.desktop import eventually
 
 import lifescope as ls
 from lifescope.viewer.document import timeline, world_timeline
+from lifescope.viewer.document.snapshots import SnapshotStore
 from lifescope.viewer.workspace import status_text
 
 END = 64
@@ -33,7 +34,7 @@ class Brake:
 @pytest.fixture(autouse=True)
 def every_replay_is_slow(monkeypatch):
     monkeypatch.setattr(timeline, "_SLOW_SECONDS", 0)
-    monkeypatch.setattr(timeline.Timeline, "_take_snapshot", lambda *_: None)
+    monkeypatch.setattr(SnapshotStore, "add", lambda *_: None)
     monkeypatch.setattr(world_timeline, "_INTERVAL_WHILE_SEEKING", 0)
 
 

@@ -20,7 +20,7 @@ ls.show(simulation, cmap="gray")
 SLOW_TO_REPLAY = """
 gate = threading.Semaphore(100)
 ls.show(np.zeros((8, 8)), step=lambda cells: gate.acquire(timeout=60) and cells, paused=True)
-workspace().active.content.timeline._take_snapshot = lambda *_: None
+workspace().active.content.timeline.snapshots.add = lambda snapshot: None
 """
 AS_A_MACS_KERNEL = "setattr(viewers[-1]._panels._io, 'config_mac_osx_behaviors', True) or 0"
 

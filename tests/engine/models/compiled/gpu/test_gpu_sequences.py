@@ -11,8 +11,7 @@ import numpy as np
 import pytest
 
 import lifescope as ls
-from lifescope.engine.algorithms.gpu.process import GpuLost
-from lifescope.engine.models.compiled.gpu import commands
+from lifescope.engine.algorithms.gpu.process import GpuLost, GpuProcess
 from lifescope.engine.simulation import model_of
 
 SEEDS = range(int(os.environ.get("SEEDS", 1)))
@@ -165,17 +164,14 @@ def test_a_random_sequence(names, form, is_lost, seed, tmp_path, drive, monkeypa
     # A replay after a loss cannot know what a fixed array held before an edit that it has not seen.
     names = [one for one in names if not (is_lost and one == "edit_fixed")]
     players = [Player(form, engine, tmp_path, drive) for engine in ("gpu", "numpy")]
-    sends, send = (
-        iter(range(chance.randrange(4, 30) if is_lost else 10**9)),
-        commands.CommandQueue._call,
-    )
+    sends, send = iter(range(chance.randrange(4, 30) if is_lost else 10**9)), GpuProcess.call
 
-    def call(queue, function, *arguments):
-        if function == "execute" and next(sends, None) is None:
+    def call(process, function, *arguments, **options):
+        if function.endswith(":execute") and next(sends, None) is None:
             raise GpuLost("the GPU was lost")
-        return send(queue, function, *arguments)
+        return send(process, function, *arguments, **options)
 
-    monkeypatch.setattr(commands.CommandQueue, "_call", call)
+    monkeypatch.setattr(GpuProcess, "call", call)
     done = []
     for name in [*chance.choices(names, k=16), "read"]:
         done.append((name, number := chance.randrange(100)))
