@@ -99,7 +99,10 @@ class WriteBuffer:
         self._direct_writes += 1
 
     def toggle(self, change: Cells) -> None:
-        """Apply the buffered edits and XOR `change` into a world's cells, or raise `LimitError`."""
+        """XOR `change` into a world's cells, along with any small edits that are still buffered.
+
+        Raise `LimitError` if the result does not fit in memory.
+        """
         if self._blocks:
             with suppress(LimitError):
                 self._replace_buffer_by(self._as_blocks())

@@ -146,7 +146,7 @@ def name_of(code: str) -> str | None:
 
 
 def name_in(rule_table: RuleTable, code: str, cycle: Cycle | None = None) -> str | None:
-    """Return the name that an object has in Life, if the object evolves as in Life in this rule.
+    """Return an object's name in Life, provided that it evolves in the same way under `rule_table`.
 
     The check needs `cycle`, the object's phases. If `cycle` is None, a name is returned only if the
     rule is Life itself.

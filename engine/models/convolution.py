@@ -151,9 +151,9 @@ def convolve_by_fft(cells: NDArray[Any], weights: NDArray[Any], edges: str) -> N
 
 
 def _by_fft(padded: NDArray[Any], kernel: NDArray[Any]) -> NDArray[Any]:
-    """Return the cells of a convolution for which the whole kernel lies inside `padded`.
+    """Convolve by FFT, and return the cells for which the whole kernel lies inside `padded`.
 
-    The first axis is transformed apart from the others, so that threads can share the work.
+    The FFT of the first axis is taken apart from the others, so that threads can share the work.
     """
     if padded.ndim == 1:
         return _by_fft(padded[None], kernel[None]).ravel()

@@ -40,9 +40,9 @@ class StateSlice:
     It is (50, 50) for a layer that shows `state[:2500].reshape(50, 50)`.
     """
     layout: FieldLayout | None = None
-    """The geographic position, orientation, name and units of a layer cut from a model's array.
+    """The map position, orientation, name and units of a layer that is a slice of a model's array.
 
-    It is None unless the user gave the layer as a GridKit grid or a DataArray, such as `data[0]`.
+    It is None unless the user gave the layer as a GridKit grid or an xarray DataArray.
     """
 
     @classmethod

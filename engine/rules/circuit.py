@@ -256,8 +256,8 @@ class _Stage:
 class Circuit:
     """A rule as logic gates, which compute a cell's next state from its 3×3 neighbourhood.
 
-    There is an output for each bit plane. If the circuit has a `lookup`, its outputs are instead
-    the inputs of those lookup tables.
+    There is an output for each bit of the next state. If the circuit has a `lookup`, which finds
+    that state in tables, the outputs are instead the bits by which the tables are indexed.
     """
 
     def __init__(self, next_planes: Sequence[Wire], lookup: Lookup | None = None) -> None:

@@ -158,9 +158,9 @@ class SideBySide:
             document.player = self._player
 
     def end(self, successor: Document) -> None:
-        """Give each side-by-side tab its own camera and playback controls again.
+        """Give each of the tabs that were shown side by side its own camera and playback again.
 
-        `successor` is the one tab that keeps the shared view and speed.
+        The tab `successor` takes the camera and the speed that they shared as its own.
         """
         self.clock.stop_rounds()
         successor.own_camera = successor.camera = self._camera

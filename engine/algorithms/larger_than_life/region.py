@@ -300,7 +300,7 @@ class Region:
                     self.view(phase, part)[rows] ^= states
 
     def blocks_near(self, phase: int, rect: Rect | None, x: int, y: int) -> Iterator[Blocks]:
-        """Yield the cells of one stored rectangle of a pattern, as whole 64×64 blocks.
+        """Yield the cells of this `Region`, a rectangular part of a pattern, as whole 64×64 blocks.
 
         If `rect` is given, only blocks that overlap it are included. The arguments `x` and `y`
         align the blocks: their corners lie at (x + 64i, y + 64j), for integers i and j.

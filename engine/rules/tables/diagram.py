@@ -181,7 +181,7 @@ def distinct_rows(rows: NDArray[Any]) -> tuple[Layer, Layer]:
 
 
 BitsAt = Callable[[Offset], Sequence[Wire]]
-"""A function from a neighbour's (dx, dy) to a logic signal for each bit of its state."""
+"""A function from a neighbour's (dx, dy) to the bits of its state, as a logic circuit's wires."""
 
 _MAX_ENTRIES = 1 << 20
 """The most entries in a layer of a decision diagram that is being turned into logic gates.

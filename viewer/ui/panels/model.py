@@ -122,7 +122,7 @@ def _draw_parameter(workspace: Workspace, parameters: Parameters, name: str) -> 
 
 
 def _draw_name_before_field(workspace: Workspace, name: str) -> None:
-    """Draw a name in the left half of a row, and give the right half to the next widget."""
+    """Draw a parameter's name in the left half of a panel's row, leaving the rest to its widget."""
     middle = imgui.get_content_region_avail().x // 2 - 20
     imgui.align_text_to_frame_padding()
     widgets.paragraph(paint.shortened(name, middle - 8, paint.FONT_SIZE), workspace.theme.text)

@@ -214,7 +214,8 @@ class GpuModel(PythonModel):
     ) -> DeviceCells:
         """Return `DeviceCells`, which reads the view `cells` of a GPU array only when indexed.
 
-        `function` made that view from the model's state, and is called again if the GPU fails.
+        `function` made that view from the model's state. If the GPU fails and the model moves to
+        the CPU, `function` is called on the state there instead.
         """
 
         def read(key: Key) -> NDArray[Any]:

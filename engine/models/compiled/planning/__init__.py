@@ -1,6 +1,6 @@
 """Turns a traced graph of array operations into a *plan*: passes of plain loops over the grid.
 
-A *back end* runs a plan on the CPU or the GPU. Read the files in this order.
+A *back end* runs a plan on the CPU or the GPU. Read `index_map.py` first, and the rest in order.
 
     index_map.py  describes a view as index arithmetic
     graph.py      defines nodes and their operations
