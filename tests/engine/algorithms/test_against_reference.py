@@ -125,25 +125,27 @@ def test_rules_that_need_few_gates_or_none(engine, grid):
 
 
 HEXAGONAL = reference.Rule(frozenset({2}), frozenset({3, 4}), "H")
-MANY_STATES = [
+BY_GATES = [
     reference.Super(LIFE),
     reference.Investigator(HEXAGONAL),
     reference.Scrambled(2, ""),
     reference.Scrambled(3, "V"),
-    # These need too many gates, and are looked up.
+]
+# These need too many gates, and are looked up.
+BY_LOOKUP = [
     reference.Scrambled(3, ""),
     reference.Scrambled(4, "H"),
     reference.Scrambled(9, "V", rarity=5),
 ]
 
 
-@pytest.mark.parametrize("rule", MANY_STATES, ids=repr)
+@pytest.mark.parametrize("rule", BY_GATES + BY_LOOKUP, ids=repr)
 def test_tables_and_their_kin_on_every_universe(rule, request):
     for is_sparse in (False, True):
         if is_sparse:
             request.getfixturevalue("sparse")
         for engine, grid in [*EVERY_UNIVERSE, ("numba", ":T3,1200")]:
-            is_too_large = rule in MANY_STATES[-3:] and engine == "gpu"
+            is_too_large = rule in BY_LOOKUP and engine == "gpu"
             if is_too_large or (is_sparse and grid != ":T70,9") or (is_sparse and engine == "gpu"):
                 continue
             area = Rect.centred(3, 1200) if "1200" in grid else Rect.centred(70, 9)

@@ -87,6 +87,14 @@ def test_an_empty_world_survives_every_format(name, tmp_path):
     assert ls.load(tmp_path / name).population == 0
 
 
+@pytest.mark.parametrize("text_format", WRITABLE_FORMATS, ids=lambda one: one.name)
+def test_the_cells_survive_every_format_with_all_the_states_that_it_holds(text_format, tmp_path):
+    rule, states = ("345/2/4", 4) if text_format.holds_rule else ("B3/S23", 2)
+    world = world_of(random_cells(1, -5, 3, 40, 30, states), rule)
+    world.save(path := tmp_path / f"a{text_format.suffixes[0]}")
+    assert np.array_equal(ls.load(path).to_array(), world.to_array())
+
+
 def test_far_apart_cells_cost_no_more_than_near_ones(tmp_path):
     text = f"3o{2**40}b3o{2**41}$3o!"
     world = ls.parse(text, memory="5MB").step(2)

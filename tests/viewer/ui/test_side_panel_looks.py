@@ -5,6 +5,18 @@ from helpers.offscreen_window import OffscreenWindow
 
 import lifescope as ls
 from lifescope.viewer.ui.panels import side
+from lifescope.viewer.ui.side_panels import SIDE_PANELS
+
+
+def test_every_panel_draws_in_the_smallest_window_beside_a_world_or_a_model():
+    drawn = set()
+    for shown in ls.load("block"), ls.Simulation(np.eye(9), lambda cells: cells):
+        with OffscreenWindow(shown, (450, 300)) as window:
+            for panel in SIDE_PANELS:
+                window.press(panel.key)
+                drawn.add(window.workspace.panel)
+                assert not window.workspace.notices.failure, panel.name
+    assert drawn >= {panel.name for panel in SIDE_PANELS}
 
 
 def test_the_library_leaves_most_of_the_window_to_the_cells():
