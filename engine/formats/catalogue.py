@@ -20,9 +20,11 @@ To add a text format (`plaintext.py` and `lif.py` are small examples):
 2. If the format can be saved, add `write(pattern, budget)`, which yields the file's bytes in
    pieces. `runs_of(pattern.cells.blocks(budget))` gives the live cells, counted from the corner of
    `pattern.cells.bounds`, and `notes.note_lines` gives the comments. `writing.py` does the gzipping
-   and makes the save atomic. A format with `holds_rule` must write `pattern.rule_text`, the
-   generation and `rules_in_text.definition_as_comments(pattern.rule.definition)`, and its reader
-   must set `source.embedded_rule`, as `macrocell.py` does. If the format loses anything, such as
+   and makes the save atomic. A format with `holds_rule` must write each cell's state,
+   `pattern.rule_text`, the generation and
+   `rules_in_text.definition_as_comments(pattern.rule.definition)`, and its reader must set
+   `source.embedded_rule`, as `macrocell.py` does. If the format cannot hold some worlds, such as
+   those of many states, refuse them in `writing.check_text_holds`. If it loses only something like
    comments, say so in `writing.caveat`.
 3. Define a `TextFormat` below, or a `WritableFormat`, which also goes in `WRITABLE_FORMATS`.
 4. Make `recognise.py` return it. If the format names itself in a `#` comment, add one entry to
@@ -30,6 +32,7 @@ To add a text format (`plaintext.py` and `lif.py` are small examples):
    its name to the message in `_refuse_as_unknown`.
 5. Add a sample to `tests/helpers/pattern_samples.py`. The tests then read it gzipped, quoted,
    indented, in either letter case and damaged. A writer is tested as soon as it is listed.
+   Run `scripts/test tests/engine/formats`.
 
 To add an array format (`npy.py` is the smallest):
 
@@ -39,7 +42,8 @@ To add an array format (`npy.py` is the smallest):
 
 Either kind then opens and saves everywhere, and the dialogs, the library and the command's help
 list its ending. Add it to the list of files in `__init__.py`, to `docs/files.md` and to the
-docstring of `World.save`. Save As suggests RLE, except for `_KEPT_SUFFIXES` in the workspace.
+docstring of `World.save`. Save As suggests RLE, unless the file's ending is in `_KEPT_SUFFIXES` in
+`viewer/workspace/saving.py`.
 """
 
 import os

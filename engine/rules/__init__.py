@@ -31,7 +31,10 @@ To add a family of rules on the 3×3 neighbourhood (`generations.py` is a comple
 4. List the file above, describe the rule in docs/rules.md, and add it to `SPELLINGS` in
    tests/helpers/rule_samples.py. If Golly has the family, add it to `FAMILIES` in
    tests/helpers/strategies.py, which checks it against `bgolly`. Otherwise write its definition in
-   tests/helpers/reference.py, and add it to `test_tables_and_their_kin_on_every_universe`.
+   tests/helpers/reference.py, and add an instance to `BY_GATES` in
+   tests/engine/algorithms/test_against_reference.py. Then have `caveat` in `formats/writing.py`
+   warn that Golly cannot open its files.
+5. Run `scripts/test tests/engine/rules tests/engine/algorithms/test_against_reference.py`.
 
 A soup has only states 0 and 1, in any rule. States get the theme's colours, unless
 `viewer/view/appearance/` gives the family its own.

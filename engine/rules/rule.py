@@ -79,9 +79,9 @@ class Rule(ABC):
         Build the wires with `& | ^ ~` from `cell(plane, dx).at(dy)`, which is that plane's bit in
         the cell `dx` to the right and `dy` down (each -1, 0 or 1); see `circuit.py`. To count
         neighbours, call a `Binary` rule's `next_planes`, which reads plane 0 as "alive", or
-        `synthesis.synthesise`. To compare neighbours with the cell itself, add up the comparisons
-        with `circuit.add`, and test the sum with `synthesis.synthesise_from_number`.
-        For a list of cases, use `extended.CaseBuilder`.
+        `synthesis.synthesise`. To count only some neighbours, or those that match the cell itself,
+        add up their wires with `circuit.add`, and test the sum with
+        `synthesis.synthesise_from_number`. For a list of cases, use `extended.CaseBuilder`.
 
         `offset_rows` is the grid's `Topology.offset_rows`, and is None unless the rule is
         hexagonal. `true_cells` asks a B0 rule to step the cells as they really are, instead of

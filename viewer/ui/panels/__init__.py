@@ -67,13 +67,15 @@ To add a side panel:
 
 3. List the file above, and add the key to the table in docs/usage.md. A test fails without the key.
    F9 and F10 are reserved for the tests of the real window.
-4. To see the panel, run `scripts/run` and press the key. A test does the same with `screen`,
-   `viewer` and `Viewer.press` from tests/helpers/desktop.py.
+4. To see the panel, run `scripts/run` and press the key. It must fit a window of 450×300 pixels.
+   `scripts/test tests/viewer/ui` draws every listed panel at that size. For a test of your own, use
+   `OffscreenWindow` from tests/helpers/offscreen_window.py.
 
-`draw` runs in every frame, so it must never wait. It reads `workspace.report`, and never the world,
-which belongs to a worker thread. To learn something that the report lacks, submit a job: a function
-that the worker calls with the document's `WorldContent`. Each answer causes a frame, so submit one
-only when the tab, the generation or the edits have changed, or the window would never be idle:
+`draw` runs in every frame, so it must never wait. It reads `workspace.report` (defined in
+`viewer/document/report.py`), and never the world, which belongs to a worker thread. To learn
+something that the report lacks, such as the bounds in cells, submit a job: a function that the
+worker calls with the document's `WorldContent`. Each answer causes a frame, so submit one only when
+the tab, the generation or the edits have changed, or the window would never be idle:
 
     def _count_states(content: WorldContent) -> Counter[int]:
         automaton, counts = content.automaton, Counter[int]()
