@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from lifescope.engine.system.child_process import ONE_NUMPY_THREAD, ChildLost, ChildProcess
 from lifescope.engine.system.errors import FileError
@@ -62,7 +63,7 @@ def _parse_header(path: Path) -> None:
     with suppress(Exception):
         import netCDF4
 
-        groups = [netCDF4.Dataset(path)]
+        groups: list[Any] = [netCDF4.Dataset(path)]
         for group in groups:
             groups += group.groups.values()
             for owner in group, *group.variables.values():
