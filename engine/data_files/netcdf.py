@@ -117,12 +117,15 @@ def _stored_bytes(variable: Any) -> int:
 def _drawable(arrays: dict[str, Any]) -> dict[str, Any]:
     """Return the NetCDF variables that hold numbers and have at least two dimensions.
 
-    If any of them has dimensions named like x and y, only such variables are returned.
+    If any of them has dimensions named like x and y, only such variables are returned. One that
+    repeats a dimension, as a covariance matrix does, is left out, since xarray cannot index it.
     """
     grids = {
         name: array
         for name, array in arrays.items()
-        if array.dtype.kind in NUMBER_KINDS and array.ndim > 1 and array.size
+        if array.dtype.kind in NUMBER_KINDS
+        and array.size
+        and 1 < array.ndim == len(set(array.dims))
     }
     maps = {name: one for name, one in grids.items() if data_arrays.map_dimensions(one)}
     return maps or grids

@@ -245,6 +245,13 @@ def test_variables_on_different_grids_are_offered_as_a_choice():
         open_world_or_data("a.nc/w")
 
 
+def test_a_variable_that_repeats_a_dimension_does_not_keep_the_others_from_opening():
+    with netCDF4.Dataset(name := netcdf(HEAT), "a") as file:
+        file.createVariable("covariance", "f4", ("lat", "lat"))
+        file.createVariable("kernel", "f4", ("lat", "lat", "lon"))
+    assert np.array_equal(frames(name), FILM)
+
+
 def test_a_fourth_dimension_is_held_at_its_first_value_with_a_notice():
     told = []
     with notices.redirected_to(told.append):
