@@ -98,17 +98,19 @@ def test_the_recent_files_are_those_that_exist_from_every_window(drive, tmp_path
     assert delivered(driver.workspace, lambda: driver.workspace.welcome.recent) == [member, plain]
 
 
-def test_clicks_in_the_panel_open_things_and_dismiss_it(tmp_path):
+# A short window has one row of examples above the recent files, and a tall one has two.
+@pytest.mark.parametrize(("window_height", "first_file"), [(640, 203), (720, 317)])
+def test_clicks_in_the_panel_open_things_and_dismiss_it(tmp_path, window_height, first_file):
     (odd := tmp_path / f"100%s ##{'long ' * 30}.rle").write_text("3o!")
     Settings.load().remember(odd)
-    with OffscreenWindow(ls.load("pulsar"), (800, 720)) as window:
+    with OffscreenWindow(ls.load("pulsar"), (800, window_height)) as window:
         workspace = window.workspace
 
         def click_in_panel(down):
             top, width, height = window.app._panels.view_area()
             window.click(width + 60, top + down % height)
 
-        first_example, first_file, show_at_startup = 100, 317, -26
+        first_example, show_at_startup = 100, -26
         window.press("F1")
         delivered(workspace, lambda: workspace.welcome.recent)
         click_in_panel(show_at_startup)
