@@ -1,7 +1,9 @@
 """Calls functions in a child process. Every child that lifescope starts is a `ChildProcess`.
 
-Children step and draw on the GPU, search soups, read the library's files and make films. The
-parent and the child exchange pickles through a pair of pipes, one call at a time:
+Children step and draw on the GPU, compile code, search soups, run scripts, make films, and read the
+library's files and the headers of NetCDF files.
+
+The parent and the child exchange pickles through a pair of pipes, one call at a time:
 
     parent                                          child
     begin_call(function, *arguments) ─────────────► runs the function, which may

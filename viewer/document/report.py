@@ -56,7 +56,10 @@ class Reading(NamedTuple):
     """The value that one of a model's displayed arrays (a layer) holds in one grid cell."""
 
     value: Any
-    """The cell's value: a Python number, a list of colour channels, or None for missing data."""
+    """The value that a model's displayed array holds in one cell, or None for missing data.
+
+    It is a Python number, or a list of colour channels.
+    """
     label: str = ""
     """The legend's name for the cell's value in an array of categories, or "" if it has none."""
 

@@ -66,7 +66,7 @@ class PaneResources:
         self._table = table
 
     def upload_icons(self, atlas: Atlas) -> None:
-        """Copy the image of a rule's icons into a GPU texture, which has room for any rule's."""
+        """Copy the image of a rule's icons into a GPU texture that fits the largest such image."""
         if self._icons is None:
             side = COLUMNS * LARGEST_TILE
             self._icons = _texture(side, side, "rgba8unorm")

@@ -173,7 +173,10 @@ class LargerThanLifeUniverse(Universe):
         return self._blocks_near(rect).cropped(rect)
 
     def _regions_near(self, rect: Rect) -> Iterable[Region]:
-        """Return each of the pattern's rectangles of cells that touches `rect`, and maybe more."""
+        """Return every `Region`, a rectangular part of the pattern, that touches `rect`.
+
+        Some regions that do not touch `rect` may be returned too.
+        """
         area = rect.coarsened(_SQUARE_SHIFT)
         if max(1, area.width) * max(1, area.height) >= len(self._regions):
             return self._regions
